@@ -1,0 +1,117 @@
+# Targets: all (the default), deps, demo, test, lint, bench, clean. docs/development.md describes them.
+
+VERSION := 0.1.0
+BUILD := build
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra
+STRICT_WARNINGS := $(WARNINGS) -Werror -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# Linux's agent has the same file name, so the SONAME, by which a second copy finds the first, must differ from it.
+AGENT_SONAME := libperf-jvm-agent.so.1
+
+# The JDK is looked for only when a recipe needs it: `make deps` may have just installed it.
+JDK = $(or $(shell scripts/find-jdk),$(error a JDK is needed))
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -isystem "$(JDK)/include" -isystem "$(JDK)/include/linux" \
+	-DPERF_JVM_VERSION='"$(VERSION)"' -DAGENT_SONAME='"$(AGENT_SONAME)"'
+COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden
+
+AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c) \
+	$(addprefix base/,buffer.c error.c file.c map.c range_map.c text.c) \
+	$(addprefix format/,agent_options.c java_names.c)
+TOOL_SOURCES := $(wildcard cli/*.c report/*.c profile/*.c format/*.c base/*.c)
+SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
+TOOL_LIBS :=
+
+AGENT := $(BUILD)/libperf-jvmti.so
+HEAP_AGENT := $(BUILD)/libperf-jvmti-heap.so
+TOOL := $(BUILD)/perf-jvm
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# In `make -j deps test`, nothing may start before the packages are there.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+.PHONY: all agent deps demo test unit-test sanitized-test e2e-test lint strict bench clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(AGENT) $(TOOL)
+agent: $(AGENT)
+
+# With only `demo`, `all` or `install` beside it, it leaves out the large packages that testing needs.
+deps:
+	scripts/install-deps $(if $(filter-out deps all agent demo install,$(MAKECMDGOALS))$(filter 1,$(words $(MAKECMDGOALS))),--all)
+
+$(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+# nodelete: JDK 17 and later unload the library after a failed attach, and a leftover callback would abort the JVM.
+$(AGENT) $(HEAP_AGENT): $(call objects,$(AGENT_SOURCES)) agent/exports.map
+	@echo "  LD  $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPS) -shared $(filter %.o,$^) -o $@ -pthread -Wl,--as-needed -ldl \
+		-Wl,-soname,$(AGENT_SONAME),--version-script=agent/exports.map,-Bsymbolic,-z,nodelete,-z,now,-z,defs
+
+$(HEAP_AGENT): $(call objects,bench/heap_meter.c)
+$(HEAP_AGENT): WRAPS := $(foreach name,malloc calloc realloc free strdup realpath asprintf,-Xlinker --wrap=$(name))
+
+$(TOOL): $(call objects,$(TOOL_SOURCES))
+	@echo "  LD  $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(TOOL_LIBS)
+
+$(BUILD)/internals.a: $(call objects,$(filter-out libjvmti.c cli/%,$(SOURCES)))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/internals.a
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lcmocka $(TOOL_LIBS)
+
+demo: all
+	@demo/run $(BUILD)
+
+test: unit-test sanitized-test e2e-test
+
+unit-test: $(UNIT_TESTS)
+	@for test in $^; do $$test || exit 1; done
+
+sanitized-test: | $(AFTER_DEPS)
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-test
+
+e2e-test: all $(HEAP_AGENT)
+	@tests/e2e/run $(BUILD)
+
+C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent base bench cli format profile report tests/*))
+SHELL_FILES = $(shell grep -rlE '^.!/.*(sh|bats)$$' .ci bench demo scripts tests)
+
+lint: strict $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java tests/java/*.java)
+	shellcheck -x $(SHELL_FILES)
+	scripts/check-includes
+
+# The source must compile without a warning with both compilers, and the agent also for aarch64 and for musl.
+strict: | $(AFTER_DEPS)
+	@$(MAKE) -s BUILD=$(BUILD)/strict/gcc CC=gcc WARNINGS="$(STRICT_WARNINGS)" all
+	@$(MAKE) -s BUILD=$(BUILD)/strict/clang CC=clang WARNINGS="$(STRICT_WARNINGS)" all
+	@$(MAKE) -s BUILD=$(BUILD)/strict/aarch64 CC=aarch64-linux-gnu-gcc WARNINGS="$(STRICT_WARNINGS)" agent
+	@$(MAKE) -s BUILD=$(BUILD)/strict/musl CC=musl-gcc WARNINGS="$(STRICT_WARNINGS)" agent
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo "  TIDY  $<"
+	@clang-tidy --quiet $< -- $(PROJECT_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+$(BUILD)/libmeter.so: bench/meter.c | $(AFTER_DEPS)
+	@$(COMPILE) -shared $< -o $@
+
+bench: all $(HEAP_AGENT) $(BUILD)/libmeter.so
+	@bench/run $(BUILD) $(BENCH)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

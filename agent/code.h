@@ -1,0 +1,49 @@
+/* Writes the JVM's generated code to the output files, each piece once. Any thread may call these. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "agent/lines.h"
+#include "agent/perfmap.h"
+
+struct code_log {
+    jvmtiEnv *jvmti;
+    struct jvmti_agent *output;
+    bool jvm_names;
+
+    pthread_mutex_t replay_lock; /* taken before `lock` */
+    _Atomic pthread_t replaying_thread;
+    atomic_bool is_stopped;
+
+    pthread_mutex_t lock; /* guards the rest; held across JVMTI look-ups, so never taken at a safepoint */
+    struct method_cache methods;
+    struct code_table table;
+    struct lines_writer lines;
+    struct perfmap perfmap;
+    struct buffer records, symbol;
+    uint64_t last_index;
+    time_t last_replay;
+    bool keeps_perfmap;
+    bool has_missed_code; /* since the last replay began */
+    bool has_warned;
+};
+
+void code_log_init(struct code_log *log, jvmtiEnv *jvmti, struct jvmti_agent *output, bool jvm_names);
+void code_log_deinit(struct code_log *log);
+
+/* Switches the three events below on or off. */
+jvmtiError code_log_listen(struct code_log *log, jvmtiEventMode mode);
+
+void code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info);
+void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *address);
+void code_log_stub_generated(struct code_log *log, const char *name, const void *address, jint size);
+
+/* Has the JVM report all its code again, and writes what is not yet written. Some stubs are reported in no other way,
+ * and the JVM does not empty its queue of events at exit. Does nothing before the JVM is up. */
+void code_log_replay(struct code_log *log);
+
+/* From now on, also keeps the perf map. Code from before is added by the next replay. */
+void code_log_keep_perfmap(struct code_log *log);
+
+/* Warns that the files are at fault, unless that has been done before. */
+void code_log_warn(struct code_log *log, const struct error *error, const char *consequence);

@@ -1,0 +1,30 @@
+/* JVMTI gives no moment after which a callback cannot run, so callbacks are counted in and out. */
+#include "agent/instance.h"
+
+#include <time.h>
+
+static struct agent *_Atomic running;
+static atomic_size_t callbacks_under_way;
+
+struct agent *instance_enter(void) {
+    callbacks_under_way++;
+    return running;
+}
+
+void instance_leave(__attribute__((unused)) struct agent **agent) {
+    callbacks_under_way--;
+}
+
+struct agent *instance_get(void) {
+    return running;
+}
+
+void instance_publish(struct agent *agent) {
+    running = agent;
+}
+
+void instance_withdraw(void) {
+    running = NULL;
+    while (callbacks_under_way)
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+}

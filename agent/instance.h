@@ -1,0 +1,25 @@
+/* The one running agent, and how a callback gets hold of it safely while another thread may detach it. */
+#pragma once
+
+#include "agent/code.h"
+#include "format/agent_options.h"
+
+struct agent {
+    jvmtiEnv *jvmti;
+    struct agent_options options;
+    struct jvmti_agent output;
+    struct code_log code;
+};
+
+/* Declares `agent` for the rest of the scope, in which it will not be freed. It is NULL if none is running. */
+#define WITH_AGENT __attribute__((cleanup(instance_leave))) struct agent *agent = instance_enter()
+
+struct agent *instance_enter(void);
+void instance_leave(struct agent **agent);
+
+/* For the entry points, which take turns. */
+struct agent *instance_get(void);
+void instance_publish(struct agent *agent);
+
+/* Hides the agent from new callbacks, and waits for those under way. */
+void instance_withdraw(void);

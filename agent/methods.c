@@ -1,0 +1,205 @@
+/* Asks JVMTI about a method once, and about its lines once per batch. */
+#include "agent/methods.h"
+
+#include "agent/jvmti_text.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "format/java_names.h"
+
+void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti) {
+    jvmtiCapabilities held = {0};
+    (*jvmti)->GetCapabilities(jvmti, &held);
+    *cache = (struct method_cache){.jvmti = jvmti, .batch = 1, .reads_smap = held.can_get_source_debug_extension};
+}
+
+void method_cache_deinit(struct method_cache *cache) {
+    map_deinit(&cache->methods);
+    map_deinit(&cache->classes);
+    buffer_deinit(&cache->used);
+    buffer_deinit(&cache->scratch);
+}
+
+/* `strings` holds the signature, the path and the SMAP. */
+static struct method_class *intern_class(struct method_cache *cache, const struct buffer *strings) {
+    uint64_t key = hash_bytes(0, strings->data, strings->size) >> 1;
+    struct method_class *class = map_get(&cache->classes, key).pointer;
+    if (class) {
+        bool is_same = !strcmp(class->signature, (const char *)strings->data);
+        class->references += is_same;
+        return is_same ? class : NULL;
+    }
+    class = malloc(sizeof *class + strings->size);
+    union map_value *slot = class ? map_insert(&cache->classes, key) : NULL;
+    if (!slot) {
+        free(class);
+        return NULL;
+    }
+    *class = (struct method_class){.key = key, .references = 1, .signature = class->strings};
+    memcpy(class->strings, strings->data, strings->size);
+    class->path = strchr(class->signature, 0) + 1;
+    class->smap_text = strchr(class->path, 0) + 1;
+    if (*class->smap_text)
+        smap_init(&class->smap, class->smap_text, class->signature);
+    return slot->pointer = class;
+}
+
+static struct method_class *acquire_class(struct method_cache *cache, jmethodID id) {
+    jvmtiEnv *jvmti = cache->jvmti;
+    jclass class; /* a local reference, which the JVM drops when the event ends */
+    AUTO(jvmti_text) struct jvmti_text signature = {jvmti, NULL}, source = {jvmti, NULL}, smap = {jvmti, NULL};
+    if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class) ||
+        (*jvmti)->GetClassSignature(jvmti, class, &signature.text, NULL))
+        return NULL;
+    (*jvmti)->GetSourceFileName(jvmti, class, &source.text);
+    if (cache->reads_smap)
+        (*jvmti)->GetSourceDebugExtension(jvmti, class, &smap.text);
+    struct buffer *strings = &cache->scratch;
+    buffer_clear(strings);
+    buffer_append_string(strings, signature.text);
+    java_append_source_path(strings, signature.text, source.text);
+    buffer_append_byte(strings, 0);
+    buffer_append_string(strings, smap.text ? smap.text : "");
+    return strings->failed ? NULL : intern_class(cache, strings);
+}
+
+static void release_class(struct method_cache *cache, struct method_class *class) {
+    if (!class || --class->references)
+        return;
+    map_remove(&cache->classes, class->key);
+    smap_deinit(&class->smap);
+    free(class);
+}
+
+static struct method *create_method(struct method_cache *cache, jmethodID id) {
+    jvmtiEnv *jvmti = cache->jvmti;
+    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
+    if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
+        return NULL;
+    size_t name_size = strlen(name.text) + 1, descriptor_size = strlen(descriptor.text) + 1;
+    struct method_class *owner = acquire_class(cache, id);
+    struct method *method = owner ? malloc(sizeof *method + name_size + descriptor_size) : NULL;
+    union map_value *slot = method ? map_insert(&cache->methods, (uintptr_t)id) : NULL;
+    if (!slot) {
+        release_class(cache, owner);
+        free(method);
+        return NULL;
+    }
+    *method = (struct method){.id = id, .owner = owner, .descriptor = method->name + name_size};
+    memcpy(method->name, name.text, name_size);
+    memcpy(method->name + name_size, descriptor.text, descriptor_size);
+    return slot->pointer = method;
+}
+
+static void release_method(struct method_cache *cache, struct method *method) {
+    if (--method->references)
+        return;
+    map_remove(&cache->methods, (uintptr_t)method->id);
+    release_class(cache, method->owner);
+    free(method);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const jvmtiLineNumberEntry *a = left, *b = right;
+    return a->start_location != b->start_location ? (int)(a->start_location - b->start_location)
+                                                  : a->line_number - b->line_number;
+}
+
+/* Returns a hash of the table. Native methods, hidden classes and classes built with -g:none have no table. */
+static uint64_t fetch_lines(jvmtiEnv *jvmti, struct method *method) {
+    if ((*jvmti)->GetLineNumberTable(jvmti, method->id, &method->line_count, &method->lines)) {
+        method->line_count = 0;
+        method->lines = NULL;
+    }
+    uint64_t hash = 0;
+    bool is_sorted = true;
+    const jvmtiLineNumberEntry *lines = method->lines;
+    for (jint i = 0; i < method->line_count; i++) {
+        hash = hash * 1000003 + (uint64_t)(lines[i].start_location << 16 | lines[i].line_number);
+        is_sorted &= !i || lines[i - 1].start_location <= lines[i].start_location;
+    }
+    if (!is_sorted)
+        qsort(method->lines, (size_t)method->line_count, sizeof *lines, compare_entries);
+    return hash;
+}
+
+/* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. New lines
+ * give it away, except that an SMAP can change alone: an inline function moves in another file. */
+static void refresh(struct method_cache *cache, struct method *method) {
+    uint64_t hash = fetch_lines(cache->jvmti, method);
+    bool is_new = !method->batch;
+    if (!is_new && (hash != method->lines_hash || *method->owner->smap_text)) {
+        struct method_class *owner = acquire_class(cache, method->id);
+        release_class(cache, owner ? method->owner : NULL);
+        method->owner = owner ? owner : method->owner;
+    }
+    method->lines_hash = hash;
+    method->batch = cache->batch;
+}
+
+struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
+    struct method *method = map_get(&cache->methods, (uintptr_t)id).pointer;
+    if (method && method->batch == cache->batch)
+        return method;
+    if (!buffer_reserve(&cache->used, sizeof(struct method *)) || (!method && !(method = create_method(cache, id))))
+        return NULL;
+    buffer_append(&cache->used, &method, sizeof(struct method *));
+    method->references++;
+    refresh(cache, method);
+    return method;
+}
+
+struct method_set *method_cache_end_batch(struct method_cache *cache) {
+    struct method **used = (struct method **)cache->used.data;
+    size_t count = cache->used.size / sizeof(struct method *);
+    struct method_set *set = malloc(sizeof *set + cache->used.size);
+    for (size_t i = 0; i < count; i++) {
+        jvmti_free(cache->jvmti, used[i]->lines);
+        used[i]->lines = NULL;
+        used[i]->line_count = 0;
+        if (set)
+            set->methods[i] = used[i];
+        else
+            release_method(cache, used[i]);
+    }
+    if (set)
+        set->count = count;
+    buffer_clear(&cache->used);
+    cache->batch++;
+    return set;
+}
+
+void method_cache_release(struct method_cache *cache, struct method_set *set) {
+    for (size_t i = 0; set && i < set->count; i++)
+        release_method(cache, set->methods[i]);
+    free(set);
+}
+
+struct source_position method_position(const struct method *method, jlocation bytecode_index) {
+    struct source_position position = {method->owner->path, 0};
+    if (!method->line_count)
+        return position;
+    const jvmtiLineNumberEntry *entry = method->lines;
+    for (size_t count = (size_t)method->line_count; count > 1; count -= count / 2)
+        entry += entry[count / 2].start_location <= bytecode_index ? count / 2 : 0;
+    /* Kotlin's null checks come before the first entry, and have no line. */
+    if (bytecode_index >= 0 && entry->start_location > bytecode_index)
+        return position;
+    position.line = (uint32_t)entry->line_number;
+    if (method->owner->smap.spans.size)
+        smap_translate(&method->owner->smap, &position.path, &position.line);
+    return position;
+}
+
+void method_append_symbol(struct buffer *out, const struct method *method, bool jvm_spelling) {
+    const char *signature = method->owner->signature;
+    if (jvm_spelling) {
+        text_append_clean(out, signature, strlen(signature));
+        java_append_name(out, method->name);
+        text_append_clean(out, method->descriptor, strlen(method->descriptor));
+        return;
+    }
+    java_append_type(out, signature);
+    buffer_append_byte(out, '.');
+    java_append_name(out, method->name);
+    java_append_parameters(out, method->descriptor);
+}

@@ -1,0 +1,50 @@
+/* Growth and removal for the open-addressed map. */
+#include "base/map.h"
+
+#include <stdlib.h>
+
+void map_deinit(struct map *map) {
+    free(map->slots);
+    *map = (struct map){0};
+}
+
+static bool grow(struct map *map) {
+    struct map larger = {.capacity = map->capacity ? 2 * map->capacity : 16, .count = map->count};
+    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    if (!larger.slots)
+        return false;
+    map_for_each (slot, map) {
+        *map_probe(&larger, slot->key_plus_one) = *slot;
+    }
+    free(map->slots);
+    *map = larger;
+    return true;
+}
+
+union map_value *map_insert(struct map *map, uint64_t key) {
+    if (4 * map->count >= 3 * map->capacity && !grow(map))
+        return NULL;
+    struct map_slot *slot = map_probe(map, key + 1);
+    if (!slot->key_plus_one) {
+        slot->key_plus_one = key + 1;
+        map->count++;
+    }
+    return &slot->value;
+}
+
+void map_remove(struct map *map, uint64_t key) {
+    struct map_slot *slot = map->count ? map_probe(map, key + 1) : NULL;
+    if (!slot || !slot->key_plus_one)
+        return;
+    /* Later entries of the run move back into the hole, so no tombstones build up under churn. */
+    size_t mask = map->capacity - 1;
+    size_t hole = (size_t)(slot - map->slots);
+    for (size_t i = (hole + 1) & mask; map->slots[i].key_plus_one; i = (i + 1) & mask) {
+        if (((i - map_home(map, map->slots[i].key_plus_one)) & mask) >= ((i - hole) & mask)) {
+            map->slots[hole] = map->slots[i];
+            hole = i;
+        }
+    }
+    map->slots[hole] = (struct map_slot){0};
+    map->count--;
+}

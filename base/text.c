@@ -1,0 +1,64 @@
+/* UTF-8 repair. */
+#include "base/text.h"
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* The size of the multi-byte sequence at `at`, or 0 if it is malformed. Surrogates are let through. */
+static size_t decode(const uint8_t *at, const uint8_t *end, uint32_t *character) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t size = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
+    if (!size || size > (size_t)(end - at))
+        return 0;
+    *character = *at & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        *character = *character << 6 | (at[i] & 0x3fU);
+    }
+    bool is_modified_nul = size == 2 && *character == 0;
+    return is_modified_nul || (*character >= smallest[size] && *character <= 0x10ffff) ? size : 0;
+}
+
+static bool is_printable(uint32_t character) {
+    bool is_surrogate = character >> 11 == 0xd800 >> 11;
+    bool ends_line = character == 0x2028 || character == 0x2029;
+    bool is_banned_from_xml = character == 0xfffe || character == 0xffff;
+    return character >= 0xa0 && !is_surrogate && !ends_line && !is_banned_from_xml;
+}
+
+/* Appends one character that is not printable ASCII, and returns how many bytes it took. */
+static size_t append_special(struct buffer *out, const uint8_t *at, const uint8_t *end) {
+    uint32_t high = 0, low = 0;
+    size_t size = decode(at, end, &high);
+    if (size && is_printable(high)) {
+        buffer_append(out, at, size);
+        return size;
+    }
+    if (size && high >> 10 == 0xd800 >> 10 && at + 3 < end && decode(at + 3, end, &low) && low >> 10 == 0xdc00 >> 10) {
+        uint32_t joined = 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+        buffer_append_byte(out, (uint8_t)(0xf0 | joined >> 18));
+        for (int shift = 12; shift >= 0; shift -= 6)
+            buffer_append_byte(out, (uint8_t)(0x80 | (joined >> shift & 0x3f)));
+        return 6;
+    }
+    buffer_append_text(out, REPLACEMENT_CHARACTER);
+    return size ? size : 1;
+}
+
+void text_append_clean(struct buffer *out, const char *text, size_t length) {
+    const uint8_t *at = (const uint8_t *)text, *end = at + length;
+    while (at < end) {
+        const uint8_t *start = at;
+        while (at < end && *at >= ' ' && *at < 0x7f)
+            at++;
+        buffer_append(out, start, (size_t)(at - start));
+        if (at < end)
+            at += append_special(out, at, end);
+    }
+}
+
+void text_replace(struct buffer *text, size_t offset, char from, char to) {
+    uint8_t *data = text->data;
+    for (size_t i = offset, size = text->size; i < size; i++)
+        data[i] = data[i] == (uint8_t)from ? (uint8_t)to : data[i];
+}

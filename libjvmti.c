@@ -1,0 +1,208 @@
+/* The agent's entry points and life cycle: load, attach, detach, death. */
+#include <dlfcn.h>
+#include <malloc.h>
+
+#include "agent/instance.h"
+#include "agent/log.h"
+#include "base/cleanup.h"
+
+#define UNUSED __attribute__((unused))
+
+typedef jint entry_point(JavaVM *vm, char *options, void *reserved);
+
+static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
+
+static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, const void *address,
+                                   UNUSED jint map_length, UNUSED const jvmtiAddrLocationMap *map,
+                                   const void *compile_info) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        code_log_method_loaded(&agent->code, id, address, size, compile_info);
+}
+
+static void JNICALL on_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *address) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        code_log_method_unloaded(&agent->code, id, address);
+}
+
+static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *address, jint size) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        code_log_stub_generated(&agent->code, name, address, size);
+}
+
+static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread) {
+    WITH_AGENT;
+    if (agent)
+        code_log_replay(&agent->code);
+}
+
+/* Nothing is freed at exit: callbacks can still run, also after Agent_OnUnload. */
+static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, UNUSED JNIEnv *jni) {
+    SCOPE_LOCK(&life_cycle);
+    struct agent *agent = instance_get();
+    if (!agent)
+        return;
+    code_log_replay(&agent->code);
+    jvmti_agent_close(&agent->output);
+}
+
+static jvmtiEnv *connect_to_jvm(JavaVM *vm) {
+    jvmtiEnv *jvmti;
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
+        return NULL;
+    jvmtiCapabilities offered = {0};
+    (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
+    jvmtiCapabilities wanted = {
+        .can_generate_compiled_method_load_events = 1,
+        .can_get_line_numbers = offered.can_get_line_numbers,
+        .can_get_source_file_name = offered.can_get_source_file_name,
+        .can_get_source_debug_extension = offered.can_get_source_debug_extension, /* not offered on attach */
+    };
+    if ((*jvmti)->AddCapabilities(jvmti, &wanted) == JVMTI_ERROR_NONE)
+        return jvmti;
+    (*jvmti)->DisposeEnvironment(jvmti);
+    return NULL;
+}
+
+static bool listen_to_jvm(struct agent *agent) {
+    jvmtiEnv *jvmti = agent->jvmti;
+    jvmtiEventCallbacks callbacks = {
+        .VMInit = on_vm_init,
+        .VMDeath = on_vm_death,
+        .CompiledMethodLoad = on_method_load,
+        .CompiledMethodUnload = on_method_unload,
+        .DynamicCodeGenerated = on_stub,
+    };
+    return !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) &&
+           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL) &&
+           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL) &&
+           !code_log_listen(&agent->code, JVMTI_ENABLE);
+}
+
+static void stop(struct agent *agent) {
+    jvmtiEnv *jvmti = agent->jvmti;
+    (*jvmti)->SetEventCallbacks(jvmti, NULL, 0);
+    instance_withdraw();
+    code_log_deinit(&agent->code);
+    (*jvmti)->DisposeEnvironment(jvmti);
+    jvmti_agent_deinit(&agent->output);
+    agent_options_deinit(&agent->options);
+    free(agent);
+}
+
+/* On success the agent owns the options, and they are left empty. */
+static jint start(JavaVM *vm, struct agent_options *options) {
+    jvmtiEnv *jvmti = connect_to_jvm(vm);
+    if (!jvmti) {
+        log_line("this JVM does not report its compiled code through JVMTI; the agent is off");
+        return AGENT_REFUSED;
+    }
+    struct error error = {ENOMEM, "out of memory"};
+    struct agent *agent = calloc(1, sizeof *agent);
+    if (!agent || !jvmti_agent_init(&agent->output, options->dir, options->max_size, &error)) {
+        log_line("%s; the agent is off; name a folder with room with dir=PATH", error.text);
+        (*jvmti)->DisposeEnvironment(jvmti);
+        free(agent);
+        return AGENT_CANNOT_WRITE + error.system_code;
+    }
+    agent->jvmti = jvmti;
+    agent->options = *options;
+    *options = (struct agent_options){0};
+    bool has_marker = jvmti_agent_map_marker(&agent->output, &error);
+    code_log_init(&agent->code, jvmti, &agent->output, agent->options.jvm_names);
+    if (!agent->options.quiet)
+        log_line("jitdump in %s", agent->output.files[OUTPUT_DUMP].path);
+    if (!has_marker)
+        code_log_warn(&agent->code, &error,
+                      "perf will not see the marker, nor find the dump; if the folder is "
+                      "mounted noexec, name another with dir=PATH");
+    if (agent->options.perfmap)
+        code_log_keep_perfmap(&agent->code);
+    instance_publish(agent);
+    if (!listen_to_jvm(agent)) {
+        log_line("this JVM refuses to send events; the agent is off");
+        stop(agent);
+        return AGENT_REFUSED;
+    }
+    code_log_replay(&agent->code);
+    return AGENT_OK;
+}
+
+/* A second load adds what it can to the running agent. */
+static jint extend(struct agent *agent, const struct agent_options *options) {
+    const struct agent_options *first = &agent->options;
+    AUTO(buffer) struct buffer ignored = {0};
+    if (options->dir && (!first->dir || strcmp(options->dir, first->dir) != 0))
+        buffer_append_text(&ignored, " dir=");
+    if (options->jvm_names && !first->jvm_names)
+        buffer_append_text(&ignored, " names=");
+    if (options->max_size && options->max_size != agent->output.max_size)
+        buffer_append_text(&ignored, " maxsize=");
+    const char *path = agent->output.files[OUTPUT_DUMP].path;
+    if (agent->code.is_stopped)
+        log_line("the agent has stopped writing to %s; detach it, then attach again", path);
+    else if (ignored.size)
+        log_line("the agent is already running, with its jitdump in %s; ignored:%s", path, buffer_text(&ignored));
+    if (options->perfmap) {
+        code_log_keep_perfmap(&agent->code);
+        code_log_replay(&agent->code);
+    }
+    return AGENT_OK;
+}
+
+static jint detach(struct agent *agent) {
+    if (!agent)
+        return AGENT_OK;
+    code_log_replay(&agent->code);
+    stop(agent);
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    return AGENT_OK;
+}
+
+static jint load(JavaVM *vm, const char *text, bool is_attach) {
+    AUTO(agent_options) struct agent_options options;
+    struct error error;
+    bool is_valid = agent_options_init(&options, text, &error) &&
+                    (is_attach || !options.detach || error_set(&error, "option \"detach\" is for attaching only"));
+    if (!is_valid) {
+        log_line("%s", error.text);
+        return AGENT_BAD_OPTION;
+    }
+    SCOPE_LOCK(&life_cycle);
+    struct agent *agent = instance_get();
+    return options.detach ? detach(agent) : agent ? extend(agent, &options) : start(vm, &options);
+}
+
+/* A copy of this library under another path has its own statics. The copy that was loaded first runs the agent:
+ * the loader finds it by its SONAME, and it is never unloaded (-z nodelete). NULL if this is that copy. */
+static entry_point *find_in_first_copy(const char *name, entry_point *own) {
+    void *first = dlopen(AGENT_SONAME, RTLD_NOW | RTLD_NOLOAD);
+    if (!first)
+        return NULL;
+    entry_point *entry = (entry_point *)dlsym(first, name);
+    dlclose(first);
+    return entry == own ? NULL : entry;
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
+    entry_point *first = find_in_first_copy("Agent_OnLoad", Agent_OnLoad);
+    if (first)
+        return first(vm, options, reserved);
+    /* Only a wrong option may keep the program from running. */
+    return load(vm, options, false) == AGENT_BAD_OPTION ? JNI_ERR : JNI_OK;
+}
+
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {
+    entry_point *first = find_in_first_copy("Agent_OnAttach", Agent_OnAttach);
+    return first ? first(vm, options, reserved) : load(vm, options, true);
+}
+
+JNIEXPORT void JNICALL Agent_OnUnload(UNUSED JavaVM *vm) {
+    WITH_AGENT;
+    if (agent)
+        jvmti_agent_close(&agent->output);
+}

@@ -1,0 +1,10 @@
+/* Lists and validates the records of a jitdump. */
+#pragma once
+
+#include <stdio.h>
+
+#include "format/records.h"
+
+/* Prints a line per record to `out`, and counts them. With a NULL `out` it checks instead that each record is where
+ * perf needs it. Returns RECORD_END, or sets the error. */
+enum record_status dump_records(FILE *out, const char *path, struct cursor file, uint64_t *count, struct error *error);
