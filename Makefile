@@ -81,14 +81,18 @@ unit-test: $(UNIT_TESTS)
 sanitized-test: | $(AFTER_DEPS)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-test
 
-e2e-test: all $(HEAP_AGENT)
-	@tests/e2e/run $(BUILD)
+$(BUILD)/fixtures/built: $(shell find tests/java tests/fixtures -type f) | $(AFTER_DEPS)
+	@echo "  BUILD  the tests' programs"
+	@tests/fixtures/build $(@D)
+
+e2e-test: all $(HEAP_AGENT) $(BUILD)/fixtures/built
+	@tests/e2e/run $(BUILD) $(ONLY)
 
 C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent base bench cli format profile report tests/*))
 SHELL_FILES = $(shell grep -rlE '^.!/.*(sh|bats)$$' .ci bench demo scripts tests)
 
 lint: strict $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java tests/java/*.java)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java tests/java/*.java tests/java/*/*.java)
 	shellcheck -x $(SHELL_FILES)
 	scripts/check-includes
 

@@ -45,3 +45,36 @@ bool file_make_folders(const char *path, struct error *error) {
     }
     return true;
 }
+
+bool file_read_all(int fd, const char *name, struct buffer *out, struct error *error) {
+    while (buffer_reserve(out, 1 << 16)) {
+        ssize_t size = read(fd, out->data + out->size, out->capacity - out->size);
+        if (!size)
+            return true;
+        if (size < 0 && errno != EINTR)
+            break;
+        out->size += size < 0 ? 0 : (size_t)size;
+    }
+    return error_system(error, "cannot read %s", name);
+}
+
+bool file_read(const char *path, struct buffer *out, struct error *error) {
+    buffer_clear(out);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return fd < 0 ? error_system(error, "cannot open %s", path) : file_read_all(fd, path, out, error);
+}
+
+bool file_write_all(int fd, const char *name, const void *data, size_t size, struct error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)data + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return error_system(error, "cannot write to %s", name);
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+bool file_is_same(const char *path, const char *other) {
+    struct stat a, b;
+    return !stat(path, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* A whole regular file, mapped read-only. A zeroed struct is an empty file. */
@@ -17,3 +18,14 @@ void file_view_deinit(struct file_view *view);
 
 /* Creates the folder and its missing parents. */
 bool file_make_folders(const char *path, struct error *error);
+
+/* Appends all that can be read from the descriptor. `name` is for the error. */
+bool file_read_all(int fd, const char *name, struct buffer *out, struct error *error);
+
+/* Replaces the buffer's contents with the file's. For files that cannot be mapped, such as those in /proc. */
+bool file_read(const char *path, struct buffer *out, struct error *error);
+
+bool file_write_all(int fd, const char *name, const void *data, size_t size, struct error *error);
+
+/* Whether both paths exist and lead to the same file. */
+bool file_is_same(const char *path, const char *other);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <getopt.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -15,7 +16,7 @@ struct command {
     int (*run)(const struct command *command, int argc, char **argv);
 };
 
-extern const struct command dump_command;
+extern const struct command attach_command, detach_command, dump_command;
 
 /* Prints "perf-jvm: TEXT" to standard error. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -30,3 +31,6 @@ _Noreturn void cli_usage_error(const struct command *command, const char *format
 /* getopt_long, but it exits for -h, --help and a wrong flag. */
 int cli_next_flag(const struct command *command, int argc, char **argv, const char *letters,
                   const struct option *names);
+
+/* Exits with EXIT_USAGE unless the text is a process id. */
+pid_t cli_parse_pid(const struct command *command, const char *text);

@@ -6,7 +6,7 @@
 #include "base/cleanup.h"
 #include "cli/cli.h"
 
-static const struct command *const commands[] = {&dump_command};
+static const struct command *const commands[] = {&attach_command, &detach_command, &dump_command};
 
 static void print_help(FILE *out) {
     fputs("Usage: perf-jvm COMMAND [FLAGS]\n"

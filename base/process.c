@@ -1,0 +1,41 @@
+/* Runs other programs. */
+#include "base/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+
+int process_wait(pid_t child) {
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            return EXIT_FAILURE;
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+bool process_capture(const char *const argv[], struct buffer *output, int *exit_code, struct error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return error_system(error, "cannot run %s", argv[0]);
+    AUTO_CLOSE int reading = ends[0];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    pid_t child;
+    int failure = posix_spawnp(&child, argv[0], &actions, NULL, (char *const *)argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (failure) {
+        errno = failure;
+        return error_system(error, "cannot run %s", argv[0]);
+    }
+    buffer_clear(output);
+    bool is_read = file_read_all(reading, argv[0], output, error);
+    *exit_code = process_wait(child);
+    return is_read;
+}

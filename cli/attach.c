@@ -1,0 +1,84 @@
+/* perf-jvm attach and detach. */
+#include <stdio.h>
+
+#include "base/cleanup.h"
+#include "cli/cli.h"
+#include "cli/loader.h"
+#include "format/agent_options.h"
+
+/* Returns the pid, and sets `argument` to what follows it, or to NULL. */
+static pid_t parse_arguments(const struct command *command, int argc, char **argv, const char **argument) {
+    cli_next_flag(command, argc, argv, "", (const struct option[]){{0}});
+    int count = argc - optind;
+    if (count < 1)
+        cli_usage_error(command, "%s needs a process id", command->name);
+    if (count > (argument ? 2 : 1))
+        cli_usage_error(command, "too many arguments, from \"%s\" on", argv[optind + (argument ? 2 : 1)]);
+    if (argument)
+        *argument = count == 2 ? argv[optind + 1] : NULL;
+    return cli_parse_pid(command, argv[optind]);
+}
+
+static void print_folder(const struct jvm_folder *folder) {
+    puts(folder->outside);
+    if (strcmp(folder->outside, folder->inside) != 0)
+        cli_message("this path lasts only as long as the JVM, which sees the folder as %s", folder->inside);
+}
+
+static int run_attach(const struct command *command, int argc, char **argv) {
+    const char *text;
+    pid_t pid = parse_arguments(command, argc, argv, &text);
+    struct error error;
+    AUTO(agent_options) struct agent_options options;
+    if (!agent_options_init(&options, text, &error))
+        cli_usage_error(command, "%s", error.text);
+    if (options.detach)
+        cli_usage_error(command, "to stop the agent, run \"perf-jvm detach %d\"", pid);
+    struct jvm jvm;
+    struct jvm_folder folder;
+    if (!jvm_inspect(&jvm, pid, &error))
+        return cli_fail(&error);
+    if (jvm_find_agent(&jvm, &folder))
+        cli_message("the agent is already running in JVM %d, and keeps its folder", pid);
+    if (!loader_attach(&jvm, text ? text : "", &folder, &error))
+        return cli_fail(&error);
+    print_folder(&folder);
+    if (!folder.has_marker)
+        cli_message("warning: that folder is mounted noexec, so perf will not see the marker; detach, and name another "
+                    "with dir=PATH");
+    return EXIT_SUCCESS;
+}
+
+static int run_detach(const struct command *command, int argc, char **argv) {
+    pid_t pid = parse_arguments(command, argc, argv, NULL);
+    struct error error;
+    struct jvm jvm;
+    struct jvm_folder folder;
+    if (!jvm_inspect(&jvm, pid, &error))
+        return cli_fail(&error);
+    if (!jvm_find_agent(&jvm, &folder)) {
+        cli_message("no agent is running in JVM %d", pid);
+        return EXIT_SUCCESS;
+    }
+    if (!loader_send(&jvm, "detach", &error))
+        return cli_fail(&error);
+    print_folder(&folder);
+    return EXIT_SUCCESS;
+}
+
+const struct command attach_command = {
+    "attach",
+    "Load the agent into a running JVM",
+    "attach PID [OPTIONS]\n"
+    "Loads the agent into a running JVM, also another user's or one in a container, and prints the folder that it\n"
+    "writes to. OPTIONS are the agent's, joined with commas, such as dir=/var/tmp,perfmap.\n",
+    run_attach,
+};
+
+const struct command detach_command = {
+    "detach",
+    "Stop the agent in a running JVM",
+    "detach PID\n"
+    "Stops the agent, which closes its files and frees its memory, and prints the folder that holds the files.\n",
+    run_detach,
+};
