@@ -1,0 +1,223 @@
+#!/bin/bash
+# Shared by the end-to-end tests. tests/e2e/run sets BUILD, JDK and PERF.
+# shellcheck disable=SC2034 # the tests use these variables
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+AGENT=$BUILD/libperf-jvmti.so
+FIXTURES=$BUILD/fixtures
+# A shell starts background commands with SIGINT and SIGQUIT ignored.
+JAVA=(env "--default-signal=INT,QUIT" "$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m -XX:+PreserveFramePointer)
+JDK_VERSION=$(sed -nE 's/^JAVA_VERSION="(1\.)?([0-9]+).*/\2/p' "$JDK/release" 2>/dev/null || true)
+JDK_VERSION=${JDK_VERSION:-8}
+PATH=$BUILD:$(dirname "$PERF"):$PATH
+unset JITDUMPDIR JITDUMP_USE_ARCH_TIMESTAMP JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS DEBUGINFOD_URLS
+
+# Works in a folder that is also HOME, so that ~/.debug is the test's own.
+enter() {
+    cd "$1" || return
+    export HOME=$1
+}
+
+setup() {
+    enter "$BATS_TEST_TMPDIR"
+}
+
+teardown() {
+    stop_children
+}
+
+stop_children() {
+    local pid
+    for pid in ${SERVICE_PID:-} ${CHILDREN:-}; do
+        kill -9 "$pid" 2>/dev/null || true
+    done
+    SERVICE_PID='' CHILDREN=''
+}
+
+needs_root() {
+    [ "$(id -u)" -eq 0 ] || skip "needs root"
+}
+
+# --- Assertions
+
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+equal() { # ACTUAL EXPECTED
+    [ "$1" = "$2" ] || fail "expected: $2" "     got: $1"
+}
+
+holds() { # an awk condition, such as "3 > 2.5"
+    awk "BEGIN { exit !($1) }" || fail "does not hold: $1"
+}
+
+contains() { # TEXT PART
+    [[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: ${1:0:3000}"
+}
+
+lacks() { # TEXT PART
+    [[ $1 != *"$2"* ]] || fail "expected not to find: $2" "in: $(grep -F -m 5 -- "$2" <<<"$1")"
+}
+
+# Repeats the command until it succeeds, for up to a minute.
+eventually() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        [ "$SECONDS" -lt "$deadline" ] || fail "never succeeded: $*" || return
+        sleep 0.03
+    done
+}
+
+count() { # the number of input lines that match the regular expression
+    grep -cE -- "$1" || true
+}
+
+# Of the lines on standard input, at least MINIMUM of which there must be, PERCENT or more are exactly this one.
+mostly() { # LINE [PERCENT] [MINIMUM]
+    local all
+    all=$(cat)
+    local total=$(($(grep -c . <<<"$all" || true))) same=$(($(grep -cxF -- "$1" <<<"$all" || true)))
+    holds "$total >= ${3:-10} && 100 * $same >= ${2:-90} * $total" ||
+        fail "expected mostly: $1" "$(sort <<<"$all" | uniq -c | sort -rn | head)"
+}
+
+line_of() { # TAG: the number of the source line that ends in "// @TAG"
+    grep -rhn -- "// @$1\$" "$ROOT/tests/java" "$ROOT/tests/fixtures" | cut -d: -f1
+}
+
+# --- Stock perf
+
+record() {
+    perf record -q -N -k1 -g -e cpu-clock -F 1999 -o perf.data "$@"
+}
+
+inject() {
+    perf inject --jit -i perf.data -o perf.jit.data 2>inject.log || fail "perf inject failed: $(cat inject.log)"
+    equal "$(cat inject.log)" ""
+}
+
+leaves() { # [FILE]: a line per sample, "THREAD<tab>SYMBOL<tab>FILE"
+    perf script -i "${1:-perf.jit.data}" -G -F comm,ip,sym,dso 2>/dev/null |
+        sed -E 's/^ *(.*[^ ]) +[0-9a-f]{8,16} (.*) \(([^()]*( \(deleted\))?)\)$/\1\t\2\t\3/'
+}
+
+# Prints "NAMED TOTAL" for the samples in generated code. perf shows those it cannot name in a map file, or nowhere.
+named_share() {
+    leaves "$@" | awk -F'\t' '$3 ~ /jitted-|\.map$|unknown|anon/ { total++; named += $2 != "[unknown]" }
+        END { print named + 0, total + 0 }'
+}
+
+all_is_named() { # at least 99.5%
+    local named total
+    read -r named total < <(named_share "$@")
+    holds "$total >= 50 && $named >= 0.995 * $total"
+}
+
+files_of() { # SYMBOL: the names of the ELF files in which it was sampled, joined with commas
+    leaves | SYMBOL=$1 awk -F'\t' '$2 == ENVIRON["SYMBOL"] { sub(".*/", "", $3); print $3 }' | sort -u | paste -sd,
+}
+
+lines_of() { # SYMBOL: "pkg/File.java:LINE" for each of its samples
+    perf script -i perf.jit.data -G -F ip,srcline --full-source-path --dsos "$(files_of "$1")" |
+        awk '/^  [^ ]/ { sub("^<unknown>/", "", $1); print $1 }'
+}
+
+# --- The agent's files
+
+the_dump() {
+    find "${1:-.}" -name 'jit-*.dump'
+}
+
+names_in() { # DUMP
+    perf-jvm dump "$1" | sed -n 's/^[0-9]* load .* size=[0-9]* name=//p'
+}
+
+dump_has() { # NAME, in the one dump under this folder
+    names_in "$(the_dump)" | grep -xF -- "$1" >/dev/null
+}
+
+rows_of() { # DUMP NAME: "FILE:LINE" for each row of each load with this name
+    perf-jvm dump "$1" | NAME=$2 awk '
+        /^  0x/ { rows = rows $2 "\n" }
+        $2 == "load" { if (substr($0, index($0, " name=") + 6) == ENVIRON["NAME"]) printf "%s", rows; rows = "" }'
+}
+
+# --- A JVM that the test steers, through tests/java/Service.java
+
+# Runs the command, which must end in Service, with its output in service.out and service.err.
+start_service() {
+    rm -f service.in
+    mkfifo service.in
+    exec {SERVICE_INPUT}<>service.in
+    "$@" <service.in >service.out 2>service.err 3>&- {SERVICE_INPUT}>&- &
+    SERVICE_PID=$!
+    tell ready
+}
+
+tell() { # LINE: returns when it has been obeyed
+    local before
+    before=$(count '^done ' <service.out)
+    echo "$1" >&"$SERVICE_INPUT"
+    eventually has_answered "$before"
+}
+
+has_answered() {
+    [ "$(count '^done ' <service.out)" -gt "$1" ]
+}
+
+# Ends the service, and checks that its exit code and its output are its own.
+finish_service() {
+    local code=0
+    echo "${1:-exit} 7" >&"$SERVICE_INPUT"
+    wait "$SERVICE_PID" || code=$?
+    SERVICE_PID=
+    equal "$code" 7
+    equal "$(grep -v '^done ' service.out || true)" ""
+}
+
+# Starts perf on a running process, and returns once it samples.
+start_perf() { # PID [FLAG...]
+    rm -f perf.control perf.ack
+    mkfifo perf.control perf.ack
+    perf record -q -N -k1 -g -e cpu-clock -F 1999 -o perf.data --control fifo:perf.control,perf.ack -p "$@" \
+        2>perf.log 3>&- &
+    PERF_PID=$!
+    CHILDREN="${CHILDREN:-} $PERF_PID"
+    echo ping >perf.control
+    read -r <perf.ack
+}
+
+stop_perf() {
+    echo stop >perf.control
+    wait "$PERF_PID"
+}
+
+# The first JVM among the descendants of a process.
+jvm_under() {
+    local child
+    if grep -q libjvm.so "/proc/$1/maps"; then
+        echo "$1"
+    else
+        for child in $(pgrep -P "$1"); do jvm_under "$child"; done | head -1
+    fi
+}
+
+# Runs the command in a mount namespace of its own, after the shell commands in SETUP.
+in_mount_namespace() { # SETUP COMMAND...
+    exec unshare --mount --map-root-user sh -c "$1"' && exec "$@"' sh "${@:2}"
+}
+
+# Runs the command as a container would: in its own pid and mount namespaces, where this project's files are hidden
+# and /tmp is empty. The test's programs are in /tmp/classes there.
+in_container() {
+    exec unshare --mount --pid --fork --kill-child --mount-proc sh -c '
+        mount -t tmpfs none /mnt && mkdir /mnt/jdk && mount --rbind "$1" /mnt/jdk && cp -r "$2/fixtures/classes" /mnt &&
+        mount -t tmpfs none "$2" && mount -t tmpfs none /tmp && mv /mnt/classes /tmp &&
+        mkdir -p "$1" && mount --rbind /mnt/jdk "$1" && cd / && shift 2 && HOME=/tmp exec "$@"' sh "$JDK" "$BUILD" "$@"
+}
+
+warnings() { # the agent's lines in the service's standard error, but for the start-up line
+    grep '^perf-jvm: ' service.err | grep -v '^perf-jvm: jitdump in ' || true
+}

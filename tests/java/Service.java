@@ -1,0 +1,74 @@
+import java.io.*;
+import java.util.*;
+
+/** A program that a test steers: it obeys each line of its input, then prints "done" and the line. */
+public class Service {
+    static final List<Runnable> kept = new ArrayList<>();
+    static long sink;
+
+    static void steady() {
+        for (int i = 1; i < 20000; i++)
+            sink += sink / i + 1;
+    }
+
+    static void inBackground(String name, Runnable work) {
+        Thread thread = new Thread(() -> {
+            while (true)
+                work.run();
+        }, name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    static void churn(ClassEditor editor) {
+        try {
+            Churn.step(editor, 5);
+        } catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    static void obey(String[] words) throws Exception {
+        switch (words[0]) {
+        case "spin": // MILLISECONDS
+            Spin.repeat(Integer.parseInt(words[1]), Service::steady);
+            break;
+        case "load": // CLASS MILLISECONDS: runs a new class, which then stays loaded
+            kept.add(ClassEditor.instantiate(new ClassEditor("Template").rename("Template", words[1]).bytes()));
+            Spin.repeat(Integer.parseInt(words[2]), kept.get(kept.size() - 1));
+            break;
+        case "busy": // THREAD
+            inBackground(words[1], Service::steady);
+            break;
+        case "churn":
+            ClassEditor editor = new ClassEditor("Template");
+            inBackground("churn", () -> churn(editor));
+            break;
+        case "run": // COMMAND...
+            new ProcessBuilder(Arrays.copyOfRange(words, 1, words.length))
+                .redirectOutput(ProcessBuilder.Redirect.INHERIT)
+                .start()
+                .waitFor();
+            break;
+        case "exit": // CODE
+            System.exit(Integer.parseInt(words[1]));
+            break;
+        case "halt": // CODE
+            Runtime.getRuntime().halt(Integer.parseInt(words[1]));
+            break;
+        }
+    }
+
+    /** Arguments are obeyed first, as lines. */
+    public static void main(String[] arguments) throws Exception {
+        for (String line : arguments) {
+            obey(line.split(" "));
+            System.out.println("done " + line);
+        }
+        BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
+        for (String line; (line = input.readLine()) != null;) {
+            obey(line.split(" "));
+            System.out.println("done " + line);
+        }
+    }
+}
