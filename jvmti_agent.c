@@ -11,10 +11,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "jitdump.h"
+#include "format/records.h"
 
 #define DEFAULT_MAX_SIZE (2ULL << 30)
 #define MARKER_SIZE sizeof(struct jitdump_header)
@@ -67,26 +66,27 @@ static bool make_folder(struct jvmti_agent *output, const char *dir, struct erro
     return true;
 }
 
-static bool create_dump(struct jvmti_agent *output, struct error *error) {
-    struct output_file *file = &output->files[OUTPUT_DUMP];
-    if (asprintf(&file->path, "%s/jit-%" PRIu32 ".dump", output->folder, output->pid) < 0) {
+static bool create_file(struct jvmti_agent *output, enum output_id id, struct error *error) {
+    struct output_file *file = &output->files[id];
+    bool is_dump = id == OUTPUT_DUMP;
+    if (asprintf(&file->path, is_dump ? "%s/jit-%u.dump" : "%s/jvm-%u.sidecar", output->folder, output->pid) < 0) {
         file->path = NULL;
-        return error_system(error, "cannot create the dump");
+        return error_system(error, "cannot create a file in %s", output->folder);
     }
     file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file->fd < 0)
         return error_system(error, "cannot create %s", file->path);
-    output->start_time = jvmti_agent_now(output);
     struct jitdump_header header = {
-        .magic = JITDUMP_MAGIC,
-        .version = JITDUMP_VERSION,
-        .total_size = sizeof header,
+        .magic = is_dump ? JITDUMP_MAGIC : SIDECAR_MAGIC,
+        .version = is_dump ? JITDUMP_VERSION : SIDECAR_VERSION,
+        .total_size = (uint32_t)(sizeof header + (is_dump ? 0 : sizeof output->state)),
         .elf_mach = own_elf_header.e_machine,
         .pid = output->pid,
         .timestamp = output->start_time,
         .flags = output->counts_cycles ? JITDUMP_FLAG_ARCH_TIMESTAMP : 0,
     };
-    return jvmti_agent_append(output, OUTPUT_DUMP, &(struct iovec){&header, sizeof header}, 1, error) == OUTPUT_WRITTEN;
+    struct iovec parts[] = {{&header, sizeof header}, {&output->state, sizeof output->state}};
+    return jvmti_agent_append(output, id, parts, is_dump ? 1 : 2, error) == OUTPUT_WRITTEN;
 }
 
 bool jvmti_agent_init(struct jvmti_agent *output, const char *dir, uint64_t max_size, struct error *error) {
@@ -102,7 +102,9 @@ bool jvmti_agent_init(struct jvmti_agent *output, const char *dir, uint64_t max_
     };
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         output->files[i].fd = -1;
-    if (make_folder(output, dir, error) && create_dump(output, error))
+    output->start_time = jvmti_agent_now(output);
+    if (make_folder(output, dir, error) && create_file(output, OUTPUT_DUMP, error) &&
+        create_file(output, OUTPUT_SIDECAR, error))
         return true;
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         if (output->files[i].path)
@@ -114,7 +116,7 @@ bool jvmti_agent_init(struct jvmti_agent *output, const char *dir, uint64_t max_
 }
 
 void jvmti_agent_deinit(struct jvmti_agent *output) {
-    jvmti_agent_close(output);
+    jvmti_agent_close(output, SIDECAR_DETACHED);
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         free(output->files[i].path);
     free(output->folder);
@@ -208,14 +210,73 @@ enum output_result jvmti_agent_append(struct jvmti_agent *output, enum output_id
     return append(output, &output->files[id], parts, count, error);
 }
 
+enum output_result jvmti_agent_append_extra(struct jvmti_agent *output, const struct buffer *records,
+                                            struct error *error) {
+    SCOPE_LOCK(&output->lock);
+    uint64_t limit = output->max_size < output->max_file_size ? output->max_size : output->max_file_size;
+    if (records->failed) {
+        error_format(error, 0, "out of memory");
+        return OUTPUT_FAILED;
+    }
+    if (output->extra_size + records->size > limit / 2) {
+        error_format(error, 0, "events and thread names have reached half of the size limit (maxsize=)");
+        return OUTPUT_LIMIT;
+    }
+    struct iovec part = {records->data, records->size};
+    enum output_result result = append(output, &output->files[OUTPUT_SIDECAR], &part, 1, error);
+    output->extra_size += result == OUTPUT_WRITTEN ? records->size : 0;
+    return result;
+}
+
+void jvmti_agent_append_fact(struct jvmti_agent *output, const char *name, const char *value) {
+    AUTO(buffer) struct buffer record = {0};
+    size_t offset = record_begin(&record, SIDECAR_FACT, jvmti_agent_now(output));
+    buffer_append_string(&record, name);
+    buffer_append_string(&record, value);
+    record_end(&record, offset, 0);
+    struct error ignored;
+    jvmti_agent_append_extra(output, &record, &ignored);
+}
+
+static bool store_state(struct jvmti_agent *output, struct sidecar_state state) {
+    output->state = state;
+    return pwrite(output->files[OUTPUT_SIDECAR].fd, &state, sizeof state, sizeof(struct jitdump_header)) ==
+           sizeof state;
+}
+
+static void begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason) {
+    if (output->state.stop_reason == SIDECAR_RUNNING)
+        store_state(output, (struct sidecar_state){jvmti_agent_now(output), reason, 0});
+}
+
+void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason) {
+    SCOPE_LOCK(&output->lock);
+    begin_gap(output, reason);
+}
+
+void jvmti_agent_end_gap(struct jvmti_agent *output) {
+    SCOPE_LOCK(&output->lock);
+    if (output->state.stop_reason != SIDECAR_WRITE_FAILED)
+        return;
+    AUTO(buffer) struct buffer record = {0};
+    size_t offset = record_begin(&record, SIDECAR_GAP, jvmti_agent_now(output));
+    buffer_append_varint(&record, output->state.stop_time);
+    record_end(&record, offset, 0);
+    struct iovec part = {record.data, record.size};
+    struct error ignored; /* the gap then stays open */
+    if (!record.failed && append(output, &output->files[OUTPUT_SIDECAR], &part, 1, &ignored) == OUTPUT_WRITTEN)
+        store_state(output, (struct sidecar_state){0});
+}
+
 bool jvmti_agent_overwrite(struct jvmti_agent *output, enum output_id id, uint64_t offset, const void *data,
                            size_t size) {
     SCOPE_LOCK(&output->lock);
     return pwrite(output->files[id].fd, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-void jvmti_agent_close(struct jvmti_agent *output) {
+void jvmti_agent_close(struct jvmti_agent *output, enum sidecar_stop_reason reason) {
     SCOPE_LOCK(&output->lock);
+    begin_gap(output, reason);
     struct jitdump_prefix last = {JIT_CODE_CLOSE, sizeof last, jvmti_agent_now(output)};
     struct error ignored; /* the close record is optional */
     append(output, &output->files[OUTPUT_DUMP], &(struct iovec){&last, sizeof last}, 1, &ignored);

@@ -7,9 +7,11 @@
 #include <stdint.h>
 #include <sys/uio.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
+#include "format/sidecar.h"
 
-enum output_id { OUTPUT_DUMP, OUTPUT_PERFMAP, OUTPUT_COUNT };
+enum output_id { OUTPUT_DUMP, OUTPUT_SIDECAR, OUTPUT_PERFMAP, OUTPUT_COUNT };
 
 enum output_result {
     OUTPUT_WRITTEN,
@@ -32,12 +34,14 @@ struct jvmti_agent {
     uint64_t max_size;      /* of all files together */
     uint64_t max_file_size; /* RLIMIT_FSIZE */
     uint64_t start_time;    /* the earliest date that a record may carry */
+    uint64_t extra_size;
+    struct sidecar_state state;
     uint32_t pid;
     bool counts_cycles; /* JITDUMP_USE_ARCH_TIMESTAMP */
 };
 
-/* Creates a new folder under `dir`, or under the default if that is NULL, and the dump in it. A `max_size` of 0 is
- * the default. After a failure no file is left, and deinit is not needed. */
+/* Creates a new folder under `dir`, or under the default if that is NULL, and the dump and sidecar in it. A `max_size`
+ * of 0 is the default. After a failure no file is left, and deinit is not needed. */
 bool jvmti_agent_init(struct jvmti_agent *output, const char *dir, uint64_t max_size, struct error *error);
 void jvmti_agent_deinit(struct jvmti_agent *output);
 
@@ -54,9 +58,23 @@ uint64_t jvmti_agent_now(const struct jvmti_agent *output);
 enum output_result jvmti_agent_append(struct jvmti_agent *output, enum output_id id, const struct iovec *parts,
                                       int count, struct error *error);
 
+/* Appends sidecar records that code does not depend on. They get half of the size limits at most, so that a flood of
+ * them cannot crowd out code. */
+enum output_result jvmti_agent_append_extra(struct jvmti_agent *output, const struct buffer *records,
+                                            struct error *error);
+
+/* Adds a fact about the JVM to the sidecar, if there is room. */
+void jvmti_agent_append_fact(struct jvmti_agent *output, const char *name, const char *value);
+
+/* Notes in the sidecar that the files lack code from now on, unless they already do. */
+void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason);
+
+/* Notes that all live code is in the files again. */
+void jvmti_agent_end_gap(struct jvmti_agent *output);
+
 /* Replaces bytes that were appended before. This takes no new space, so it works on most full disks. */
 bool jvmti_agent_overwrite(struct jvmti_agent *output, enum output_id id, uint64_t offset, const void *data,
                            size_t size);
 
 /* Ends the dump, closes the files and unmaps the marker. Later appends give OUTPUT_CLOSED. */
-void jvmti_agent_close(struct jvmti_agent *output);
+void jvmti_agent_close(struct jvmti_agent *output, enum sidecar_stop_reason reason);

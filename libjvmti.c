@@ -3,7 +3,9 @@
 #include <malloc.h>
 
 #include "agent/instance.h"
+#include "agent/jvmti_text.h"
 #include "agent/log.h"
+#include "agent/threads.h"
 #include "base/cleanup.h"
 
 #define UNUSED __attribute__((unused))
@@ -32,10 +34,22 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
         code_log_stub_generated(&agent->code, name, address, size);
 }
 
-static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread) {
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        threads_write_current(&agent->output, jvmti, jni, thread);
+}
+
+/* Writes what was there before the agent could hear of it. */
+static void catch_up(struct agent *agent, JNIEnv *jni) {
+    threads_write_all(&agent->output, agent->jvmti, jni, &agent->vm);
+    code_log_replay(&agent->code);
+}
+
+static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread) {
     WITH_AGENT;
     if (agent)
-        code_log_replay(&agent->code);
+        catch_up(agent, jni);
 }
 
 /* Nothing is freed at exit: callbacks can still run, also after Agent_OnUnload. */
@@ -45,7 +59,7 @@ static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, UNUSED JNIEnv *jni) {
     if (!agent)
         return;
     code_log_replay(&agent->code);
-    jvmti_agent_close(&agent->output);
+    jvmti_agent_close(&agent->output, SIDECAR_EXITED);
 }
 
 static jvmtiEnv *connect_to_jvm(JavaVM *vm) {
@@ -71,6 +85,7 @@ static bool listen_to_jvm(struct agent *agent) {
     jvmtiEventCallbacks callbacks = {
         .VMInit = on_vm_init,
         .VMDeath = on_vm_death,
+        .ThreadStart = on_thread_start,
         .CompiledMethodLoad = on_method_load,
         .CompiledMethodUnload = on_method_unload,
         .DynamicCodeGenerated = on_stub,
@@ -78,7 +93,25 @@ static bool listen_to_jvm(struct agent *agent) {
     return !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) &&
            !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL) &&
            !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL) &&
+           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL) &&
            !code_log_listen(&agent->code, JVMTI_ENABLE);
+}
+
+static void write_facts(struct agent *agent) {
+    AUTO(jvmti_text) struct jvmti_text version = {agent->jvmti, NULL};
+    if (!(*agent->jvmti)->GetSystemProperty(agent->jvmti, "java.vm.version", &version.text))
+        jvmti_agent_append_fact(&agent->output, SIDECAR_FACT_VERSION, version.text);
+    int keeps_frame_pointers = vm_flag(&agent->vm, "PreserveFramePointer");
+    if (keeps_frame_pointers >= 0)
+        jvmti_agent_append_fact(&agent->output, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");
+}
+
+static void catch_up_after_attach(struct agent *agent, JavaVM *vm) {
+    JNIEnv *jni;
+    if ((*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
+        catch_up(agent, jni);
+    if (vm_flag(&agent->vm, "DebugNonSafepoints") != 1)
+        code_log_note_coarse_code(&agent->code);
 }
 
 static void stop(struct agent *agent) {
@@ -93,7 +126,7 @@ static void stop(struct agent *agent) {
 }
 
 /* On success the agent owns the options, and they are left empty. */
-static jint start(JavaVM *vm, struct agent_options *options) {
+static jint start(JavaVM *vm, struct agent_options *options, bool is_attach) {
     jvmtiEnv *jvmti = connect_to_jvm(vm);
     if (!jvmti) {
         log_line("this JVM does not report its compiled code through JVMTI; the agent is off");
@@ -120,13 +153,16 @@ static jint start(JavaVM *vm, struct agent_options *options) {
                       "mounted noexec, name another with dir=PATH");
     if (agent->options.perfmap)
         code_log_keep_perfmap(&agent->code);
+    vm_init(&agent->vm, jvmti);
+    write_facts(agent);
     instance_publish(agent);
     if (!listen_to_jvm(agent)) {
         log_line("this JVM refuses to send events; the agent is off");
         stop(agent);
         return AGENT_REFUSED;
     }
-    code_log_replay(&agent->code);
+    if (is_attach)
+        catch_up_after_attach(agent, vm);
     return AGENT_OK;
 }
 
@@ -174,7 +210,7 @@ static jint load(JavaVM *vm, const char *text, bool is_attach) {
     }
     SCOPE_LOCK(&life_cycle);
     struct agent *agent = instance_get();
-    return options.detach ? detach(agent) : agent ? extend(agent, &options) : start(vm, &options);
+    return options.detach ? detach(agent) : agent ? extend(agent, &options) : start(vm, &options, is_attach);
 }
 
 /* A copy of this library under another path has its own statics. The copy that was loaded first runs the agent:
@@ -204,5 +240,5 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 JNIEXPORT void JNICALL Agent_OnUnload(UNUSED JavaVM *vm) {
     WITH_AGENT;
     if (agent)
-        jvmti_agent_close(&agent->output);
+        jvmti_agent_close(&agent->output, SIDECAR_EXITED);
 }

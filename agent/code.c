@@ -1,6 +1,8 @@
 /* Handles the three code events. */
 #include "agent/code.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "agent/log.h"
@@ -27,6 +29,10 @@ void code_log_init(struct code_log *log, jvmtiEnv *jvmti, struct jvmti_agent *ou
         .replay_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .table = {.methods = &log->methods, .start_time = output->start_time},
+        .lines = {.methods = &log->methods,
+                  .definitions = &log->definitions,
+                  .dump = &log->records,
+                  .sidecar = &log->notes},
     };
     method_cache_init(&log->methods, jvmti);
 }
@@ -36,7 +42,9 @@ void code_log_deinit(struct code_log *log) {
     method_cache_deinit(&log->methods);
     lines_writer_deinit(&log->lines);
     perfmap_deinit(&log->perfmap);
+    buffer_deinit(&log->definitions.records);
     buffer_deinit(&log->records);
+    buffer_deinit(&log->notes);
     buffer_deinit(&log->symbol);
 }
 
@@ -67,7 +75,16 @@ void code_log_keep_perfmap(struct code_log *log) {
         warn(log, &error, "no perf map is kept");
 }
 
+void code_log_note_coarse_code(struct code_log *log) {
+    SCOPE_LOCK(&log->lock);
+    char index[24];
+    snprintf(index, sizeof index, "%" PRIu64, log->last_index);
+    jvmti_agent_append_fact(log->output, SIDECAR_FACT_COARSE_THROUGH, index);
+}
+
 static bool check_result(struct code_log *log, enum output_result result, const struct error *error) {
+    if (result != OUTPUT_WRITTEN)
+        jvmti_agent_begin_gap(log->output, result == OUTPUT_FAILED ? SIDECAR_WRITE_FAILED : SIDECAR_LIMIT);
     if (result == OUTPUT_FAILED) {
         log->has_missed_code = true;
         warn(log, error, "new code goes unnamed until writing works again");
@@ -79,9 +96,28 @@ static bool check_result(struct code_log *log, enum output_result result, const 
     return result == OUTPUT_WRITTEN;
 }
 
+static bool check_memory(struct code_log *log, bool has_failed) {
+    return !has_failed || check_result(log, OUTPUT_FAILED, &(struct error){ENOMEM, "out of memory"});
+}
+
+/* Writes `notes` to the sidecar, after the definitions that they use. */
+static bool write_notes(struct code_log *log) {
+    struct buffer *definitions = &log->definitions.records;
+    struct iovec parts[] = {{definitions->data, definitions->size}, {log->notes.data, log->notes.size}};
+    struct error error;
+    bool is_written = check_memory(log, definitions->failed || log->notes.failed) &&
+                      (!log->notes.size ||
+                       check_result(log, jvmti_agent_append(log->output, OUTPUT_SIDECAR, parts, 2, &error), &error));
+    if (!is_written)
+        definitions_forget(&log->definitions);
+    buffer_clear(definitions);
+    buffer_clear(&log->notes);
+    return is_written;
+}
+
 /* Appends the load record to `records`, which may hold the code's other records, and writes them all. */
 static bool write_load(struct code_log *log, struct code *code, const char *symbol) {
-    uint64_t index = log->last_index + 1;
+    uint64_t index = ++log->last_index;
     /* A perf built with libcrypto takes a hash of address and code for the build id, and would give identical code
      * at a reused address the earlier name from ~/.debug. So that code ends in an x86 NOP with a unique operand. The
      * 8 bytes lie in the blob's own data or the next one's header, and are never run. */
@@ -95,15 +131,14 @@ static bool write_load(struct code_log *log, struct code *code, const char *symb
     buffer_append(out, &load, sizeof load);
     buffer_append_string(out, symbol);
     record_end(out, offset, load.code_size);
+    /* The sidecar comes first, so that no reader finds code without its inlined frames. */
+    if (!write_notes(log) || !check_memory(log, out->failed))
+        return false;
     struct error error;
-    if (out->failed) {
-        error_format(&error, ENOMEM, "cannot describe new code");
-        return check_result(log, OUTPUT_FAILED, &error);
-    }
     struct iovec parts[] = {{out->data, out->size}, {(void *)(uintptr_t)code->start, code->size}, {tag, tag_size}};
     if (!check_result(log, jvmti_agent_append(log->output, OUTPUT_DUMP, parts, tag_size ? 3 : 2, &error), &error))
         return false;
-    code->index = log->last_index = index;
+    code->index = index;
     return true;
 }
 
@@ -116,6 +151,16 @@ static bool write_code(struct code_log *log, struct code *code) {
     if (log->keeps_perfmap && !code->is_in_perfmap && !log->is_stopped)
         code->is_in_perfmap = check_result(log, perfmap_add(&log->perfmap, log->output, code, symbol, &error), &error);
     return is_written;
+}
+
+static void unload(struct code_log *log, struct code *code, uint64_t now) {
+    if (code->index && !log->is_stopped) {
+        size_t offset = record_begin(&log->notes, SIDECAR_UNLOAD, now);
+        buffer_append_varint(&log->notes, code->index);
+        record_end(&log->notes, offset, 0);
+        write_notes(log);
+    }
+    code_table_remove(&log->table, code, now);
 }
 
 static bool is_replaying(const struct code_log *log) {
@@ -136,11 +181,11 @@ static struct code *admit(struct code_log *log, const struct code *reported) {
     /* A stub is freed with no event, and a replay overtakes the unloads in the queue. */
     uint64_t now = jvmti_agent_now(log->output);
     for (; known; known = code_table_overlap(&log->table, reported->start, reported->size))
-        code_table_remove(&log->table, known, now);
+        unload(log, known, now);
     struct code *code = code_table_add(&log->table, reported, now);
     if (code && is_replayed_stub)
         code->identity = 0;
-    log->has_missed_code |= !code;
+    check_memory(log, !code);
     return code;
 }
 
@@ -151,8 +196,9 @@ static bool write_method(struct code_log *log, struct code *code, jmethodID id, 
         buffer_clear(&log->records);
         buffer_clear(&log->symbol);
         method_append_symbol(&log->symbol, method, log->jvm_names);
-        struct compiled_code compiled = {code->start, code->size, code->date, compile_info};
-        lines_write(&log->lines, &log->methods, &compiled, &log->records);
+        struct compiled_code compiled = {code->start, code->size, code->date, log->last_index + 1, compile_info};
+        if (!code->index)
+            lines_write(&log->lines, &compiled);
         is_written = write_code(log, code);
     }
     struct method_set *earlier = code->methods;
@@ -170,6 +216,9 @@ static void replay(struct code_log *log) {
     (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
     (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
     log->replaying_thread = (pthread_t)0;
+    SCOPE_LOCK(&log->lock);
+    if (!log->has_missed_code && !log->is_stopped)
+        jvmti_agent_end_gap(log->output);
 }
 
 void code_log_replay(struct code_log *log) {
@@ -212,7 +261,7 @@ void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *ad
     /* This address is the first instruction's, while that of the load takes in the constants before it. */
     struct code *code = code_table_overlap(&log->table, (uintptr_t)address, 1);
     if (code && !code->is_stub && code->identity == (uintptr_t)id)
-        code_table_remove(&log->table, code, jvmti_agent_now(log->output));
+        unload(log, code, jvmti_agent_now(log->output));
 }
 
 static bool is_temporary_buffer(const char *name) {

@@ -20,7 +20,8 @@ struct code_log {
     struct code_table table;
     struct lines_writer lines;
     struct perfmap perfmap;
-    struct buffer records, symbol;
+    struct definitions definitions;
+    struct buffer records, notes, symbol; /* for the dump, for the sidecar, and the name */
     uint64_t last_index;
     time_t last_replay;
     bool keeps_perfmap;
@@ -41,6 +42,9 @@ void code_log_stub_generated(struct code_log *log, const char *name, const void 
 /* Has the JVM report all its code again, and writes what is not yet written. Some stubs are reported in no other way,
  * and the JVM does not empty its queue of events at exit. Does nothing before the JVM is up. */
 void code_log_replay(struct code_log *log);
+
+/* Notes that the code written so far was compiled with debug information at safepoints only. */
+void code_log_note_coarse_code(struct code_log *log);
 
 /* From now on, also keeps the perf map. Code from before is added by the next replay. */
 void code_log_keep_perfmap(struct code_log *log);

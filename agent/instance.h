@@ -2,10 +2,12 @@
 #pragma once
 
 #include "agent/code.h"
+#include "agent/vm.h"
 #include "format/agent_options.h"
 
 struct agent {
     jvmtiEnv *jvmti;
+    struct vm vm;
     struct agent_options options;
     struct jvmti_agent output;
     struct code_log code;

@@ -7,6 +7,20 @@
 #include <jvmticmlr.h>
 
 #include "format/records.h"
+#include "format/sidecar.h"
+
+struct frame {
+    struct method *method; /* NULL if it could not be looked up */
+    struct source_position position;
+    bool has_new_method; /* it differs from the one that was at this depth before */
+};
+
+/* The frames of the current range, outermost first, and how they differ from those of the range before. */
+struct scope {
+    struct frame *frames;
+    size_t depth, kept;
+    uint64_t start, previous_start;
+};
 
 /* The debug-info record that is being built. */
 struct rows {
@@ -38,17 +52,53 @@ static size_t shared_depth(const PCStackInfo *a, const PCStackInfo *b) {
     return (size_t)(a->numstackframes - 1 - i);
 }
 
-/* Fills in the frames from `first` on. Those of the entry before, `known` of them, are still in the array. */
-static void resolve_frames(struct lines_frame *frames, size_t first, size_t known, struct method_cache *methods,
-                           const PCStackInfo *entry) {
-    for (size_t i = first, depth = (size_t)entry->numstackframes; i < depth; i++) {
+static bool has_inlined_methods(const jvmtiCompiledMethodLoadInlineRecord *scopes) {
+    for (jint i = 0; i < scopes->numpcs; i++)
+        if (scopes->pcinfo[i].numstackframes > 1)
+            return true;
+    return false;
+}
+
+/* Moves the scope to the entry, whose first `shared` frames need no look-up. False if no method or line changes. */
+static bool enter_scope(struct scope *scope, struct method_cache *methods, const PCStackInfo *entry, size_t shared) {
+    size_t known = scope->depth;
+    size_t depth = scope->depth = (size_t)entry->numstackframes;
+    scope->kept = shared;
+    for (size_t i = shared; i < depth; i++) {
         jmethodID id = entry->methods[depth - 1 - i];
-        struct lines_frame *frame = &frames[i];
-        if (i >= known || !frame->method || frame->method->id != id)
+        struct frame *frame = &scope->frames[i];
+        frame->has_new_method = i >= known || !frame->method || frame->method->id != id;
+        if (frame->has_new_method)
             frame->method = method_cache_get(methods, id);
-        frame->position =
+        struct source_position position =
             frame->method ? method_position(frame->method, entry->bcis[depth - 1 - i]) : (struct source_position){0};
+        scope->kept += scope->kept == i && !frame->has_new_method && position.line == frame->position.line &&
+                       position.path == frame->position.path;
+        frame->position = position;
     }
+    return scope->kept < depth || scope->kept < known;
+}
+
+static void append_frame(struct lines_writer *writer, const struct frame *frame) {
+    struct buffer *out = writer->sidecar;
+    if (!frame->method) {
+        out->failed = true;
+        return;
+    }
+    const struct method_class *class = frame->method->owner;
+    bool is_mapped = frame->position.path != class->path;
+    buffer_append_varint(out, frame->has_new_method ? definitions_number(writer->definitions, frame->method) : 0);
+    buffer_append_varint(out, (uint64_t)frame->position.line << 1 | is_mapped);
+    if (is_mapped)
+        buffer_append_varint(out, (uint64_t)(frame->position.path - (const char *)class->smap.paths.data));
+}
+
+static void append_scope(struct lines_writer *writer, const struct scope *scope) {
+    buffer_append_varint(writer->sidecar, scope->start - scope->previous_start);
+    buffer_append_varint(writer->sidecar, scope->kept);
+    buffer_append_varint(writer->sidecar, scope->depth - scope->kept);
+    for (size_t i = scope->kept; i < scope->depth; i++)
+        append_frame(writer, &scope->frames[i]);
 }
 
 static void append_row(struct rows *rows, uint64_t address) {
@@ -60,7 +110,9 @@ static void append_row(struct rows *rows, uint64_t address) {
 }
 
 /* A method with no lines, such as a lambda's forwarder, is shown at its call site. */
-static void add_range(struct rows *rows, uint64_t start, const struct lines_frame *frames, size_t depth) {
+static void add_range(struct rows *rows, const struct scope *scope) {
+    const struct frame *frames = scope->frames;
+    size_t depth = scope->depth;
     while (depth && !frames[depth - 1].position.line)
         depth--;
     struct source_position position = depth ? frames[depth - 1].position : (struct source_position){rows->last.path, 0};
@@ -69,7 +121,7 @@ static void add_range(struct rows *rows, uint64_t start, const struct lines_fram
     if (position.path != rows->last.path)
         rows->last_path_size = strlen(position.path) + 1;
     rows->last = position;
-    append_row(rows, start);
+    append_row(rows, scope->start);
 }
 
 static struct rows begin_rows(struct buffer *out, const struct compiled_code *code) {
@@ -89,31 +141,50 @@ static void end_rows(struct rows *rows, const struct compiled_code *code) {
     record_end(rows->out, rows->offset, 0);
 }
 
-void lines_write(struct lines_writer *writer, struct method_cache *methods, const struct compiled_code *code,
-                 struct buffer *dump) {
+static void write_ranges(struct lines_writer *writer, const struct compiled_code *code,
+                         const jvmtiCompiledMethodLoadInlineRecord *scopes, struct rows *rows, bool has_inlines) {
+    struct scope scope = {.start = code->start, .previous_start = code->start};
+    const PCStackInfo *previous = &(PCStackInfo){0};
+    uint64_t end = code->start + code->size;
+    for (jint i = 0; i < scopes->numpcs && scope.start < end; i++) {
+        const PCStackInfo *entry = &scopes->pcinfo[i];
+        if ((uintptr_t)entry->pc < scope.start || entry->numstackframes < 1)
+            continue;
+        if (!buffer_reserve(&writer->frames, (size_t)entry->numstackframes * sizeof(struct frame))) {
+            writer->dump->failed = true;
+            return;
+        }
+        scope.frames = (struct frame *)writer->frames.data;
+        if (enter_scope(&scope, writer->methods, entry, shared_depth(previous, entry))) {
+            add_range(rows, &scope);
+            if (has_inlines)
+                append_scope(writer, &scope);
+            scope.previous_start = scope.start;
+        }
+        previous = entry;
+        scope.start = (uintptr_t)entry->pc + 1;
+    }
+    /* What follows the last pc, such as the epilogue and the exception stubs, belongs to no inlined method. */
+    if (scope.depth > 1 && scope.start < end) {
+        scope.depth = scope.kept = 1;
+        append_scope(writer, &scope);
+    }
+}
+
+void lines_write(struct lines_writer *writer, const struct compiled_code *code) {
     const jvmtiCompiledMethodLoadInlineRecord *scopes = find_scopes(code->compile_info);
     if (!scopes)
         return;
-    struct rows rows = begin_rows(dump, code);
-    const PCStackInfo *previous = &(PCStackInfo){0};
-    uint64_t start = code->start;
-    for (jint i = 0; i < scopes->numpcs && start < code->start + code->size; i++) {
-        const PCStackInfo *entry = &scopes->pcinfo[i];
-        if ((uintptr_t)entry->pc < start || entry->numstackframes < 1)
-            continue;
-        size_t depth = (size_t)entry->numstackframes, known = (size_t)previous->numstackframes;
-        if (!buffer_reserve(&writer->frames, depth * sizeof(struct lines_frame))) {
-            dump->failed = true;
-            break;
-        }
-        struct lines_frame *frames = (struct lines_frame *)writer->frames.data;
-        size_t shared = shared_depth(previous, entry);
-        if (shared < depth || shared < known) {
-            resolve_frames(frames, shared, known, methods, entry);
-            add_range(&rows, start, frames, depth);
-        }
-        previous = entry;
-        start = (uintptr_t)entry->pc + 1;
+    /* With nothing inlined the dump says it all, which saves a write. */
+    bool has_inlines = has_inlined_methods(scopes);
+    size_t offset = 0;
+    if (has_inlines) {
+        offset = record_begin(writer->sidecar, SIDECAR_INLINES, code->date);
+        buffer_append_varint(writer->sidecar, code->index);
     }
+    struct rows rows = begin_rows(writer->dump, code);
+    write_ranges(writer, code, scopes, &rows, has_inlines);
     end_rows(&rows, code);
+    if (has_inlines)
+        record_end(writer->sidecar, offset, 0);
 }

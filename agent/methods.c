@@ -105,16 +105,16 @@ static int compare_entries(const void *left, const void *right) {
 }
 
 /* Returns a hash of the table. Native methods, hidden classes and classes built with -g:none have no table. */
-static uint64_t fetch_lines(jvmtiEnv *jvmti, struct method *method) {
+static uint32_t fetch_lines(jvmtiEnv *jvmti, struct method *method) {
     if ((*jvmti)->GetLineNumberTable(jvmti, method->id, &method->line_count, &method->lines)) {
         method->line_count = 0;
         method->lines = NULL;
     }
-    uint64_t hash = 0;
+    uint32_t hash = 0;
     bool is_sorted = true;
     const jvmtiLineNumberEntry *lines = method->lines;
     for (jint i = 0; i < method->line_count; i++) {
-        hash = hash * 1000003 + (uint64_t)(lines[i].start_location << 16 | lines[i].line_number);
+        hash = hash * 1000003 + (uint32_t)(lines[i].start_location << 16 | lines[i].line_number);
         is_sorted &= !i || lines[i - 1].start_location <= lines[i].start_location;
     }
     if (!is_sorted)
@@ -125,12 +125,15 @@ static uint64_t fetch_lines(jvmtiEnv *jvmti, struct method *method) {
 /* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. New lines
  * give it away, except that an SMAP can change alone: an inline function moves in another file. */
 static void refresh(struct method_cache *cache, struct method *method) {
-    uint64_t hash = fetch_lines(cache->jvmti, method);
+    uint32_t hash = fetch_lines(cache->jvmti, method);
     bool is_new = !method->batch;
     if (!is_new && (hash != method->lines_hash || *method->owner->smap_text)) {
         struct method_class *owner = acquire_class(cache, method->id);
-        release_class(cache, owner ? method->owner : NULL);
-        method->owner = owner ? owner : method->owner;
+        if (owner) {
+            method->number = owner == method->owner ? method->number : 0;
+            release_class(cache, method->owner);
+            method->owner = owner;
+        }
     }
     method->lines_hash = hash;
     method->batch = cache->batch;

@@ -9,7 +9,8 @@
 /* What the methods of a class share. Classes with the same name, source file and SMAP share one of these. */
 struct method_class {
     uint64_t key;
-    size_t references;
+    uint32_t references;
+    uint32_t number; /* in the sidecar */
     struct smap smap;
     const char *signature, *path, *smap_text; /* the last is "" if there is no SMAP */
     char strings[];
@@ -22,7 +23,8 @@ struct method {
     jvmtiLineNumberEntry *lines; /* sorted; held only during that batch */
     jint line_count;
     uint32_t references;
-    uint64_t lines_hash;
+    uint32_t lines_hash;
+    uint32_t number; /* in the sidecar */
     const char *descriptor;
     char name[];
 };

@@ -126,6 +126,7 @@ lines_of() { # SYMBOL: "pkg/File.java:LINE" for each of its samples
 
 # --- The agent's files
 
+# shellcheck disable=SC2120 # the tests pass a folder
 the_dump() {
     find "${1:-.}" -name 'jit-*.dump'
 }
@@ -150,6 +151,7 @@ rows_of() { # DUMP NAME: "FILE:LINE" for each row of each load with this name
 start_service() {
     rm -f service.in
     mkfifo service.in
+    : >service.out
     exec {SERVICE_INPUT}<>service.in
     "$@" <service.in >service.out 2>service.err 3>&- {SERVICE_INPUT}>&- &
     SERVICE_PID=$!
@@ -211,6 +213,7 @@ in_mount_namespace() { # SETUP COMMAND...
 
 # Runs the command as a container would: in its own pid and mount namespaces, where this project's files are hidden
 # and /tmp is empty. The test's programs are in /tmp/classes there.
+# shellcheck disable=SC2016 # the inner shell expands them
 in_container() {
     exec unshare --mount --pid --fork --kill-child --mount-proc sh -c '
         mount -t tmpfs none /mnt && mkdir /mnt/jdk && mount --rbind "$1" /mnt/jdk && cp -r "$2/fixtures/classes" /mnt &&

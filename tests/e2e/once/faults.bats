@@ -52,7 +52,7 @@ perf_accepts_the_dump() {
 }
 
 @test "a disk that fills" {
-    start_on_tmpfs size=400k
+    start_on_tmpfs size=500k
     start_perf "$SERVICE_PID"
     for class in Fill{1..5}; do tell "load $class 30"; done
     stop_perf
@@ -118,9 +118,9 @@ perf_accepts_the_dump() {
     equal "$(count 'java-jit|\.map' <service.out)" 0
     # Java closes descriptors in its own children; native code that forks relies on the flag.
     flagged=0
-    for fd in $(find "/proc/$SERVICE_PID/fd" \( -lname '*java-jit*' -o -lname '*.map*' \) -printf '%f '); do
+    while read -r fd; do
         holds "$(($(awk '/^flags/ { print $2 }' "/proc/$SERVICE_PID/fdinfo/$fd") & 02000000)) > 0"
         flagged=$((flagged + 1))
-    done
-    holds "$flagged >= 2"
+    done < <(find "/proc/$SERVICE_PID/fd" \( -lname '*java-jit*' -o -lname '*.map*' \) -printf '%f\n')
+    equal "$flagged" 3
 }

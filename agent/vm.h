@@ -1,0 +1,40 @@
+/* HotSpot's description of its own structures (VMStructs), for what JVMTI does not tell. */
+#pragma once
+
+#include <jvmti.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* On a JVM that is not HotSpot, every look-up fails. */
+struct vm {
+    void *library;
+};
+
+struct vm_field {
+    uintptr_t offset; /* for a static field, its address */
+    size_t size;      /* 0 if there is no such field */
+};
+
+void vm_init(struct vm *vm, jvmtiEnv *jvmti);
+
+/* These search the tables from the start, so call them once and keep the result. */
+struct vm_field vm_find_field(const struct vm *vm, const char *type, const char *name);
+size_t vm_type_size(const struct vm *vm, const char *type);
+
+/* A boolean -XX flag: 1, 0, or -1 if it is not known. */
+int vm_flag(const struct vm *vm, const char *name);
+
+/* An integer or pointer field, sign-extended. The object must be valid; for a static field it is 0. */
+static inline intptr_t vm_read(uintptr_t object, struct vm_field field) {
+    const void *at = (const void *)(object + field.offset);
+    switch (field.size) {
+    case 1:
+        return *(const volatile uint8_t *)at;
+    case 2:
+        return *(const volatile int16_t *)at;
+    case 4:
+        return *(const volatile int32_t *)at;
+    default:
+        return *(const volatile intptr_t *)at;
+    }
+}
