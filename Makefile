@@ -23,7 +23,7 @@ AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c) \
 	$(addprefix format/,agent_options.c java_names.c)
 TOOL_SOURCES := $(wildcard cli/*.c report/*.c profile/*.c format/*.c base/*.c)
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
-TOOL_LIBS :=
+TOOL_LIBS := -ldw -lelf -lzstd -lz -liberty
 
 AGENT := $(BUILD)/libperf-jvmti.so
 HEAP_AGENT := $(BUILD)/libperf-jvmti-heap.so

@@ -10,17 +10,22 @@
 
 bool file_view_init(struct file_view *view, const char *path, struct error *error) {
     *view = (struct file_view){0};
-    struct stat status;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0 || fstat(fd, &status))
-        return error_system(error, "cannot open %s", path);
+    return fd < 0 ? error_system(error, "cannot open %s", path) : file_view_init_open(view, fd, path, error);
+}
+
+bool file_view_init_open(struct file_view *view, int fd, const char *name, struct error *error) {
+    *view = (struct file_view){0};
+    struct stat status;
+    if (fstat(fd, &status))
+        return error_system(error, "cannot read %s", name);
     if (!S_ISREG(status.st_mode))
-        return error_set(error, "%s is %s", path, S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+        return error_set(error, "%s is %s", name, S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     if (!status.st_size)
         return true;
     const void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (data == MAP_FAILED)
-        return error_system(error, "cannot read %s", path);
+        return error_system(error, "cannot read %s", name);
     *view = (struct file_view){data, (size_t)status.st_size};
     return true;
 }

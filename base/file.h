@@ -14,6 +14,8 @@ struct file_view {
 };
 
 bool file_view_init(struct file_view *view, const char *path, struct error *error);
+/* The same for a file that is open. `name` is for the error. */
+bool file_view_init_open(struct file_view *view, int fd, const char *name, struct error *error);
 void file_view_deinit(struct file_view *view);
 
 /* Creates the folder and its missing parents. */

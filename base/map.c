@@ -24,16 +24,16 @@ static bool grow(struct map *map) {
 union map_value *map_insert(struct map *map, uint64_t key) {
     if (4 * map->count >= 3 * map->capacity && !grow(map))
         return NULL;
-    struct map_slot *slot = map_probe(map, key + 1);
+    struct map_slot *slot = map_probe(map, map_stored_key(key));
     if (!slot->key_plus_one) {
-        slot->key_plus_one = key + 1;
+        slot->key_plus_one = map_stored_key(key);
         map->count++;
     }
     return &slot->value;
 }
 
 void map_remove(struct map *map, uint64_t key) {
-    struct map_slot *slot = map->count ? map_probe(map, key + 1) : NULL;
+    struct map_slot *slot = map->count ? map_probe(map, map_stored_key(key)) : NULL;
     if (!slot || !slot->key_plus_one)
         return;
     /* Later entries of the run move back into the hole, so no tombstones build up under churn. */

@@ -1,4 +1,5 @@
-/* A hash map from numbers to numbers or pointers. A zeroed struct is an empty map. UINT64_MAX is not a valid key. */
+/* A hash map from numbers to numbers or pointers. A zeroed struct is an empty map. The two highest keys count as one.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -29,6 +30,10 @@ union map_value *map_insert(struct map *map, uint64_t key);
 
 void map_remove(struct map *map, uint64_t key);
 
+static inline uint64_t map_stored_key(uint64_t key) {
+    return key + (key != UINT64_MAX);
+}
+
 static inline size_t map_home(const struct map *map, uint64_t key_plus_one) {
     return hash_combine(key_plus_one >> 32, key_plus_one) & (map->capacity - 1);
 }
@@ -43,7 +48,7 @@ static inline struct map_slot *map_probe(const struct map *map, uint64_t key_plu
 
 /* The key's value, or zero. */
 static inline union map_value map_get(const struct map *map, uint64_t key) {
-    return map->count ? map_probe(map, key + 1)->value : (union map_value){0};
+    return map->count ? map_probe(map, map_stored_key(key))->value : (union map_value){0};
 }
 
 #define map_for_each(slot, map)                                                                                        \

@@ -33,9 +33,9 @@ static int run(const struct command *command, int argc, char **argv) {
 
 const struct command dump_command = {
     "dump",
-    "Print or validate a jitdump from any runtime",
+    "Print or validate a jitdump from any runtime, or a sidecar",
     "dump [--check] FILE\n"
-    "Prints each record of a jitdump, with its offset.\n\n"
+    "Prints each record of a jitdump or a sidecar, with its offset.\n\n"
     "  --check  Print no records. Exit 1, naming the offset, if one is cut, damaged or out of place.\n",
     run,
 };

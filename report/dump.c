@@ -1,12 +1,13 @@
-/* Lists and validates the records of a jitdump. */
+/* Lists and validates the records of a jitdump or a sidecar. */
 #include "report/dump.h"
 
 #include <inttypes.h>
 
 #include "base/cleanup.h"
-#include "base/map.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "format/jitdump_reader.h"
+#include "format/sidecar_reader.h"
 
 struct checker {
     struct map sizes; /* code size + 1, by code index */
@@ -67,9 +68,7 @@ static const char *find_fault_in_load(struct checker *checker, const struct jitd
     if (checker->has_debug && checker->debug_address != load->code_addr)
         return "the debug record before this load describes another address";
     checker->has_debug = false;
-    union map_value *size = map_insert(&checker->sizes, load->code_index);
-    if (!size)
-        return "out of memory";
+    union map_value *size = must_insert(&checker->sizes, load->code_index);
     if (size->number)
         return "the code index was used before";
     size->number = load->code_size + 1;
@@ -98,7 +97,74 @@ static const char *find_fault_in_order(struct checker *checker, const struct jit
     }
 }
 
+static void print_header(FILE *out, const char *format, const struct jitdump_header *header) {
+    fprintf(out, "0 %s time=%" PRIu64 " version=%" PRIu32 " machine=%" PRIu32 " pid=%" PRIu32 " clock=%s", format,
+            header->timestamp, header->version, header->elf_mach, header->pid, header->flags ? "cycles" : "monotonic");
+}
+
+/* Prints the ranges if `out` is set. Returns a fault, or NULL. */
+static const char *walk_inlines(FILE *out, const struct map *methods, struct cursor ranges) {
+    struct sidecar_scope scope;
+    for (sidecar_scope_init(&scope, ranges); sidecar_next_scope(&scope);) {
+        for (size_t i = scope.kept; i < scope.depth; i++)
+            if (!map_get(methods, scope.frames[i].method).number)
+                return "a frame's method is not defined";
+        if (out)
+            fprintf(out, "\n  +0x%" PRIx64, scope.start);
+        for (size_t i = 0; out && i < scope.depth; i++)
+            fprintf(out, " %" PRIu64 ":%" PRIu32, scope.frames[i].method, scope.frames[i].line);
+    }
+    return scope.rest.overrun ? "the ranges are malformed" : NULL;
+}
+
+static void print_sidecar_record(FILE *out, const struct sidecar_record *record) {
+    const struct sidecar_layout *layout = record->layout;
+    fprintf(out, "%" PRIu64 " %s time=%" PRIu64, record->frame.offset, layout ? layout->name : "unknown",
+            record->frame.timestamp);
+    if (!layout) {
+        fprintf(out, " id=%" PRIu32 " size=%zu", record->frame.id, cursor_left(&record->rest));
+        return;
+    }
+    for (size_t i = 0; i < SIDECAR_MAX_NUMBERS && layout->numbers[i]; i++)
+        fprintf(out, " %s=%" PRIu64, layout->numbers[i], record->numbers[i]);
+    for (size_t i = 0; i < SIDECAR_MAX_TEXTS && layout->texts[i]; i++) {
+        fprintf(out, " %s=", layout->texts[i]);
+        print_text(out, record->texts[i]);
+    }
+}
+
+static enum record_status dump_sidecar(FILE *out, const char *path, struct cursor file, uint64_t *count,
+                                       struct error *error) {
+    static const char *const states[] = {"running", "exited", "detached", "limit", "write-failed"};
+    struct record_reader reader;
+    struct sidecar_state state;
+    if (!sidecar_reader_init(&reader, &state, path, file, error))
+        return RECORD_DAMAGED;
+    if (out) {
+        print_header(out, "sidecar", &reader.header);
+        fprintf(out, " state=%s since=%" PRIu64 "\n",
+                state.stop_reason < ARRAY_LENGTH(states) ? states[state.stop_reason] : "unknown", state.stop_time);
+    }
+    AUTO(map) struct map methods = {0};
+    struct sidecar_record record;
+    enum record_status status;
+    for (; (status = sidecar_next(&reader, &record, error)) == RECORD_FOUND; ++*count) {
+        if (out)
+            print_sidecar_record(out, &record);
+        if (record.frame.id == SIDECAR_METHOD)
+            must_insert(&methods, record.numbers[0])->number = 1;
+        const char *fault = record.frame.id == SIDECAR_INLINES ? walk_inlines(out, &methods, record.rest) : NULL;
+        if (out)
+            fputc('\n', out);
+        if (fault)
+            return record_damaged(&reader, &record.frame, fault, error);
+    }
+    return status;
+}
+
 enum record_status dump_records(FILE *out, const char *path, struct cursor file, uint64_t *count, struct error *error) {
+    if (cursor_u32(&(struct cursor){file.at, file.end, false}) == SIDECAR_MAGIC)
+        return dump_sidecar(out, path, file, count, error);
     struct record_reader reader;
     if (!record_reader_init(&reader, &jitdump_format, path, file, error))
         return RECORD_DAMAGED;
@@ -106,10 +172,10 @@ enum record_status dump_records(FILE *out, const char *path, struct cursor file,
     if (header->flags & ~(uint64_t)JITDUMP_FLAG_ARCH_TIMESTAMP)
         return record_damaged(&reader, &(struct record){.offset = offsetof(struct jitdump_header, flags)},
                               "the header has unknown flags", error);
-    if (out)
-        fprintf(out, "0 jitdump time=%" PRIu64 " version=%" PRIu32 " machine=%" PRIu32 " pid=%" PRIu32 " clock=%s\n",
-                header->timestamp, header->version, header->elf_mach, header->pid,
-                header->flags ? "cycles" : "monotonic");
+    if (out) {
+        print_header(out, "jitdump", header);
+        fputc('\n', out);
+    }
     AUTO(checker) struct checker checker = {0};
     struct jitdump_record record;
     enum record_status status;

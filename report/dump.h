@@ -1,4 +1,4 @@
-/* Lists and validates the records of a jitdump. */
+/* Lists and validates the records of a jitdump or a sidecar. */
 #pragma once
 
 #include <stdio.h>

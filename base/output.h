@@ -1,0 +1,22 @@
+/* A result file that appears whole or not at all, even if the tool is interrupted. For the tool alone. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* A zeroed struct may be given to output_deinit. */
+struct output {
+    FILE *stream;
+    char *path;
+    char *temporary; /* NULL for standard output, a device or a FIFO, which are written directly */
+};
+
+/* "-" is standard output. */
+bool output_init(struct output *output, const char *path, struct error *error);
+
+/* Puts the file in place, if every write worked. */
+bool output_commit(struct output *output, struct error *error);
+
+/* Removes the file unless it was committed. */
+void output_deinit(struct output *output);

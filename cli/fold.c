@@ -1,0 +1,26 @@
+/* perf-jvm fold. */
+#include "report/fold.h"
+
+#include "cli/reading.h"
+
+static bool write_result(FILE *out, struct profile *profile, const struct reading *reading,
+                         __attribute__((unused)) void *argument, struct error *error) {
+    return fold_write(out, profile, &reading->report, error);
+}
+
+static int run(const struct command *command, int argc, char **argv) {
+    struct reading reading;
+    reading_init(&reading, command, "-");
+    reading_next_flag(&reading, argc, argv, REPORT_LETTERS, (const struct option[]){REPORT_FLAGS, {0}});
+    return reading_run(&reading, write_result, NULL);
+}
+
+const struct command fold_command = {
+    "fold",
+    "Print folded stacks, for flamegraph.pl and speedscope",
+    "fold [FLAGS]\n"
+    "Prints a line for each distinct stack: \"process;frame;frame count\". Java frames end in _[j], inlined ones in\n"
+    "_[i], and the kernel's in _[k].\n\n"
+    "  -o FILE             Write here, not to standard output\n" REPORT_HELP,
+    run,
+};

@@ -1,0 +1,80 @@
+/* What the commands that read a recording share: flags, the progress line, warnings, and a safe output file. */
+#pragma once
+
+#include "base/output.h"
+#include "cli/cli.h"
+#include "report/tally.h"
+
+enum reading_flag {
+    FLAG_JIT_DIR = 256,
+    FLAG_SYMFS,
+    FLAG_KALLSYMS,
+    FLAG_NO_INLINE,
+    FLAG_PID,
+    FLAG_THREAD,
+    FLAG_TIME,
+    FLAG_EVENT,
+    FLAG_WEIGHT,
+    FLAG_BY_THREAD,
+    FLAG_SIGNATURES,
+    FLAG_LINES,
+    FLAG_OWN, /* and up, for a command's own flags */
+};
+
+// clang-format off
+#define READING_FLAGS                                                                                                  \
+    {"input", required_argument, NULL, 'i'}, {"output", required_argument, NULL, 'o'},                                 \
+    {"jit-dir", required_argument, NULL, FLAG_JIT_DIR}, {"symfs", required_argument, NULL, FLAG_SYMFS},                \
+    {"no-inline", no_argument, NULL, FLAG_NO_INLINE}
+
+#define REPORT_FLAGS                                                                                                   \
+    READING_FLAGS, {"kallsyms", required_argument, NULL, FLAG_KALLSYMS}, {"pid", required_argument, NULL, FLAG_PID},   \
+    {"thread", required_argument, NULL, FLAG_THREAD}, {"time", required_argument, NULL, FLAG_TIME},                    \
+    {"event", required_argument, NULL, FLAG_EVENT}, {"weight", required_argument, NULL, FLAG_WEIGHT},                  \
+    {"by-thread", no_argument, NULL, FLAG_BY_THREAD}, {"signatures", no_argument, NULL, FLAG_SIGNATURES},              \
+    {"lines", no_argument, NULL, FLAG_LINES}
+// clang-format on
+
+#define REPORT_LETTERS "i:o:p:e:"
+
+#define READING_HELP                                                                                                   \
+    "  -i FILE             The recording (default perf.data); - is standard input\n"                                   \
+    "  --jit-dir DIR       Look for the agent's folders here first\n"                                                  \
+    "  --symfs DIR         Look for native files under this root\n"                                                    \
+    "  --no-inline         Leave out inlined frames\n"
+
+#define REPORT_HELP                                                                                                    \
+    READING_HELP                                                                                                       \
+    "  --kallsyms FILE     The recorded kernel's symbols\n"                                                            \
+    "  --pid PID,...       Only these processes\n"                                                                     \
+    "  --thread GLOB       Only threads with this name\n"                                                              \
+    "  --time START,END    Only this time, in seconds as perf prints them, or as 10%-50% or 10%/2\n"                   \
+    "  --event NAME        This event, not the first\n"                                                                \
+    "  --weight WHAT       Count \"samples\" (the default) or their \"period\"\n"                                      \
+    "  --by-thread         Add the thread's name after the process's\n"                                                \
+    "  --signatures        Add parameters to Java frames\n"                                                            \
+    "  --lines             Add :LINE to Java frames\n"
+
+struct reading {
+    const struct command *command;
+    struct profile_options profile;
+    struct report_options report;
+    const char *output;
+};
+
+void reading_init(struct reading *reading, const struct command *command, const char *default_output);
+
+/* Takes the shared flags, and returns the next of the command's own, or -1 when all are read and checked. */
+int reading_next_flag(struct reading *reading, int argc, char **argv, const char *letters, const struct option *names);
+
+/* Writes a result from the profile. */
+typedef bool reading_writer(FILE *out, struct profile *profile, const struct reading *reading, void *argument,
+                            struct error *error);
+
+/* Reads the recording, has the output written, and prints the warnings. Returns the exit code. */
+int reading_run(const struct reading *reading, reading_writer *writer, void *argument);
+
+/* Fails if the path leads to a file that the profile reads. */
+bool reading_check_output(const struct profile *profile, const char *path, struct error *error);
+
+void reading_print_warnings(struct profile *profile);

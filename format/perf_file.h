@@ -1,0 +1,59 @@
+/* A recording, in the file, pipe or folder format: its events, its features, and where its records are. */
+#pragma once
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "format/perf_stream.h"
+
+enum { PERF_MAX_EVENTS = 1 << 16 };
+
+/* One thing that was measured, such as cpu-clock. */
+struct perf_event {
+    struct perf_event_attr attr; /* the fields that this program knows */
+    struct cursor attr_bytes;    /* all of them */
+    struct cursor ids;           /* uint64_t each */
+    char *name;
+};
+
+struct perf_part {
+    char *path;
+    struct file_view view;
+    const uint8_t *start;
+    struct cursor records;
+};
+
+typedef void perf_progress(const char *stage, uint64_t done, uint64_t total);
+
+struct perf_file {
+    perf_progress *progress;          /* may be NULL */
+    VECTOR(struct perf_event) events; /* at least one */
+    struct map events_by_id;          /* to the index */
+    VECTOR(struct perf_part) parts;   /* several for --threads */
+    bool has_feature[PERF_FEATURE_COUNT];
+    struct cursor features[PERF_FEATURE_COUNT];
+    struct buffer piped_build_ids;
+    bool is_pipe;
+    bool is_unfinished; /* perf never completed it, or its end is missing */
+};
+
+/* "-" is standard input, which is copied to a temporary file, as is a FIFO. Call deinit after a failure too. */
+bool perf_file_init(struct perf_file *file, const char *path, perf_progress *progress, struct error *error);
+
+/* The same for bytes in memory, which it borrows. */
+bool perf_file_init_bytes(struct perf_file *file, const char *name, struct cursor bytes, struct error *error);
+void perf_file_deinit(struct perf_file *file);
+
+/* Reads the records of all parts, in the order in which they are stored, which is not that of time. */
+struct perf_reader {
+    const struct perf_file *file;
+    size_t part;
+    struct perf_stream stream;
+    const uint8_t *released; /* pages before this are no longer resident */
+    uint64_t done, total;    /* bytes */
+    bool has_fault;          /* a part was cut or damaged, and what came before that was read */
+    struct error fault;
+};
+
+void perf_reader_init(struct perf_reader *reader, const struct perf_file *file);
+void perf_reader_deinit(struct perf_reader *reader);
+bool perf_reader_next(struct perf_reader *reader, struct perf_record *record);

@@ -1,0 +1,216 @@
+/* Reads a dump and its sidecar once, from start to end. */
+#include "profile/dump.h"
+
+static uint64_t convert_time(const struct dump *dump, uint64_t timestamp) {
+    bool counts_cycles = dump->header.flags & JITDUMP_FLAG_ARCH_TIMESTAMP;
+    return counts_cycles && dump->is_timed ? perf_convert_cycles(&dump->clock.from_cycles, timestamp) : timestamp;
+}
+
+static void add_change(struct dump *dump, uint64_t timestamp, struct dump_code *code, uint64_t address,
+                       bool is_arrival) {
+    vector_push(&dump->changes,
+                (struct dump_change){convert_time(dump, timestamp), address, code, dump->changes.count, is_arrival});
+}
+
+static void add_load(struct dump *dump, struct context *context, const struct jitdump_record *record,
+                     const struct jitdump_record *debug) {
+    const struct jitdump_load *load = &record->load.fields;
+    struct dump_code *code = pool_allocate(&context->memory, sizeof *code);
+    *code = (struct dump_code){.dump = dump,
+                               .index = load->code_index,
+                               .address = load->code_addr,
+                               .size = load->code_size,
+                               .name = record->load.name,
+                               .bytes = record->load.code};
+    if (debug->frame.id == JIT_CODE_DEBUG_INFO && debug->debug.code_addr == code->address)
+        code->rows = debug->debug.rows;
+    must_insert(&dump->codes, code->index)->pointer = code;
+    add_change(dump, record->frame.timestamp, code, code->address, true);
+}
+
+static void add_move(struct dump *dump, const struct jitdump_record *record) {
+    struct dump_code *code = map_get(&dump->codes, record->move.code_index).pointer;
+    if (!code || code->size != record->move.code_size)
+        return;
+    add_change(dump, record->frame.timestamp, code, record->move.old_code_addr, false);
+    add_change(dump, record->frame.timestamp, code, record->move.new_code_addr, true);
+}
+
+/* Returns when the dump ends: at its close record, at its last whole record if it is cut, or never. */
+static uint64_t read_dump(struct dump *dump, struct context *context, struct record_reader *reader) {
+    struct jitdump_record record, debug = {0};
+    struct error error;
+    enum record_status status;
+    while ((status = jitdump_next(reader, &record, &error)) == RECORD_FOUND) {
+        if (record.frame.id == JIT_CODE_CLOSE)
+            return convert_time(dump, record.frame.timestamp);
+        if (record.frame.id == JIT_CODE_DEBUG_INFO) {
+            debug = record;
+        } else if (record.frame.id == JIT_CODE_MOVE) {
+            add_move(dump, &record);
+        } else if (record.frame.id == JIT_CODE_LOAD) {
+            add_load(dump, context, &record, &debug);
+            debug.frame.id = JIT_CODE_LOAD;
+        }
+    }
+    if (status != RECORD_END)
+        context_warn(context, "%s; the code before it is named, later code is not", error.text);
+    return UINT64_MAX;
+}
+
+static void add_gap(struct dump *dump, uint64_t from, uint64_t until) {
+    const struct period *last = dump->gaps.count ? &dump->gaps.items[dump->gaps.count - 1] : NULL;
+    from = last && from < last->until ? last->until : from;
+    if (from < until)
+        vector_push(&dump->gaps, (struct period){from, until});
+}
+
+static void add_fact(struct dump *dump, const char *name, const char *value) {
+    if (!strcmp(name, SIDECAR_FACT_FRAME_POINTERS))
+        dump->lacks_frame_pointers = !strcmp(value, "no");
+    else if (!strcmp(name, SIDECAR_FACT_COARSE_THROUGH))
+        dump->coarse_through = strtoull(value, NULL, 10);
+}
+
+static void add_sidecar_record(struct dump *dump, struct context *context, const struct sidecar_record *record) {
+    uint64_t number = record->numbers[0], time = convert_time(dump, record->frame.timestamp);
+    struct dump_code *code;
+    switch (record->frame.id) {
+    case SIDECAR_FACT:
+        add_fact(dump, record->texts[0], record->texts[1]);
+        break;
+    case SIDECAR_CLASS:
+    case SIDECAR_METHOD: {
+        struct dump_definition *definition = pool_allocate(&context->memory, sizeof *definition);
+        *definition = (struct dump_definition){
+            record->frame.id, record->numbers[1], {record->texts[0], record->texts[1]}, record->rest, {0}};
+        must_insert(&dump->definitions, number)->pointer = definition;
+        break;
+    }
+    case SIDECAR_INLINES:
+        if ((code = map_get(&dump->codes, number).pointer))
+            code->inlines = record->rest;
+        dump->described_through = number;
+        break;
+    case SIDECAR_UNLOAD:
+        if ((code = map_get(&dump->codes, number).pointer))
+            add_change(dump, record->frame.timestamp, code, code->address, false);
+        break;
+    case SIDECAR_THREAD:
+        vector_push(&dump->threads, (struct dump_thread){time, (uint32_t)number, record->texts[0]});
+        break;
+    case SIDECAR_GAP:
+        add_gap(dump, convert_time(dump, number), time);
+        break;
+    default:
+        break;
+    }
+}
+
+static void read_sidecar(struct dump *dump, struct context *context, const char *path, struct cursor bytes) {
+    struct record_reader reader;
+    struct sidecar_state state;
+    struct error error;
+    if (!sidecar_reader_init(&reader, &state, path, bytes, &error)) {
+        context_warn(context, "%s; there are no inlined frames or whole thread names without it", error.text);
+        return;
+    }
+    if (reader.header.timestamp != dump->header.timestamp) {
+        context_warn(context, "%s belongs to another dump, and is not used", path);
+        return;
+    }
+    dump->has_sidecar = dump->is_jvm = true;
+    struct sidecar_record record;
+    enum record_status status;
+    while ((status = sidecar_next(&reader, &record, &error)) == RECORD_FOUND)
+        add_sidecar_record(dump, context, &record);
+    if (status == RECORD_END)
+        dump->described_through = UINT64_MAX;
+    else
+        context_warn(context, "%s; later code has no inlined frames", error.text);
+    dump->stop_reason = state.stop_reason;
+    if (state.stop_reason != SIDECAR_RUNNING && state.stop_reason != SIDECAR_EXITED)
+        add_gap(dump, convert_time(dump, state.stop_time), UINT64_MAX);
+}
+
+static void map_sidecar(struct dump *dump, struct context *context) {
+    const char *name = strrchr(dump->path, '/');
+    const char *path = dump->sidecar_path =
+        must_format("%.*sjvm-%u.sidecar", name ? (int)(name + 1 - dump->path) : 0, dump->path, dump->header.pid);
+    struct error error;
+    if (file_view_init(&dump->sidecar, path, &error))
+        read_sidecar(dump, context, path, cursor_over(dump->sidecar.data, dump->sidecar.size));
+    else if (error.system_code != ENOENT)
+        context_warn(context, "%s; there are no inlined frames or whole thread names without it", error.text);
+}
+
+/* With NULL for the sidecar's bytes, it is looked for beside the dump. */
+static struct dump *load(struct dump *dump, struct context *context, struct cursor file, const struct cursor *sidecar) {
+    struct record_reader reader;
+    struct error error;
+    if (!record_reader_init(&reader, &jitdump_format, dump->path, file, &error)) {
+        context_warn(context, "%s; its code is not named", error.text);
+        dump_destroy(dump);
+        return NULL;
+    }
+    dump->header = reader.header;
+    dump->is_timed = dump->header.flags & JITDUMP_FLAG_ARCH_TIMESTAMP ? dump->clock.from_cycles.multiplier != 0
+                                                                      : dump->clock.is_monotonic;
+    uint64_t end = read_dump(dump, context, &reader);
+    if (sidecar)
+        read_sidecar(dump, context, "sidecar", *sidecar);
+    else
+        map_sidecar(dump, context);
+    /* Without a sidecar, nothing tells an exit from a detach. */
+    if (!dump->has_sidecar)
+        add_gap(dump, end, UINT64_MAX);
+    return dump;
+}
+
+struct dump *dump_create(struct context *context, const char *path, const struct dump_clock *clock, bool is_jvm) {
+    struct dump *dump = must_create(struct dump);
+    *dump = (struct dump){.path = must(strdup(path)), .clock = *clock, .is_jvm = is_jvm};
+    struct error error;
+    if (file_view_init(&dump->file, path, &error))
+        return load(dump, context, cursor_over(dump->file.data, dump->file.size), NULL);
+    context_warn(context, "%s; its code is not named%s", error.text,
+                 error.system_code == EACCES ? "; run perf-jvm as the JVM's user or as root" : "");
+    dump_destroy(dump);
+    return NULL;
+}
+
+struct dump *dump_create_from_bytes(struct context *context, const char *path, struct cursor file,
+                                    struct cursor sidecar, const struct dump_clock *clock) {
+    struct dump *dump = must_create(struct dump);
+    *dump = (struct dump){.path = must(strdup(path)), .clock = *clock};
+    return load(dump, context, file, &sidecar);
+}
+
+void dump_destroy(struct dump *dump) {
+    if (!dump)
+        return;
+    free(dump->path);
+    free(dump->sidecar_path);
+    file_view_deinit(&dump->file);
+    file_view_deinit(&dump->sidecar);
+    free(dump->changes.items);
+    free(dump->gaps.items);
+    free(dump->threads.items);
+    map_deinit(&dump->codes);
+    map_deinit(&dump->definitions);
+    free(dump);
+}
+
+bool dump_is_in_gap(const struct dump *dump, uint64_t time, struct period *valid) {
+    if (!dump->is_timed)
+        return dump->has_sidecar && dump->gaps.count;
+    size_t rank = vector_rank(&dump->gaps, from, time);
+    if (rank < dump->gaps.count)
+        period_cut(valid, time, dump->gaps.items[rank].from);
+    if (!rank)
+        return false;
+    struct period gap = dump->gaps.items[rank - 1];
+    period_cut(valid, time, gap.from);
+    period_cut(valid, time, gap.until);
+    return period_holds(gap, time);
+}

@@ -1,0 +1,47 @@
+/* What occupied each address at each time. */
+#pragma once
+
+#include "base/pool.h"
+
+struct period {
+    uint64_t from, until; /* `until` is exclusive */
+};
+
+#define PERIOD_ALWAYS ((struct period){0, UINT64_MAX})
+
+struct history_entry {
+    uint64_t start, time;
+    void *value; /* NULL where the addresses were vacated */
+    size_t replaced_count;
+    struct range replaced[]; /* to the entries that were there before, in order */
+};
+
+/* A zeroed struct is empty. */
+struct history {
+    struct range_map latest;
+};
+
+void history_deinit(struct history *history);
+
+/* Entries must be put in the order of time. Their memory comes from the pool. */
+void history_put(struct history *history, struct pool *memory, uint64_t start, uint64_t size, uint64_t time,
+                 void *value);
+
+/* The entry there at that time, or NULL if there was none with a value. Narrows `valid` to when the answer holds. */
+const struct history_entry *history_find(const struct history *history, uint64_t address, uint64_t time,
+                                         struct period *valid);
+
+/* For an unknown time: the entry, if the address only ever had one with a value. */
+const struct history_entry *history_find_only(const struct history *history, uint64_t address);
+
+/* Narrows the period, which holds `time`, so that `moment` is not inside it. */
+static inline void period_cut(struct period *period, uint64_t time, uint64_t moment) {
+    if (moment <= time && moment > period->from)
+        period->from = moment;
+    if (moment > time && moment < period->until)
+        period->until = moment;
+}
+
+static inline bool period_holds(struct period period, uint64_t time) {
+    return time >= period.from && (time < period.until || period.until == UINT64_MAX);
+}

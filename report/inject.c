@@ -1,0 +1,251 @@
+/* One pass finds what was sampled, then each process's ELF file is written, and a second pass copies the records with
+ * the addresses of generated code replaced by addresses in that file. */
+#include "report/inject.h"
+
+#include "base/cleanup.h"
+#include "format/perf_writer.h"
+#include "report/inject_image.h"
+
+/* A record that must be added before the first sample that needs it, and dated no later than the earliest. */
+struct announcement {
+    uint64_t time;
+    bool is_due;
+};
+
+struct target {
+    struct inject_image *image; /* NULL if the process has no generated code */
+    struct announcement mapping;
+};
+
+/* The addresses that stand for a location, innermost first. Until the images are written, frame numbers. */
+struct replacement {
+    uint32_t first, count;
+    const struct inject_image *image;
+    bool is_final;
+};
+
+struct injector {
+    struct profile *profile;
+    const struct inject_options *options;
+    VECTOR(struct target) targets;           /* by process */
+    VECTOR(struct announcement) names;       /* by thread name */
+    VECTOR(struct replacement) replacements; /* by location */
+    VECTOR(uint64_t) addresses, chain;
+    struct perf_writer writer;
+};
+
+static void injector_deinit(struct injector *injector) {
+    vector_for_each (target, &injector->targets) {
+        if (target->image)
+            inject_image_deinit(target->image);
+        free(target->image);
+    }
+    free(injector->targets.items);
+    free(injector->names.items);
+    free(injector->replacements.items);
+    free(injector->addresses.items);
+    free(injector->chain.items);
+}
+
+static void require(struct announcement *announcement, uint64_t time) {
+    if (!announcement->is_due || time < announcement->time)
+        *announcement = (struct announcement){time, true};
+}
+
+static struct inject_image *image_of(struct injector *injector, const struct process *process) {
+    struct target *target = vector_at(&injector->targets, process->number);
+    return target->image ? target->image : (target->image = must_create(struct inject_image));
+}
+
+/* The code's own address stands for its outermost frame, unless that is a method which the interpreter runs. */
+static size_t frames_with_code(const struct location *location) {
+    return location->frames.items[0].kind != FRAME_INTERPRETED || !location->frames.items[0].file;
+}
+
+static void plan_location(struct injector *injector, const struct process *process, const struct location *location) {
+    struct replacement *replacement = vector_at(&injector->replacements, location->number);
+    if (replacement->count)
+        return;
+    struct inject_image *image = image_of(injector, process);
+    *replacement = (struct replacement){.first = (uint32_t)injector->addresses.count, .image = image};
+    for (size_t i = injector->options->omits_inlined ? 1 : location->frames.count; i-- > frames_with_code(location);)
+        vector_push(&injector->addresses, inject_image_add_frame(image, &location->frames.items[i]));
+    if (frames_with_code(location)) {
+        inject_image_add_code(image, location->code);
+        vector_push(&injector->addresses, 0);
+    }
+    replacement->count = (uint32_t)injector->addresses.count - replacement->first;
+}
+
+static void plan_sample(struct injector *injector, const struct profile_sample *sample) {
+    bool needs_image = false;
+    vector_for_each (location, &sample->stack) {
+        if ((*location)->kind == LOCATION_GENERATED) {
+            plan_location(injector, sample->process, *location);
+            needs_image = true;
+        } else if ((*location)->kind == LOCATION_MARK && sample->process->dumps.count) {
+            inject_image_add_frame(image_of(injector, sample->process), (*location)->frames.items);
+            needs_image = true;
+        }
+    }
+    if (needs_image)
+        require(&injector->targets.items[sample->process->number].mapping, sample->raw.time);
+    if (sample->thread_name->is_from_jvm)
+        require(vector_at(&injector->names, sample->thread_name->number), sample->raw.time);
+}
+
+static void plan(struct injector *injector) {
+    AUTO(profile_scan) struct profile_scan scan;
+    for (profile_scan_init(&scan, injector->profile, "resolving"); profile_scan_next(&scan);) {
+        if (scan.is_sample) {
+            profile_scan_resolve(&scan);
+            plan_sample(injector, &scan.sample);
+        }
+    }
+}
+
+static bool write_images(struct injector *injector, struct error *error) {
+    const struct inject_options *options = injector->options;
+    for (size_t i = 0; i < injector->targets.count; i++) {
+        struct inject_image *image = injector->targets.items[i].image;
+        const struct process *process = injector->profile->processes.list.items[i];
+        if (!image)
+            continue;
+        if (!file_make_folders(options->folder, error))
+            return false;
+        AUTO_FREE char *folder = realpath(options->folder, NULL);
+        if (!folder)
+            return error_system(error, "cannot use %s", options->folder);
+        size_t namesakes = 0;
+        for (const struct process *earlier = process->earlier; earlier; earlier = earlier->earlier)
+            namesakes += injector->targets.items[earlier->number].image != NULL;
+        image->path = namesakes ? must_format("%s/jitted-%u.%zu.so", folder, process->pid, namesakes)
+                                : must_format("%s/jitted-%u.so", folder, process->pid);
+        if (!inject_image_write(image, injector->profile, options->source_path, error))
+            return false;
+        image->mapping.pid = process->pid;
+    }
+    return true;
+}
+
+static const struct replacement *replacement_of(struct injector *injector, const struct location *location) {
+    struct replacement *replacement = vector_at(&injector->replacements, location->number);
+    uint64_t *addresses = injector->addresses.items + replacement->first;
+    if (!replacement->is_final && replacement->count) {
+        size_t made_up = replacement->count - frames_with_code(location);
+        for (size_t i = 0; i < made_up; i++)
+            addresses[i] = inject_image_frame_address(replacement->image, (uint32_t)addresses[i]);
+        if (made_up < replacement->count)
+            addresses[made_up] = inject_image_code_address(replacement->image, location->code) + location->offset;
+        replacement->is_final = true;
+    }
+    return replacement;
+}
+
+static void append_addresses(struct injector *injector, const struct process *process,
+                             const struct location *location) {
+    if (location->kind == LOCATION_MARK) {
+        struct inject_image *image = process->dumps.count ? image_of(injector, process) : NULL;
+        if (image)
+            vector_push(&injector->chain,
+                        inject_image_frame_address(image, inject_image_add_frame(image, location->frames.items)));
+    } else if (location->kind == LOCATION_GENERATED) {
+        const struct replacement *replacement = replacement_of(injector, location);
+        for (uint32_t i = 0; i < replacement->count; i++)
+            vector_push(&injector->chain, injector->addresses.items[replacement->first + i]);
+    } else {
+        vector_push(&injector->chain, location->address);
+    }
+}
+
+/* Fills `chain`, and returns the sample's own address: that of the real code, so that perf can annotate it. */
+static uint64_t build_chain(struct injector *injector, const struct profile_sample *sample) {
+    uint64_t ip = sample->raw.ip;
+    injector->chain.count = 0;
+    for (size_t i = 0; i < sample->stack.count; i++) {
+        if (!i || i == sample->kernel_depth)
+            vector_push(&injector->chain, i < sample->kernel_depth ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+        append_addresses(injector, sample->process, sample->stack.items[i]);
+        if (!i && sample->stack.items[0]->kind == LOCATION_GENERATED && sample->stack.items[0]->address == ip)
+            ip = injector->chain.items[injector->chain.count - 1];
+    }
+    return ip;
+}
+
+static void append_between(struct buffer *out, const uint8_t *from, const uint8_t *to) {
+    buffer_append(out, from, (size_t)(to - from));
+}
+
+static void write_sample(struct injector *injector, const struct perf_record *record,
+                         const struct profile_sample *sample) {
+    const struct perf_sample *raw = &sample->raw;
+    uint64_t ip = build_chain(injector, sample), type = raw->event->attr.sample_type;
+    struct buffer *out = &injector->writer.pending;
+    size_t offset = perf_writer_begin(&injector->writer, PERF_RECORD_SAMPLE, record->header.misc), body = out->size;
+    append_between(out, record->body.at, raw->chain_field.at);
+    if (raw->ip_field)
+        buffer_patch(out, body + (size_t)(raw->ip_field - record->body.at), &ip, sizeof ip);
+    const uint8_t *resumed = type & PERF_SAMPLE_STACK_USER ? raw->user_state_field.end : raw->user_state_field.at;
+    if (type & PERF_SAMPLE_CALLCHAIN) {
+        size_t others = record->header.size - cursor_left(&raw->chain) - (size_t)(resumed - raw->user_state_field.at);
+        uint64_t room = (UINT16_MAX - others) / sizeof(uint64_t);
+        uint64_t depth = injector->chain.count < room ? injector->chain.count : room;
+        buffer_append(out, &depth, sizeof depth);
+        buffer_append(out, injector->chain.items, depth * sizeof(uint64_t));
+    }
+    append_between(out, raw->chain_field.end, raw->user_state_field.at);
+    append_between(out, resumed, record->body.end);
+    perf_writer_end(&injector->writer, offset);
+}
+
+static void announce(struct injector *injector, const struct profile_sample *sample) {
+    struct target *target = vector_at(&injector->targets, sample->process->number);
+    /* perf sorts in rounds, and a record from a later round would upset them. */
+    if (target->mapping.is_due && sample->raw.time >= target->mapping.time) {
+        perf_writer_add_mapping(&injector->writer, &target->image->mapping, target->mapping.time);
+        target->mapping.is_due = false;
+    }
+    struct announcement *name = vector_at(&injector->names, sample->thread_name->number);
+    if (name->is_due) {
+        struct perf_task task = {sample->raw.pid, sample->raw.tid, 0, 0,
+                                 profile_text(injector->profile, sample->thread_name->name)};
+        perf_writer_add_name(&injector->writer, &task, name->time);
+        name->is_due = false;
+    }
+}
+
+/* Markers are dropped, as perf inject --jit drops them: the code is in place now. */
+static bool is_marker(const struct perf_record *record) {
+    struct perf_mapping mapping;
+    return (record->header.type == PERF_RECORD_MMAP || record->header.type == PERF_RECORD_MMAP2) &&
+           perf_decode_mapping(record, &mapping) && processes_is_marker(mapping.path);
+}
+
+static void write_records(struct injector *injector) {
+    AUTO(profile_scan) struct profile_scan scan;
+    for (profile_scan_init(&scan, injector->profile, "writing"); profile_scan_next(&scan);) {
+        if (scan.is_sample) {
+            profile_scan_resolve(&scan);
+            announce(injector, &scan.sample);
+            write_sample(injector, &scan.record, &scan.sample);
+        } else if (!is_marker(&scan.record)) {
+            perf_writer_copy(&injector->writer, &scan.record);
+        }
+    }
+}
+
+bool inject_write(FILE *out, struct profile *profile, const struct inject_options *options, struct error *error) {
+    if (profile->file.has_feature[PERF_FEATURE_AUXTRACE])
+        return error_set(error,
+                         "%s holds a hardware trace, such as Intel PT, whose addresses cannot be rewritten; use "
+                         "\"perf inject --jit\"",
+                         profile->file.parts.items[0].path);
+    AUTO(injector) struct injector injector = {.profile = profile, .options = options};
+    plan(&injector);
+    if (!write_images(&injector, error))
+        return false;
+    perf_writer_init(&injector.writer, out, options->is_pipe, &profile->file);
+    write_records(&injector);
+    perf_writer_finish(&injector.writer);
+    return true;
+}

@@ -1,0 +1,163 @@
+/* Filters samples. */
+#include "report/selection.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <strings.h>
+
+#include "base/cleanup.h"
+
+#define SEPARATORS ", \t"
+
+static bool parse_pids(struct selection *selection, const char *text, struct error *error) {
+    for (const char *at = text; *(at += strspn(at, SEPARATORS)) || !selection->pids.count;) {
+        char *end;
+        unsigned long pid = strtoul(at, &end, 10);
+        if (!isdigit((unsigned char)*at) || (*end && !strchr(SEPARATORS, *end)) || pid > INT32_MAX)
+            return error_set(error, "--pid takes process ids joined with commas, not \"%s\"", text);
+        must_insert(&selection->pids, pid)->number = 1;
+        at = end;
+    }
+    return true;
+}
+
+/* "SECONDS[.FRACTION]", exactly. If there is none, the time is left as it is. */
+static bool take_seconds(const char **at, uint64_t *time) {
+    *at += strspn(*at, " ");
+    if (!isdigit((unsigned char)**at))
+        return true;
+    uint64_t seconds = strtoull(*at, (char **)at, 10);
+    *time = seconds * 1000000000;
+    if (**at == '.')
+        for (uint64_t unit = 100000000; isdigit((unsigned char)*++*at); unit /= 10)
+            *time += unit * (uint64_t)(**at - '0');
+    return seconds < UINT64_MAX / 1000000000;
+}
+
+/* "START,END", both included */
+static bool take_absolute(const char **at, struct period *period) {
+    *period = (struct period){0, UINT64_MAX - 1};
+    if (!take_seconds(at, &period->from) || *(*at)++ != ',' || !take_seconds(at, &period->until))
+        return false;
+    period->until++;
+    return period->from < period->until;
+}
+
+static bool take_percent(const char **at, double *share) {
+    if (!isdigit((unsigned char)**at))
+        return false;
+    *share = strtod(*at, (char **)at) / 100;
+    return **at == '%' && ++*at;
+}
+
+/* "10%-20%", "10%/2" for the second tenth, or "10%" for the first */
+static bool take_relative(const char **at, struct period whole, struct period *period) {
+    double from = 0, until;
+    if (!take_percent(at, &until))
+        return false;
+    if (**at == '-') {
+        from = until;
+        ++*at;
+        if (!take_percent(at, &until))
+            return false;
+    } else if (**at == '/') {
+        double slice = (double)strtoul(*at + 1, (char **)at, 10);
+        from = until * (slice - 1);
+        until *= slice;
+    }
+    if (from < 0 || from >= until || until > 1.000001)
+        return false;
+    double length = (double)(whole.until - whole.from);
+    *period = (struct period){whole.from + (uint64_t)(from * length),
+                              until > 0.999999 ? UINT64_MAX : whole.from + (uint64_t)(until * length)};
+    return true;
+}
+
+static bool parse_times(struct selection *selection, const char *text, struct period whole, struct error *error) {
+    bool is_relative = strchr(text, '%');
+    for (const char *at = text; *(at += strspn(at, is_relative ? SEPARATORS : " \t")) || !selection->times.count;) {
+        struct period period;
+        if (!(is_relative ? take_relative(&at, whole, &period) : take_absolute(&at, &period)))
+            return error_set(error,
+                             "--time takes START,END in seconds as \"perf script\" prints them, or a share such as "
+                             "10%%-50%% or 10%%/2; not \"%s\"",
+                             text);
+        vector_push(&selection->times, period);
+    }
+    return true;
+}
+
+static bool parse(struct selection *selection, const struct selection_options *options, struct period whole,
+                  struct error *error) {
+    *selection = (struct selection){.options = options};
+    return (!options->pids || parse_pids(selection, options->pids, error)) &&
+           (!options->time || parse_times(selection, options->time, whole, error));
+}
+
+bool selection_check(const struct selection_options *options, struct error *error) {
+    AUTO(selection) struct selection selection;
+    return parse(&selection, options, (struct period){0}, error);
+}
+
+/* perf adds modifiers to a name that it falls back on, as in "cpu-clock:ppp". */
+static bool is_named(const char *name, const char *wanted, bool allows_modifiers) {
+    size_t length = strlen(wanted);
+    return !strncasecmp(name, wanted, length) && (!name[length] || (allows_modifiers && strchr(":/", name[length])));
+}
+
+static bool choose_event(struct selection *selection, struct profile *profile, struct error *error) {
+    const char *wanted = selection->options->event;
+    const struct perf_event *events = profile->file.events.items;
+    AUTO(buffer) struct buffer names = {0};
+    size_t sampled = 0, count = profile->file.events.count;
+    for (size_t i = count; i--;)
+        selection->event = profile->event_samples.items[i] ? i : selection->event;
+    for (size_t i = 0; i < count; i++)
+        if (profile->event_samples.items[i])
+            buffer_printf(&names, "%s%s", sampled++ ? ", " : "", events[i].name);
+    if (!wanted && sampled > 1)
+        context_warn(&profile->context, "using the event %s; choose among %s with --event",
+                     events[selection->event].name, buffer_text(&names));
+    for (size_t i = 0; wanted && i < 2 * count; i++) {
+        selection->event = i % count;
+        if (is_named(events[i % count].name, wanted, i >= count))
+            return true;
+    }
+    return !wanted || error_set(error, "%s has no event \"%s\"; it has samples of %s",
+                                profile->file.parts.items[0].path, wanted, sampled ? buffer_text(&names) : "none");
+}
+
+bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
+                    struct error *error) {
+    return parse(selection, options, (struct period){profile->first_time, profile->last_time}, error) &&
+           choose_event(selection, profile, error);
+}
+
+void selection_deinit(struct selection *selection) {
+    map_deinit(&selection->pids);
+    map_deinit(&selection->thread_matches);
+    free(selection->times.items);
+}
+
+static bool takes_time(const struct selection *selection, uint64_t time) {
+    vector_for_each (period, &selection->times) {
+        if (period_holds(*period, time))
+            return true;
+    }
+    return !selection->times.count;
+}
+
+static bool takes_thread(struct selection *selection, const struct profile *profile, uint32_t name) {
+    const char *glob = selection->options->thread, *text = profile_text(profile, name);
+    union map_value *match = must_insert(&selection->thread_matches, name);
+    /* A name such as "worker[1]" is no glob for itself. */
+    if (!match->number)
+        match->number = !strcmp(glob, text) || !fnmatch(glob, text, 0) ? 2 : 1;
+    return match->number == 2;
+}
+
+bool selection_takes(struct selection *selection, const struct profile *profile, const struct profile_sample *sample) {
+    return sample->event == selection->event && takes_time(selection, sample->raw.time) &&
+           (!selection->pids.count || map_get(&selection->pids, sample->raw.pid).number) &&
+           (!selection->options->thread || takes_thread(selection, profile, sample->thread_name->name));
+}

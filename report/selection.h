@@ -1,0 +1,29 @@
+/* Which samples a report takes, and what each counts for. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* As the user gave them. Each string may be NULL. */
+struct selection_options {
+    const char *pids; /* joined with commas */
+    const char *thread, *time, *event;
+    bool weighs_period;
+};
+
+struct selection {
+    const struct selection_options *options;
+    struct map pids;
+    struct map thread_matches; /* by name: 1 for no, 2 for yes */
+    VECTOR(struct period) times;
+    size_t event;
+};
+
+/* Checks the syntax alone, so that a slip is reported before any file is read. */
+bool selection_check(const struct selection_options *options, struct error *error);
+
+/* With no event named it takes the first that has samples, and adds a warning if there are others. */
+bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
+                    struct error *error);
+void selection_deinit(struct selection *selection);
+
+bool selection_takes(struct selection *selection, const struct profile *profile, const struct profile_sample *sample);

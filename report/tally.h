@@ -1,0 +1,54 @@
+/* Counts the chosen samples by distinct stack. A report says how it labels frames, and so what is distinct. */
+#pragma once
+
+#include "report/selection.h"
+
+/* The flags that fold, flame and pprof share. */
+struct report_options {
+    struct selection_options selection;
+    bool by_thread, has_signatures, has_lines, omits_inlined;
+};
+
+struct tally_count {
+    uint64_t samples, period;
+};
+
+struct tally_labels {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+/* Appends the labels for these frames, outermost first. It is called once for each location. */
+typedef void tally_labeller(void *report, struct frame_list frames, struct tally_labels *labels);
+
+struct tally {
+    const struct report_options *options;
+    size_t event;
+    struct pool stacks;                /* arrays of labels: the process, the thread if wanted, then root to leaf */
+    VECTOR(struct tally_count) counts; /* by stack */
+    struct tally_count total;
+    uint64_t first_time, last_time;
+};
+
+struct tally_stack {
+    const uint32_t *labels;
+    size_t depth;
+    struct tally_count count;
+    uint64_t weight; /* one of the counts, as the options say */
+};
+
+/* Call deinit after a failure too. */
+bool tally_init(struct tally *tally, struct profile *profile, const struct report_options *options, bool has_threads,
+                tally_labeller *labeller, void *report, struct error *error);
+void tally_deinit(struct tally *tally);
+
+/* Appends the frame's name as the options want it: with or without parameters and line. */
+void tally_append_name(struct buffer *out, const struct profile *profile, const struct report_options *options,
+                       const struct frame *frame);
+
+static inline struct tally_stack tally_stack(const struct tally *tally, size_t index) {
+    const struct pool_entry *entry = &tally->stacks.entries.items[index];
+    struct tally_count count = tally->counts.items[index];
+    return (struct tally_stack){entry->data, entry->size / sizeof(uint32_t), count,
+                                tally->options->selection.weighs_period ? count.period : count.samples};
+}
