@@ -34,7 +34,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # In `make -j deps test`, nothing may start before the packages are there.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all agent deps demo test unit-test sanitized-test e2e-test lint strict bench clean
+.PHONY: all agent deps demo test unit-test sanitized-test fuzz-test fuzzers e2e-test lint strict bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -73,7 +73,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/internals.a
 demo: all
 	@demo/run $(BUILD)
 
-test: unit-test sanitized-test e2e-test
+test: unit-test sanitized-test fuzz-test e2e-test
 
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
@@ -81,7 +81,17 @@ unit-test: $(UNIT_TESTS)
 sanitized-test: | $(AFTER_DEPS)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-test
 
-$(BUILD)/fixtures/built: $(shell find tests/java tests/fixtures -type f) | $(AFTER_DEPS)
+fuzz-test: $(TOOL)
+	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang CFLAGS="-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link" fuzzers
+	@tests/fuzz/run $(BUILD)/fuzz
+
+fuzzers: $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+
+$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/internals.a
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ -o $@ $(TOOL_LIBS)
+
+$(BUILD)/fixtures/built: $(shell find tests/java tests/fixtures -type f ! -name '*.gz') | $(AFTER_DEPS)
 	@echo "  BUILD  the tests' programs"
 	@tests/fixtures/build $(@D)
 

@@ -244,14 +244,14 @@ static bool store_state(struct jvmti_agent *output, struct sidecar_state state) 
            sizeof state;
 }
 
-static void begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason) {
+static void begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason, uint64_t time) {
     if (output->state.stop_reason == SIDECAR_RUNNING)
-        store_state(output, (struct sidecar_state){jvmti_agent_now(output), reason, 0});
+        store_state(output, (struct sidecar_state){time, reason, 0});
 }
 
-void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason) {
+void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason, uint64_t time) {
     SCOPE_LOCK(&output->lock);
-    begin_gap(output, reason);
+    begin_gap(output, reason, time);
 }
 
 void jvmti_agent_end_gap(struct jvmti_agent *output) {
@@ -276,7 +276,7 @@ bool jvmti_agent_overwrite(struct jvmti_agent *output, enum output_id id, uint64
 
 void jvmti_agent_close(struct jvmti_agent *output, enum sidecar_stop_reason reason) {
     SCOPE_LOCK(&output->lock);
-    begin_gap(output, reason);
+    begin_gap(output, reason, jvmti_agent_now(output));
     struct jitdump_prefix last = {JIT_CODE_CLOSE, sizeof last, jvmti_agent_now(output)};
     struct error ignored; /* the close record is optional */
     append(output, &output->files[OUTPUT_DUMP], &(struct iovec){&last, sizeof last}, 1, &ignored);

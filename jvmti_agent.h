@@ -66,8 +66,8 @@ enum output_result jvmti_agent_append_extra(struct jvmti_agent *output, const st
 /* Adds a fact about the JVM to the sidecar, if there is room. */
 void jvmti_agent_append_fact(struct jvmti_agent *output, const char *name, const char *value);
 
-/* Notes in the sidecar that the files lack code from now on, unless they already do. */
-void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason);
+/* Notes in the sidecar that the files lack code from this time on, unless they already do. */
+void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason, uint64_t time);
 
 /* Notes that all live code is in the files again. */
 void jvmti_agent_end_gap(struct jvmti_agent *output);

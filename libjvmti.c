@@ -144,7 +144,8 @@ static jint start(JavaVM *vm, struct agent_options *options, bool is_attach) {
     agent->options = *options;
     *options = (struct agent_options){0};
     bool has_marker = jvmti_agent_map_marker(&agent->output, &error);
-    code_log_init(&agent->code, jvmti, &agent->output, agent->options.jvm_names);
+    vm_init(&agent->vm, jvmti);
+    code_log_init(&agent->code, jvmti, &agent->vm, &agent->output, agent->options.jvm_names);
     if (!agent->options.quiet)
         log_line("jitdump in %s", agent->output.files[OUTPUT_DUMP].path);
     if (!has_marker)
@@ -153,7 +154,6 @@ static jint start(JavaVM *vm, struct agent_options *options, bool is_attach) {
                       "mounted noexec, name another with dir=PATH");
     if (agent->options.perfmap)
         code_log_keep_perfmap(&agent->code);
-    vm_init(&agent->vm, jvmti);
     write_facts(agent);
     instance_publish(agent);
     if (!listen_to_jvm(agent)) {

@@ -10,6 +10,8 @@
 #include "format/java_names.h"
 #include "format/records.h"
 
+enum { MOST_WAITING_BYTES = 4096 };
+
 /* Blobs that GenerateEvents reports though nothing runs in them: code is assembled there, then copied. */
 static const char *const temporary_buffers[] = {
     "C1 temporary CodeBuffer",
@@ -21,7 +23,8 @@ static const char *const temporary_buffers[] = {
     "adapters",
 };
 
-void code_log_init(struct code_log *log, jvmtiEnv *jvmti, struct jvmti_agent *output, bool jvm_names) {
+void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct jvmti_agent *output,
+                   bool jvm_names) {
     *log = (struct code_log){
         .jvmti = jvmti,
         .output = output,
@@ -34,7 +37,7 @@ void code_log_init(struct code_log *log, jvmtiEnv *jvmti, struct jvmti_agent *ou
                   .dump = &log->records,
                   .sidecar = &log->notes},
     };
-    method_cache_init(&log->methods, jvmti);
+    method_cache_init(&log->methods, jvmti, vm);
 }
 
 void code_log_deinit(struct code_log *log) {
@@ -84,7 +87,8 @@ void code_log_note_coarse_code(struct code_log *log) {
 
 static bool check_result(struct code_log *log, enum output_result result, const struct error *error) {
     if (result != OUTPUT_WRITTEN)
-        jvmti_agent_begin_gap(log->output, result == OUTPUT_FAILED ? SIDECAR_WRITE_FAILED : SIDECAR_LIMIT);
+        jvmti_agent_begin_gap(log->output, result == OUTPUT_FAILED ? SIDECAR_WRITE_FAILED : SIDECAR_LIMIT,
+                              log->first_unload_time ? log->first_unload_time : jvmti_agent_now(log->output));
     if (result == OUTPUT_FAILED) {
         log->has_missed_code = true;
         warn(log, error, "new code goes unnamed until writing works again");
@@ -112,6 +116,7 @@ static bool write_notes(struct code_log *log) {
         definitions_forget(&log->definitions);
     buffer_clear(definitions);
     buffer_clear(&log->notes);
+    log->first_unload_time = 0;
     return is_written;
 }
 
@@ -153,12 +158,15 @@ static bool write_code(struct code_log *log, struct code *code) {
     return is_written;
 }
 
+/* Unloads come in bursts, and matter only once other code arrives, so they go out with the next code. */
 static void unload(struct code_log *log, struct code *code, uint64_t now) {
     if (code->index && !log->is_stopped) {
         size_t offset = record_begin(&log->notes, SIDECAR_UNLOAD, now);
         buffer_append_varint(&log->notes, code->index);
         record_end(&log->notes, offset, 0);
-        write_notes(log);
+        log->first_unload_time = log->first_unload_time ? log->first_unload_time : now;
+        if (log->notes.size >= MOST_WAITING_BYTES)
+            write_notes(log);
     }
     code_table_remove(&log->table, code, now);
 }
@@ -217,7 +225,7 @@ static void replay(struct code_log *log) {
     (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
     log->replaying_thread = (pthread_t)0;
     SCOPE_LOCK(&log->lock);
-    if (!log->has_missed_code && !log->is_stopped)
+    if (!log->is_stopped && write_notes(log) && !log->has_missed_code)
         jvmti_agent_end_gap(log->output);
 }
 

@@ -22,6 +22,7 @@ struct code_log {
     struct perfmap perfmap;
     struct definitions definitions;
     struct buffer records, notes, symbol; /* for the dump, for the sidecar, and the name */
+    uint64_t first_unload_time;           /* of those that wait in `notes`, or 0 */
     uint64_t last_index;
     time_t last_replay;
     bool keeps_perfmap;
@@ -29,7 +30,8 @@ struct code_log {
     bool has_warned;
 };
 
-void code_log_init(struct code_log *log, jvmtiEnv *jvmti, struct jvmti_agent *output, bool jvm_names);
+void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct jvmti_agent *output,
+                   bool jvm_names);
 void code_log_deinit(struct code_log *log);
 
 /* Switches the three events below on or off. */

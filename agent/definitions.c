@@ -22,7 +22,7 @@ uint32_t definitions_add_method(struct definitions *definitions, struct method *
     buffer_append_varint(out, method->number = ++definitions->last_number);
     buffer_append_varint(out, method->owner->number);
     buffer_append_string(out, method->name);
-    buffer_append_string(out, method->descriptor);
+    buffer_append_string(out, method_descriptor(method));
     record_end(out, offset, 0);
     return method->number;
 }

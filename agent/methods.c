@@ -1,4 +1,4 @@
-/* Asks JVMTI about a method once, and about its lines once per batch. */
+/* Asks JVMTI about a method once, and again if its class is redefined. */
 #include "agent/methods.h"
 
 #include "agent/jvmti_text.h"
@@ -6,10 +6,13 @@
 #include "base/text.h"
 #include "format/java_names.h"
 
-void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti) {
+void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti, const struct vm *vm) {
     jvmtiCapabilities held = {0};
     (*jvmti)->GetCapabilities(jvmti, &held);
-    *cache = (struct method_cache){.jvmti = jvmti, .batch = 1, .reads_smap = held.can_get_source_debug_extension};
+    *cache = (struct method_cache){.jvmti = jvmti,
+                                   .batch = 1,
+                                   .reads_smap = held.can_get_source_debug_extension,
+                                   .ids_are_pointers = vm->library && vm_type_size(vm, "Method") && vm->release <= 25};
 }
 
 void method_cache_deinit(struct method_cache *cache) {
@@ -70,11 +73,35 @@ static void release_class(struct method_cache *cache, struct method_class *class
     free(class);
 }
 
+static int compare_lines(const void *left, const void *right) {
+    const struct method_line *a = left, *b = right;
+    return a->start != b->start ? a->start - b->start : a->line - b->line;
+}
+
+/* Native methods, hidden classes and classes built with -g:none have no table. */
+static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
+    jint count = 0;
+    jvmtiLineNumberEntry *entries = NULL;
+    (*jvmti)->GetLineNumberTable(jvmti, method->id, &count, &entries);
+    free(method->lines);
+    method->lines = entries ? malloc((size_t)count * sizeof *method->lines) : NULL;
+    method->line_count = method->lines ? (uint32_t)count : 0;
+    bool is_sorted = true;
+    for (uint32_t i = 0; i < method->line_count; i++) {
+        method->lines[i] = (struct method_line){(uint16_t)entries[i].start_location, (uint16_t)entries[i].line_number};
+        is_sorted &= !i || entries[i - 1].start_location <= entries[i].start_location;
+    }
+    if (!is_sorted)
+        qsort(method->lines, method->line_count, sizeof *method->lines, compare_lines);
+    jvmti_free(jvmti, entries);
+}
+
 static struct method *create_method(struct method_cache *cache, jmethodID id) {
     jvmtiEnv *jvmti = cache->jvmti;
     AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
     if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
         return NULL;
+    uintptr_t version = method_cache_version(cache, id);
     size_t name_size = strlen(name.text) + 1, descriptor_size = strlen(descriptor.text) + 1;
     struct method_class *owner = acquire_class(cache, id);
     struct method *method = owner ? malloc(sizeof *method + name_size + descriptor_size) : NULL;
@@ -84,9 +111,10 @@ static struct method *create_method(struct method_cache *cache, jmethodID id) {
         free(method);
         return NULL;
     }
-    *method = (struct method){.id = id, .owner = owner, .descriptor = method->name + name_size};
+    *method = (struct method){.id = id, .version = version, .owner = owner, .descriptor_offset = (uint32_t)name_size};
     memcpy(method->name, name.text, name_size);
     memcpy(method->name + name_size, descriptor.text, descriptor_size);
+    fetch_lines(jvmti, method);
     return slot->pointer = method;
 }
 
@@ -95,59 +123,39 @@ static void release_method(struct method_cache *cache, struct method *method) {
         return;
     map_remove(&cache->methods, (uintptr_t)method->id);
     release_class(cache, method->owner);
+    free(method->lines);
     free(method);
 }
 
-static int compare_entries(const void *left, const void *right) {
-    const jvmtiLineNumberEntry *a = left, *b = right;
-    return a->start_location != b->start_location ? (int)(a->start_location - b->start_location)
-                                                  : a->line_number - b->line_number;
-}
-
-/* Returns a hash of the table. Native methods, hidden classes and classes built with -g:none have no table. */
-static uint32_t fetch_lines(jvmtiEnv *jvmti, struct method *method) {
-    if ((*jvmti)->GetLineNumberTable(jvmti, method->id, &method->line_count, &method->lines)) {
-        method->line_count = 0;
-        method->lines = NULL;
-    }
-    uint32_t hash = 0;
-    bool is_sorted = true;
-    const jvmtiLineNumberEntry *lines = method->lines;
-    for (jint i = 0; i < method->line_count; i++) {
-        hash = hash * 1000003 + (uint32_t)(lines[i].start_location << 16 | lines[i].line_number);
-        is_sorted &= !i || lines[i - 1].start_location <= lines[i].start_location;
-    }
-    if (!is_sorted)
-        qsort(method->lines, (size_t)method->line_count, sizeof *lines, compare_entries);
-    return hash;
-}
-
-/* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. New lines
- * give it away, except that an SMAP can change alone: an inline function moves in another file. */
+/* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. Where the
+ * method has no version to compare, they are fetched for each batch. */
 static void refresh(struct method_cache *cache, struct method *method) {
-    uint32_t hash = fetch_lines(cache->jvmti, method);
-    bool is_new = !method->batch;
-    if (!is_new && (hash != method->lines_hash || *method->owner->smap_text)) {
-        struct method_class *owner = acquire_class(cache, method->id);
-        if (owner) {
-            method->number = owner == method->owner ? method->number : 0;
-            release_class(cache, method->owner);
-            method->owner = owner;
-        }
+    uintptr_t version = method_cache_version(cache, method->id);
+    if (version && version == method->version)
+        return;
+    method->version = version;
+    fetch_lines(cache->jvmti, method);
+    struct method_class *owner = acquire_class(cache, method->id);
+    if (owner) {
+        method->number = owner == method->owner ? method->number : 0;
+        release_class(cache, method->owner);
+        method->owner = owner;
     }
-    method->lines_hash = hash;
-    method->batch = cache->batch;
 }
 
 struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
     struct method *method = map_get(&cache->methods, (uintptr_t)id).pointer;
     if (method && method->batch == cache->batch)
         return method;
-    if (!buffer_reserve(&cache->used, sizeof(struct method *)) || (!method && !(method = create_method(cache, id))))
+    if (!id || !buffer_reserve(&cache->used, sizeof(struct method *)))
+        return NULL;
+    if (method)
+        refresh(cache, method);
+    else if (!(method = create_method(cache, id)))
         return NULL;
     buffer_append(&cache->used, &method, sizeof(struct method *));
     method->references++;
-    refresh(cache, method);
+    method->batch = cache->batch;
     return method;
 }
 
@@ -156,9 +164,6 @@ struct method_set *method_cache_end_batch(struct method_cache *cache) {
     size_t count = cache->used.size / sizeof(struct method *);
     struct method_set *set = malloc(sizeof *set + cache->used.size);
     for (size_t i = 0; i < count; i++) {
-        jvmti_free(cache->jvmti, used[i]->lines);
-        used[i]->lines = NULL;
-        used[i]->line_count = 0;
         if (set)
             set->methods[i] = used[i];
         else
@@ -181,13 +186,13 @@ struct source_position method_position(const struct method *method, jlocation by
     struct source_position position = {method->owner->path, 0};
     if (!method->line_count)
         return position;
-    const jvmtiLineNumberEntry *entry = method->lines;
-    for (size_t count = (size_t)method->line_count; count > 1; count -= count / 2)
-        entry += entry[count / 2].start_location <= bytecode_index ? count / 2 : 0;
+    const struct method_line *entry = method->lines;
+    for (size_t count = method->line_count; count > 1; count -= count / 2)
+        entry += entry[count / 2].start <= bytecode_index ? count / 2 : 0;
     /* Kotlin's null checks come before the first entry, and have no line. */
-    if (bytecode_index >= 0 && entry->start_location > bytecode_index)
+    if (bytecode_index >= 0 && entry->start > bytecode_index)
         return position;
-    position.line = (uint32_t)entry->line_number;
+    position.line = entry->line;
     if (method->owner->smap.spans.size)
         smap_translate(&method->owner->smap, &position.path, &position.line);
     return position;
@@ -198,11 +203,11 @@ void method_append_symbol(struct buffer *out, const struct method *method, bool 
     if (jvm_spelling) {
         text_append_clean(out, signature, strlen(signature));
         java_append_name(out, method->name);
-        text_append_clean(out, method->descriptor, strlen(method->descriptor));
+        text_append_clean(out, method_descriptor(method), strlen(method_descriptor(method)));
         return;
     }
     java_append_type(out, signature);
     buffer_append_byte(out, '.');
     java_append_name(out, method->name);
-    java_append_parameters(out, method->descriptor);
+    java_append_parameters(out, method_descriptor(method));
 }

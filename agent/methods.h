@@ -4,6 +4,7 @@
 #include <jvmti.h>
 
 #include "agent/smap.h"
+#include "agent/vm.h"
 #include "base/map.h"
 
 /* What the methods of a class share. Classes with the same name, source file and SMAP share one of these. */
@@ -16,17 +17,21 @@ struct method_class {
     char strings[];
 };
 
+struct method_line {
+    uint16_t start, line; /* both fit, by the class file format */
+};
+
 struct method {
     jmethodID id;
-    uint64_t batch; /* in which it was last used */
+    uint64_t batch;    /* in which it was last used */
+    uintptr_t version; /* see method_cache_version */
     struct method_class *owner;
-    jvmtiLineNumberEntry *lines; /* sorted; held only during that batch */
-    jint line_count;
+    struct method_line *lines; /* sorted */
+    uint32_t line_count;
     uint32_t references;
-    uint32_t lines_hash;
     uint32_t number; /* in the sidecar */
-    const char *descriptor;
-    char name[];
+    uint32_t descriptor_offset;
+    char name[]; /* then the descriptor */
 };
 
 /* The methods that one piece of compiled code refers to. */
@@ -43,14 +48,15 @@ struct method_cache {
     struct buffer scratch;
     uint64_t batch;
     bool reads_smap;
+    bool ids_are_pointers;
 };
 
 struct source_position {
-    const char *path; /* valid during the batch */
+    const char *path; /* valid until the next batch */
     uint32_t line;    /* 0 if it is not known */
 };
 
-void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti);
+void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti, const struct vm *vm);
 
 /* Every set must have been released. */
 void method_cache_deinit(struct method_cache *cache);
@@ -63,8 +69,18 @@ struct method *method_cache_get(struct method_cache *cache, jmethodID id);
 struct method_set *method_cache_end_batch(struct method_cache *cache);
 void method_cache_release(struct method_cache *cache, struct method_set *set);
 
-/* For a method of the current batch. Index -1, the method's entry, gives its first line. */
+/* Index -1, the method's entry, gives its first line. */
 struct source_position method_position(const struct method *method, jlocation bytecode_index);
+
+static inline const char *method_descriptor(const struct method *method) {
+    return method->name + method->descriptor_offset;
+}
+
+/* Up to JDK 25, HotSpot's id points to its Method, which a redefinition replaces. Its address is not reused while any
+ * code that refers to it is alive. 0 on other JVMs. */
+static inline uintptr_t method_cache_version(const struct method_cache *cache, jmethodID id) {
+    return cache->ids_are_pointers ? *(const volatile uintptr_t *)id : 0;
+}
 
 /* "pkg.Class.method(int)", or "Lpkg/Class;method(I)V". */
 void method_append_symbol(struct buffer *out, const struct method *method, bool jvm_spelling);

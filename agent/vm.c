@@ -5,6 +5,9 @@
 #include <string.h>
 
 void vm_init(struct vm *vm, jvmtiEnv *jvmti) {
+    jint version = JVMTI_VERSION_MASK_MAJOR;
+    (*jvmti)->GetVersionNumber(jvmti, &version);
+    vm->release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
     Dl_info owner;
     bool is_found = dladdr((void *)(*jvmti)->GetMethodName, &owner);
     vm->library = is_found ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;

@@ -8,6 +8,7 @@
 /* On a JVM that is not HotSpot, every look-up fails. */
 struct vm {
     void *library;
+    int release; /* 17 for JDK 17; less than 8 for JDK 8, whose JVMTI has version 1.2 */
 };
 
 struct vm_field {

@@ -1,7 +1,7 @@
 /* The bounds-checked reader that all binary parsing goes through.
  *
  * A read past the end gives zeros and sets `overrun`, which stays set, so a parser reads a whole record and checks
- * once. Values are in this machine's byte order, and need no alignment. */
+ * once. A zeroed struct is empty. Values are in this machine's byte order, and need no alignment. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,8 +33,10 @@ static inline const void *cursor_take(struct cursor *cursor, uint64_t size) {
         cursor_fail(cursor);
         return NULL;
     }
-    cursor->at += size;
-    return cursor->at - size;
+    const uint8_t *start = cursor->at;
+    if (size)
+        cursor->at += size;
+    return start;
 }
 
 /* The same for `count` items, where the product could overflow. */
@@ -88,7 +90,7 @@ static inline uint64_t cursor_varint(struct cursor *cursor) {
 /* A terminated string, which points into the input; "" if the terminator is missing. */
 static inline const char *cursor_string(struct cursor *cursor) {
     const uint8_t *start = cursor->at;
-    const uint8_t *terminator = memchr(start, 0, cursor_left(cursor));
+    const uint8_t *terminator = start < cursor->end ? memchr(start, 0, cursor_left(cursor)) : NULL;
     if (!terminator) {
         cursor_fail(cursor);
         return "";

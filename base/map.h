@@ -51,6 +51,12 @@ static inline union map_value map_get(const struct map *map, uint64_t key) {
     return map->count ? map_probe(map, map_stored_key(key))->value : (union map_value){0};
 }
 
+/* Starts to fetch the key's slot, for a look-up that will come soon. */
+static inline void map_prefetch(const struct map *map, uint64_t key) {
+    if (map->count)
+        __builtin_prefetch(&map->slots[map_home(map, map_stored_key(key))]);
+}
+
 #define map_for_each(slot, map)                                                                                        \
     for (struct map_slot *slot = (map)->slots; slot && slot < (map)->slots + (map)->capacity; slot++)                  \
         if (slot->key_plus_one)

@@ -22,6 +22,21 @@ void history_put(struct history *history, struct pool *memory, uint64_t start, u
     must_succeed(range_map_put(latest, (struct range){start, end, {.pointer = entry}}));
 }
 
+void history_fill(struct history *history, struct pool *memory, uint64_t start, uint64_t size, uint64_t time,
+                  void *value) {
+    uint64_t end = start + size;
+    for (uint64_t at = start; start < end;) {
+        const struct range *old = range_map_overlap(&history->latest, at, end);
+        struct range next = old ? *old : (struct range){end, end, {0}};
+        if (!old || ((const struct history_entry *)next.value.pointer)->value == value) {
+            if (start < next.start)
+                history_put(history, memory, start, next.start - start, time, value);
+            start = next.end;
+        }
+        at = next.end;
+    }
+}
+
 static const struct history_entry *latest_at(const struct history *history, uint64_t address) {
     const struct range *range = range_map_find(&history->latest, address);
     return range ? range->value.pointer : NULL;

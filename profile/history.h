@@ -27,6 +27,10 @@ void history_deinit(struct history *history);
 void history_put(struct history *history, struct pool *memory, uint64_t start, uint64_t size, uint64_t time,
                  void *value);
 
+/* The same, but addresses that already have this value keep their entries, and so their periods. */
+void history_fill(struct history *history, struct pool *memory, uint64_t start, uint64_t size, uint64_t time,
+                  void *value);
+
 /* The entry there at that time, or NULL if there was none with a value. Narrows `valid` to when the answer holds. */
 const struct history_entry *history_find(const struct history *history, uint64_t address, uint64_t time,
                                          struct period *valid);

@@ -84,14 +84,19 @@ void processes_map(struct processes *processes, struct images *images, const str
                    uint64_t time) {
     struct process *process = processes_find(processes, mapping->pid, time);
     struct pool *memory = &processes->context->memory;
-    struct mapping *entry = NULL;
-    if (processes_is_marker(mapping->path)) {
+    bool is_marker = processes_is_marker(mapping->path);
+    if (is_marker)
         add_marker(processes, process, mapping->path);
-    } else if (mapping->is_executable) {
-        entry = pool_allocate(memory, sizeof *entry);
-        *entry =
-            (struct mapping){is_anonymous(mapping->path) ? NULL : images_add(images, mapping), mapping->file_offset};
-        process->is_jvm |= entry->image && entry->image->is_jvm;
+    if (is_marker || !mapping->is_executable) {
+        history_put(&process->mappings, memory, mapping->start, mapping->size, time, NULL);
+    } else if (is_anonymous(mapping->path)) {
+        /* Each time the code cache grows, the kernel reports all of it again. */
+        static struct mapping anonymous;
+        history_fill(&process->mappings, memory, mapping->start, mapping->size, time, &anonymous);
+    } else {
+        struct mapping *entry = pool_allocate(memory, sizeof *entry);
+        *entry = (struct mapping){images_add(images, mapping), mapping->file_offset};
+        process->is_jvm |= entry->image->is_jvm;
+        history_put(&process->mappings, memory, mapping->start, mapping->size, time, entry);
     }
-    history_put(&process->mappings, memory, mapping->start, mapping->size, time, entry);
 }

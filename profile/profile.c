@@ -238,7 +238,7 @@ bool profile_scan_next(struct profile_scan *scan) {
     if (scan->is_sample) {
         sample->event = (size_t)(raw->event - profile->file.events.items);
         sample->process = processes_find(&profile->processes, raw->pid, raw->time);
-        sample->process_name = threads_name(&profile->threads, raw->pid, raw->time);
+        sample->process_name = threads_name(&profile->threads, raw->pid, raw->time)->kernel_name;
         sample->thread_name = threads_name(&profile->threads, raw->tid, raw->time);
         sample->stack.count = 0;
     }

@@ -16,7 +16,8 @@ struct profile_sample {
     struct perf_sample raw;
     size_t event; /* its index */
     struct process *process;
-    const struct thread_name *process_name, *thread_name;
+    uint32_t process_name; /* among the context's strings */
+    const struct thread_name *thread_name;
     VECTOR(const struct location *) stack; /* leaf first: the kernel's part, the user's, then perhaps a mark */
     size_t kernel_depth;
     bool is_whole; /* it is not known to lack callers */

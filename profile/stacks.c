@@ -55,6 +55,8 @@ static bool is_at_limit(const struct profile *profile, const struct perf_sample 
 static void follow_chain(struct profile *profile, struct profile_sample *sample) {
     uint64_t context = sample->raw.is_in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
     bool is_return = false;
+    for (struct cursor chain = sample->raw.chain; cursor_left(&chain);)
+        map_prefetch(&sample->process->locations, locations_key(cursor_u64(&chain), true));
     for (struct cursor chain = sample->raw.chain; cursor_left(&chain);) {
         uint64_t address = cursor_u64(&chain);
         if (address >= PERF_CONTEXT_MAX) {

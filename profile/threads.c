@@ -77,16 +77,18 @@ static bool may_be_current(const struct change *jvm, const struct change *kernel
            (jvm->process_name && !strcmp(kernel->name, jvm->process_name));
 }
 
-static void add_name(struct threads *threads, struct thread *thread, uint32_t tid, uint64_t time, const char *name,
-                     bool is_from_jvm) {
+static void add_name(struct threads *threads, struct thread *thread, uint32_t tid, uint64_t time,
+                     const struct change *kernel, const struct change *jvm) {
     char unknown[16];
     snprintf(unknown, sizeof unknown, ":%d", (int)tid);
-    uint32_t text = frame_named(threads->context, FRAME_MARK, name ? name : tid ? unknown : "swapper").name;
-    vector_push(&thread->names, (struct thread_name){time, text, threads->name_count++, is_from_jvm});
+    const char *short_text = kernel && kernel->name ? kernel->name : tid ? unknown : "swapper";
+    uint32_t kernel_name = frame_named(threads->context, FRAME_MARK, short_text).name;
+    uint32_t name = jvm ? frame_named(threads->context, FRAME_MARK, jvm->name).name : kernel_name;
+    vector_push(&thread->names, (struct thread_name){time, name, kernel_name, threads->name_count++, jvm});
 }
 
 static void make_names(struct threads *threads, struct thread *thread, uint32_t tid) {
-    add_name(threads, thread, tid, 0, NULL, false);
+    add_name(threads, thread, tid, 0, NULL, NULL);
     vector_sort(&thread->changes, compare_changes);
     const struct change *kernel = NULL, *jvm = NULL;
     vector_for_each (change, &thread->changes) {
@@ -99,7 +101,7 @@ static void make_names(struct threads *threads, struct thread *thread, uint32_t 
             jvm = is_first_name ? jvm : NULL;
             kernel = change;
         }
-        add_name(threads, thread, tid, change->time, jvm ? jvm->name : kernel ? kernel->name : NULL, jvm);
+        add_name(threads, thread, tid, change->time, kernel, jvm);
     }
 }
 

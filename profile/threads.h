@@ -5,8 +5,8 @@
 
 struct thread_name {
     uint64_t time;
-    uint32_t name;   /* among the context's strings */
-    uint32_t number; /* unique, and less than `name_count` */
+    uint32_t name, kernel_name; /* among the context's strings */
+    uint32_t number;            /* unique, and less than `name_count` */
     bool is_from_jvm;
 };
 

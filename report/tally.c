@@ -43,7 +43,7 @@ static void add_count(struct tally_count *count, const struct perf_sample *raw) 
 static void count_sample(struct tally *tally, struct profile *profile, struct labelling *labelling,
                          const struct profile_sample *sample, bool has_threads) {
     labelling->stack.count = 0;
-    append_labels(labelling, locations_mark(&profile->locations, sample->process_name->name));
+    append_labels(labelling, locations_mark(&profile->locations, sample->process_name));
     if (has_threads)
         append_labels(labelling, locations_mark(&profile->locations, sample->thread_name->name));
     for (size_t i = sample->stack.count; i--;)

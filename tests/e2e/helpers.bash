@@ -29,7 +29,7 @@ teardown() {
 stop_children() {
     local pid
     for pid in ${SERVICE_PID:-} ${CHILDREN:-}; do
-        kill -9 "$pid" 2>/dev/null || true
+        { kill -9 "$pid" && wait "$pid"; } 2>/dev/null || true
     done
     SERVICE_PID='' CHILDREN=''
 }
@@ -208,7 +208,9 @@ jvm_under() {
 
 # Runs the command in a mount namespace of its own, after the shell commands in SETUP.
 in_mount_namespace() { # SETUP COMMAND...
-    exec unshare --mount --map-root-user sh -c "$1"' && exec "$@"' sh "${@:2}"
+    local flags=(--mount)
+    [ "$(id -u)" -eq 0 ] || flags+=(--map-root-user)
+    exec unshare "${flags[@]}" sh -c "$1"' && exec "$@"' sh "${@:2}"
 }
 
 # Runs the command as a container would: in its own pid and mount namespaces, where this project's files are hidden
@@ -223,4 +225,36 @@ in_container() {
 
 warnings() { # the agent's lines in the service's standard error, but for the start-up line
     grep '^perf-jvm: ' service.err | grep -v '^perf-jvm: jitdump in ' || true
+}
+
+# --- Folded stacks
+
+# Compiles Chain.outer with C2 before the measured thread starts, and keeps it a frame of its own.
+CHAIN=(-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=200 -XX:-UseOnStackReplacement -XX:LoopUnrollLimit=0
+    -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,*.outer' Chain)
+CHAIN_FRAMES='Chain.outer_[j];Chain.first_[i];Chain.second_[i];Chain.third_[i]'
+
+samples() { # [TEXT]: the sum of the counts of the folded lines on standard input that hold the text
+    TEXT=${1:-} awk 'ENVIRON["TEXT"] == "" || index($0, ENVIRON["TEXT"]) { sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+# Of the samples in the folded lines that hold WHOLE, at least 20, this percentage hold PART too.
+share_is() { # WHOLE PART PERCENT
+    local lines
+    lines=$(grep -F -- "$1" || true)
+    holds "$(samples <<<"$lines") >= 20 && 100 * $(samples "$2" <<<"$lines") >= $3 * $(samples <<<"$lines")" ||
+        fail "$(awk '{ print $NF, $0 }' <<<"$lines" | sort -rn | head -5)"
+}
+
+# Folds with these flags into the file "folded", and keeps the messages in "messages".
+fold() {
+    perf-jvm fold "$@" >folded 2>messages || fail "fold failed: $(cat messages)"
+}
+
+# Stock perf's stacks, root first and folded, with the thread's name as the root.
+stock_stacks() { # FILE
+    perf script -i "$1" --max-stack 500 --no-inline -F comm,ip,sym | awk '
+        /^\t/ { sub(/^[\t ]*[0-9a-f]+ /, ""); stack = ";" $0 stack; next }
+        /./ { thread = $0; sub(/ +$/, "", thread); next }
+        { print thread stack, 1; stack = "" }'
 }

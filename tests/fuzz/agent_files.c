@@ -1,0 +1,36 @@
+/* Any bytes as a sidecar, if they start like one, or else as a jitdump. */
+#include "profile/code_frames.h"
+#include "report/dump.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/unit/jitdump_builder.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct cursor input = cursor_over(data, size), dump_bytes = input, sidecar = cursor_over(NULL, 0);
+    struct error error;
+    dump_records(size % 2 ? fuzz_nowhere() : NULL, "fuzz", input, &(uint64_t){0}, &error);
+
+    AUTO(buffer) struct buffer made = {0};
+    struct jitdump_header header;
+    if (cursor_read(&(struct cursor){input.at, input.end, false}, &header, sizeof header) &&
+        header.magic == SIDECAR_MAGIC) {
+        put_header(&made, header.pid, header.timestamp);
+        for (uint64_t index = 0; index < 600; index++)
+            put_load(&made, index, index, index * 64, 16, "a.b()");
+        sidecar = input;
+        dump_bytes = cursor_over(made.data, made.size);
+    }
+    AUTO(context) struct context context;
+    context_init(&context);
+    struct dump *dump =
+        dump_create_from_bytes(&context, "fuzz", dump_bytes, sidecar, &(struct dump_clock){.is_monotonic = true});
+    if (!dump)
+        return 0;
+    vector_for_each (change, &dump->changes) {
+        for (uint64_t offset = 0; offset < 300 && (change->code->inlines.at || change->code->rows.left); offset += 23)
+            if (!code_frames_at(&context, change->code, offset).count)
+                abort();
+        dump_is_in_gap(dump, change->time, &PERIOD_ALWAYS);
+    }
+    dump_destroy(dump);
+    return 0;
+}
