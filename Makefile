@@ -1,7 +1,8 @@
-# Targets: all (the default), deps, demo, test, lint, bench, clean. docs/development.md describes them.
+# docs/development.md describes the targets.
 
 VERSION := 0.1.0
 BUILD := build
+PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra
@@ -34,7 +35,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # In `make -j deps test`, nothing may start before the packages are there.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all agent deps demo test unit-test sanitized-test fuzz-test fuzzers e2e-test lint strict bench clean
+.PHONY: all agent install uninstall dist deb deps demo test unit-test sanitized-test fuzz-test fuzzers e2e-test lint strict bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -43,7 +44,7 @@ agent: $(AGENT)
 
 # With only `demo`, `all` or `install` beside it, it leaves out the large packages that testing needs.
 deps:
-	scripts/install-deps $(if $(filter-out deps all agent demo install,$(MAKECMDGOALS))$(filter 1,$(words $(MAKECMDGOALS))),--all)
+	scripts/install-deps $(if $(filter-out deps all agent demo install deb,$(MAKECMDGOALS))$(filter 1,$(words $(MAKECMDGOALS))),--all)
 
 $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -55,6 +56,8 @@ $(AGENT) $(HEAP_AGENT): $(call objects,$(AGENT_SOURCES)) agent/exports.map
 	@echo "  LD  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPS) -shared $(filter %.o,$^) -o $@ -pthread -Wl,--as-needed -ldl \
 		-Wl,-soname,$(AGENT_SONAME),--version-script=agent/exports.map,-Bsymbolic,-z,nodelete,-z,now,-z,defs
+
+$(call objects,report/flame.c): report/flame.html report/flame.css report/flame.js
 
 $(HEAP_AGENT): $(call objects,bench/heap_meter.c)
 $(HEAP_AGENT): WRAPS := $(foreach name,malloc calloc realloc free strdup realpath asprintf,-Xlinker --wrap=$(name))
@@ -69,6 +72,33 @@ $(BUILD)/internals.a: $(call objects,$(filter-out libjvmti.c cli/%,$(SOURCES)))
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/internals.a
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lcmocka $(TOOL_LIBS)
+
+DATA = $(DESTDIR)$(PREFIX)/share
+
+$(BUILD)/perf-jvm.1: packaging/perf-jvm.1.scd | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+# perf-jvm looks for the agent in ../lib/perf-jvm, so an installed tree can be moved.
+install: all $(BUILD)/perf-jvm.1
+	install -D -m 755 $(TOOL) "$(DESTDIR)$(PREFIX)/bin/perf-jvm"
+	install -D -m 644 $(AGENT) "$(DESTDIR)$(PREFIX)/lib/perf-jvm/libperf-jvmti.so"
+	install -D -m 644 $(BUILD)/perf-jvm.1 "$(DATA)/man/man1/perf-jvm.1"
+	install -D -m 644 packaging/perf-jvm.bash "$(DATA)/bash-completion/completions/perf-jvm"
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/perf-jvm" "$(DESTDIR)$(PREFIX)/lib/perf-jvm/libperf-jvmti.so" \
+		"$(DATA)/man/man1/perf-jvm.1" "$(DATA)/bash-completion/completions/perf-jvm"
+	[ ! -d "$(DESTDIR)$(PREFIX)/lib/perf-jvm" ] || rmdir "$(DESTDIR)$(PREFIX)/lib/perf-jvm"
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=perf-jvm-$(VERSION)/ -o $(BUILD)/perf-jvm-$(VERSION).tar.gz HEAD
+
+deb: all $(BUILD)/perf-jvm.1
+	rm -rf $(BUILD)/deb
+	$(MAKE) -s install DESTDIR=$(BUILD)/deb/root PREFIX=/usr
+	packaging/build-deb $(BUILD) $(VERSION)
 
 demo: all
 	@demo/run $(BUILD)
@@ -95,15 +125,20 @@ $(BUILD)/fixtures/built: $(shell find tests/java tests/fixtures -type f ! -name 
 	@echo "  BUILD  the tests' programs"
 	@tests/fixtures/build $(@D)
 
-e2e-test: all $(HEAP_AGENT) $(BUILD)/fixtures/built
+BROWSER_TOOLS := tests/browser/node_modules/.package-lock.json
+$(BROWSER_TOOLS): tests/browser/package-lock.json | $(AFTER_DEPS)
+	cd tests/browser && npm ci --silent --no-audit --no-fund --ignore-scripts
+
+e2e-test: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/fixtures/built
 	@tests/e2e/run $(BUILD) $(ONLY)
 
 C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent base bench cli format profile report tests/*))
-SHELL_FILES = $(shell grep -rlE '^.!/.*(sh|bats)$$' .ci bench demo scripts tests)
+SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .ci bench demo packaging scripts tests)
 
-lint: strict $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java tests/java/*.java tests/java/*/*.java)
+lint: strict $(BROWSER_TOOLS) $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java tests/java/*.java tests/java/*/*.java report/*.js tests/browser/*.js bench/*.js)
 	shellcheck -x $(SHELL_FILES)
+	tests/browser/node_modules/.bin/eslint -c tests/browser/eslint.config.js report tests/browser/*.js bench
 	scripts/check-includes
 
 # The source must compile without a warning with both compilers, and the agent also for aarch64 and for musl.
@@ -122,7 +157,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 $(BUILD)/libmeter.so: bench/meter.c | $(AFTER_DEPS)
 	@$(COMPILE) -shared $< -o $@
 
-bench: all $(HEAP_AGENT) $(BUILD)/libmeter.so
+bench: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so
 	@bench/run $(BUILD) $(BENCH)
 
 clean:

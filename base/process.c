@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/memory.h"
 
 int process_wait(pid_t child) {
     int status = 0;
@@ -38,4 +39,16 @@ bool process_capture(const char *const argv[], struct buffer *output, int *exit_
     bool is_read = file_read_all(reading, argv[0], output, error);
     *exit_code = process_wait(child);
     return is_read;
+}
+
+bool process_is_on_path(const char *name) {
+    if (strchr(name, '/'))
+        return !access(name, X_OK);
+    AUTO_FREE char *folders = must(strdup(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"));
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = must_format("%s/%s", *folder ? folder : ".", name);
+        if (*name && !access(path, X_OK))
+            return true;
+    }
+    return false;
 }

@@ -11,3 +11,6 @@ int process_wait(pid_t child);
 
 /* Runs a program from PATH with no input, and collects its output and its errors together. */
 bool process_capture(const char *const argv[], struct buffer *output, int *exit_code, struct error *error);
+
+/* Whether execvp would find a program of this name. */
+bool process_is_on_path(const char *name);

@@ -1,4 +1,4 @@
-/* UTF-8 repair. */
+/* UTF-8 repair and quoting. */
 #include "base/text.h"
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
@@ -61,4 +61,25 @@ void text_replace(struct buffer *text, size_t offset, char from, char to) {
     uint8_t *data = text->data;
     for (size_t i = offset, size = text->size; i < size; i++)
         data[i] = data[i] == (uint8_t)from ? (uint8_t)to : data[i];
+}
+
+void text_append_json(struct buffer *out, const char *text) {
+    buffer_append_byte(out, '"');
+    while (*text) {
+        size_t length = strcspn(text, "\"\\");
+        text_append_clean(out, text, length);
+        text += length;
+        if (*text)
+            buffer_append(out, (char[]){'\\', *text++}, 2);
+    }
+    buffer_append_byte(out, '"');
+}
+
+void text_append_shell_word(struct buffer *out, const char *text) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    const char *quote = *text && !text[strspn(text, plain)] ? "" : "'";
+    buffer_append_text(out, quote);
+    for (; *text; text++)
+        buffer_append(out, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+    buffer_append_text(out, quote);
 }

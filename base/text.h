@@ -9,3 +9,9 @@ void text_append_clean(struct buffer *out, const char *text, size_t length);
 
 /* Replaces each `from` with `to` in the buffer, from the offset on. */
 void text_replace(struct buffer *text, size_t offset, char from, char to);
+
+/* Appends the text, cleaned, as a JSON string with its quotes. */
+void text_append_json(struct buffer *out, const char *text);
+
+/* Appends the text so that a shell takes it for one word, as it is. */
+void text_append_shell_word(struct buffer *out, const char *text);

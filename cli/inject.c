@@ -24,8 +24,7 @@ static int run(const struct command *command, int argc, char **argv) {
     char *source_path = NULL;
     for (int flag; (flag = reading_next_flag(&reading, argc, argv, "i:o:j", names)) != -1;)
         source_path = flag == FLAG_OWN ? optarg : source_path;
-    if (!strcmp(reading.output, "-") && isatty(STDOUT_FILENO))
-        cli_usage_error(command, "a recording is not for a terminal; name a file with -o");
+    reading_refuse_terminal(&reading);
     return reading_run(&reading, write_result, source_path);
 }
 

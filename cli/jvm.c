@@ -2,6 +2,7 @@
 #include "cli/jvm.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 #include "base/cleanup.h"
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/memory.h"
 
 static bool read_proc(pid_t pid, const char *name, struct buffer *out, struct error *error) {
     char path[64];
@@ -170,4 +172,14 @@ bool jvm_find_agent(const struct jvm *jvm, struct jvm_folder *folder) {
     if (file_is_same(folder->outside, folder->inside))
         snprintf(folder->outside, sizeof folder->outside, "%s", folder->inside);
     return true;
+}
+
+int jvm_open_folder(const struct jvm *jvm, const char *path) {
+    int folder = open(jvm->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FREE char *copy = must(strdup(path));
+    for (char *rest = copy, *name; folder >= 0 && (name = strsep(&rest, "/"));) {
+        AUTO_CLOSE int parent = folder;
+        folder = openat(parent, *name ? name : ".", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    }
+    return folder;
 }

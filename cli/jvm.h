@@ -31,3 +31,7 @@ bool jvm_find_agent(const struct jvm *jvm, struct jvm_folder *folder);
 
 /* Whether the flag is on its command line, or in an environment variable that a JVM takes flags from. */
 bool jvm_has_flag(const struct jvm *jvm, const char *name);
+
+/* Opens a folder by the path that the JVM knows it by, or returns -1. No link is followed: one in a container would
+ * lead into our own file system. */
+int jvm_open_folder(const struct jvm *jvm, const char *path);

@@ -40,17 +40,6 @@ bool loader_find_library(char path[PATH_MAX], struct error *error) {
     return error_set(error, LIBRARY_NAME " is in neither %s nor %s/../lib/perf-jvm; build or install again", own, own);
 }
 
-/* Opens a folder of the JVM's. No link is followed: one in a container would lead into our own file system. */
-static int open_inside(const struct jvm *jvm, const char *path) {
-    int folder = open(jvm->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_FREE char *copy = strdup(path + 1);
-    for (char *rest = copy; folder >= 0 && rest;) {
-        AUTO_CLOSE int parent = folder;
-        folder = openat(parent, strsep(&rest, "/"), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    }
-    return folder;
-}
-
 static bool allows_code(int folder) {
     struct statvfs mount;
     return folder >= 0 && !fstatvfs(folder, &mount) && !(mount.f_flag & (ST_NOEXEC | ST_RDONLY));
@@ -83,7 +72,7 @@ static bool library_init(struct library *library, const struct jvm *jvm, struct 
     for (size_t i = 0; i < ARRAY_LENGTH(temporary_folders); i++) {
         /* The name stays the same, so that the loader takes a later copy for the one that it already has. */
         snprintf(library->path, sizeof library->path, "%s/libperf-jvmti-%d.so", temporary_folders[i], jvm->pid);
-        int folder = open_inside(jvm, temporary_folders[i]);
+        int folder = jvm_open_folder(jvm, temporary_folders[i]);
         if (allows_code(folder) && write_copy(jvm, folder, strrchr(library->path, '/') + 1, &bytes)) {
             library->copy_folder = folder;
             return true;
@@ -187,7 +176,7 @@ static long send_with_usable_dir(const struct jvm *jvm, const char *options, con
     }
     long status = send_options(jvm, options, error);
     for (size_t i = 0; !dir && status >= AGENT_CANNOT_WRITE && i < ARRAY_LENGTH(temporary_folders); i++) {
-        AUTO_CLOSE int folder = open_inside(jvm, temporary_folders[i]);
+        AUTO_CLOSE int folder = jvm_open_folder(jvm, temporary_folders[i]);
         if (allows_code(folder))
             status = send_with_dir(jvm, options, temporary_folders[i], error);
     }

@@ -109,3 +109,14 @@ int reading_run(const struct reading *reading, reading_writer *writer, void *arg
     reading_print_warnings(profile);
     return EXIT_SUCCESS;
 }
+
+void reading_refuse_terminal(const struct reading *reading) {
+    if (!strcmp(reading->output, "-") && isatty(STDOUT_FILENO))
+        cli_usage_error(reading->command, "the result is not for a terminal; name a file with -o");
+}
+
+int reading_announce(const struct reading *reading, int exit_code) {
+    if (exit_code == EXIT_SUCCESS && strcmp(reading->output, "-") != 0)
+        cli_message("wrote %s", reading->output);
+    return exit_code;
+}

@@ -78,3 +78,9 @@ int reading_run(const struct reading *reading, reading_writer *writer, void *arg
 bool reading_check_output(const struct profile *profile, const char *path, struct error *error);
 
 void reading_print_warnings(struct profile *profile);
+
+/* For a binary result: exits with EXIT_USAGE if it would go to a terminal. */
+void reading_refuse_terminal(const struct reading *reading);
+
+/* Says which file was written, if one was. Returns the exit code. */
+int reading_announce(const struct reading *reading, int exit_code);

@@ -95,9 +95,7 @@ bool fold_write(FILE *out, struct profile *profile, const struct report_options 
     if (!tally_init(&tally, profile, options, options->by_thread, label, &folder, error))
         return false;
     size_t count = tally.counts.count;
-    AUTO_FREE struct tally_stack *stacks = must(calloc(count + 1, sizeof *stacks));
-    for (size_t i = 0; i < count; i++)
-        stacks[i] = tally_stack(&tally, i);
+    AUTO_FREE struct tally_stack *stacks = tally_stacks(&tally);
     qsort_r(stacks, count, sizeof *stacks, compare_stacks, &folder.texts);
     write_lines(out, &folder, stacks, count);
     return true;

@@ -91,3 +91,10 @@ void tally_append_name(struct buffer *out, const struct profile *profile, const 
     if (options->has_lines && frame->line)
         buffer_printf(out, ":%u", frame->line);
 }
+
+struct tally_stack *tally_stacks(const struct tally *tally) {
+    struct tally_stack *stacks = must(calloc(tally->counts.count + 1, sizeof *stacks));
+    for (size_t i = 0; i < tally->counts.count; i++)
+        stacks[i] = tally_stack(tally, i);
+    return stacks;
+}

@@ -42,6 +42,9 @@ bool tally_init(struct tally *tally, struct profile *profile, const struct repor
                 tally_labeller *labeller, void *report, struct error *error);
 void tally_deinit(struct tally *tally);
 
+/* All the stacks, `counts.count` of them, for sorting. The caller frees the array. */
+struct tally_stack *tally_stacks(const struct tally *tally);
+
 /* Appends the frame's name as the options want it: with or without parameters and line. */
 void tally_append_name(struct buffer *out, const struct profile *profile, const struct report_options *options,
                        const struct frame *frame);

@@ -68,11 +68,12 @@ start_with() { # OPTIONS
     grep -qE '<title>Service(\.steady|[$]+Lambda\.run)\(\)' flame.svg
 }
 
-@test "the demo prints the hot methods and lines" {
+@test "the demo prints the hot methods and lines, and leaves a flame graph" {
     run "$ROOT/demo/run" "$BUILD"
     equal "$status" 0
     contains "$output" "[.] Demo.multiply(double[][], double[][])"
-    contains "$output" "%  Demo.java:$(grep -n 'sum += row' "$ROOT/demo/Demo.java" | cut -d: -f1)"
+    contains "$output" "%  Demo.multiply:$(grep -n 'sum += row' "$ROOT/demo/Demo.java" | cut -d: -f1)"
+    contains "$(head -1 "${output##*browser: }")" "<!DOCTYPE html>"
 }
 
 @test "where perf is not permitted, the demo names the sysctl" {

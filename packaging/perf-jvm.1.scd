@@ -1,0 +1,90 @@
+perf-jvm(1)
+
+# NAME
+
+perf-jvm - profile Java with Linux perf
+
+# SYNOPSIS
+
+*perf-jvm record* [_flags_] -- _command_...++
+*perf-jvm record* [_flags_] *-p* _pid_ [*-d* _seconds_]++
+*perf-jvm flame* [*-o* _file_] [*--base* _other_] [_flags_]++
+*perf-jvm fold* [*-o* _file_] [_flags_]++
+*perf-jvm pprof* [*-o* _file_] [_flags_]++
+*perf-jvm inject* [*-i* _in_] [*-o* _out_] [*--source-path* _dir_:...] [*--no-inline*]++
+*perf-jvm attach* _pid_ [_options_]++
+*perf-jvm detach* _pid_++
+*perf-jvm dump* [*--check*] _file_
+
+# DESCRIPTION
+
+perf cannot name the code that a JVM generates. A JVMTI agent,
+libperf-jvmti.so, writes that code with its names and lines to files, and
+*perf-jvm* joins those with perf's samples.
+
+*record* runs *perf record* with the agent in every JVM that the command starts,
+or attaches to a running JVM. The agent's files go to _file_.jvm/.
+
+*flame* writes a flame graph as one HTML page, coloured with *--base* by the
+difference from another recording. *fold* prints folded stacks. *pprof* writes a
+gzipped profile.proto.
+
+*inject* writes a recording that *perf report*, *perf script* and *perf annotate*
+read, with inlined frames. With *--source-path*, annotate finds Java source from
+any folder. *-j* and *--jit* are ignored.
+
+*attach* loads the agent into a running JVM and prints its folder; *detach* stops
+it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
+
+# RECORD FLAGS
+
+*-o* _file_
+	The recording, by default perf.data. An earlier one is kept as _file_.old.
+
+*-F* _hz_, *-e* _event_, *-a*
+	As for *perf record*. The defaults are 999 Hz, and cycles or else cpu-clock.
+
+*--stacks* fp|dwarf
+	Follow frame pointers, or copy stacks at 199 Hz and leave the JVM's flags
+	alone. With *-p*, dwarf is chosen if the JVM keeps no frame pointers.
+
+*--agent* _options_, *--perf-arg* _argument_
+	More options for the agent, and one more argument for perf. Both repeat.
+
+# REPORT FLAGS
+
+*-i* _file_, *-o* _file_
+	The recording, by default perf.data, and the result. - is standard input or
+	output.
+
+*--pid* _pid_,..., *--thread* _glob_, *--time* _start_,_end_, *--event* _name_
+	Choose samples.
+
+*--weight* samples|period
+	What a count is.
+
+*--by-thread*, *--signatures*, *--lines*, *--no-inline*
+	Add the thread's name, parameters or lines; leave out inlined frames.
+
+*--jit-dir* _dir_, *--symfs* _dir_, *--kallsyms* _file_
+	Where the agent's files, native files and kernel symbols are.
+
+# AGENT OPTIONS
+
+Joined with commas, after *-agentpath:*_library_*=*, *--agent* or *attach* _pid_.
+
+*dir=*_path_
+	Write under this folder, not under $JITDUMPDIR/.debug/jit or ~/.debug/jit.
+
+*names=jvm*, *perfmap*, *maxsize=*_size_, *quiet*
+	Spell symbols as Linux's agent does; also keep /tmp/perf-PID.map; stop at
+	this size (2G); print no start-up line.
+
+# EXIT STATUS
+
+0 on success, 1 on a failure, 2 on wrong usage. *record* -- _command_ returns the
+command's own status.
+
+# SEE ALSO
+
+*perf-record*(1), *perf-report*(1), and the docs folder of the source.

@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# Building and installing what is committed, away from this checkout.
+load ../helpers
+
+setup() {
+    git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "needs a git checkout"
+    enter "$BATS_TEST_TMPDIR"
+    export CFLAGS=-O0
+    unset MAKEFLAGS MAKELEVEL
+    PATH=${PATH#"$BUILD:"}
+}
+
+records_with() { # COMMAND...
+    "$@" record -- "$JDK/bin/java" -cp "$FIXTURES/classes" "${CHAIN[@]}" 200
+    "$@" fold | share_is Chain.outer "$CHAIN_FRAMES" 90
+}
+
+@test "from a clone: install, record through 'perf jvm', read the manual, complete a flag, and uninstall" {
+    git clone -q "$ROOT" "a clone"
+    env -u BUILD make -s -j2 -C "a clone" install PREFIX="$PWD/my prefix"
+    mv "a clone/build" elsewhere
+    PATH="$PWD/my prefix/bin:$PATH" records_with perf jvm
+
+    manual=$(MANWIDTH=200 man -M "$PWD/my prefix/share/man" perf-jvm)
+    for command in $("my prefix/bin/perf-jvm" --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
+        contains "$manual" "perf-jvm $command"
+        for flag in $("my prefix/bin/perf-jvm" "$command" --help | grep -oE '^  -[-a-zA-Z]+'); do
+            contains "$manual" "$flag"
+        done
+    done
+
+    # shellcheck source=/dev/null
+    . "my prefix/share/bash-completion/completions/perf-jvm"
+    COMP_WORDS=(perf-jvm fl) COMP_CWORD=1
+    _perf_jvm "my prefix/bin/perf-jvm"
+    equal "${COMPREPLY[*]}" flame
+    COMP_WORDS=(perf-jvm flame --ba) COMP_CWORD=2
+    _perf_jvm "my prefix/bin/perf-jvm"
+    equal "${COMPREPLY[*]}" --base
+
+    make -s -C "a clone" uninstall PREFIX="$PWD/my prefix"
+    equal "$(find "my prefix" -type f)" ""
+}
+
+@test "from the tarball: make deb, unpack it anywhere, and record" {
+    make -s -C "$ROOT" dist BUILD="$PWD"
+    tar xf perf-jvm-*.tar.gz
+    env -u BUILD make -s -j2 -C perf-jvm-*/ deb
+    contains "$(dpkg-deb -f perf-jvm-*/build/*.deb Depends)" libdw1
+    dpkg-deb -x perf-jvm-*/build/*.deb unpacked
+    rm -r perf-jvm-*/
+    records_with unpacked/usr/bin/perf-jvm
+}
