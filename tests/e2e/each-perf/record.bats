@@ -18,8 +18,8 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
 }
 
 @test "input, output and the user's JAVA_TOOL_OPTIONS pass through, and flags reach perf and the agent" {
-    echo "spin 50" | JAVA_TOOL_OPTIONS="-Dmine='a b' -XshowSettings:properties" perf-jvm record -F 499 -e task-clock \
-        --perf-arg --sample-cpu --perf-arg=-z --agent names=jvm -- "${PLAIN[@]}" -Xbatch Service >out 2>err
+    echo "spin 50" | JAVA_TOOL_OPTIONS="-Dmine='a b'" perf-jvm record -F 499 -e task-clock \
+        --perf-arg --sample-cpu --perf-arg=-z --agent names=jvm -- "${PLAIN[@]}" -XshowSettings:properties -Xbatch Service >out 2>err
     equal "$(cat out)" "done spin 50"
     contains "$(cat err)" "mine = a b"
     [[ $(perf evlist -v) =~ task-clock.*\ 499,.*\|CPU ]]
@@ -33,7 +33,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
     run perf-jvm record --perf-arg --nonsense -- touch ran
     contains "$status:$output" "1:perf-jvm: perf record failed: "
     contains "$output" nonsense
-    run perf-jvm record -- no-such-command
+    output=$(perf-jvm record -- no-such-command 2>&1) || status=$?
     equal "$status:$output" "127:perf-jvm: cannot run no-such-command: command not found"
     equal "$(echo *) $(the_dump | wc -l)" "perf.data perf.data.jvm perf.data.old perf.data.old.jvm 2"
     holds "$(perf-jvm fold | samples ';Newest.') > 10 && $(perf-jvm fold -i perf.data.old | samples ';Older.') > 10"
