@@ -21,7 +21,7 @@ COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisib
 
 AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c) \
 	$(addprefix base/,buffer.c error.c file.c map.c range_map.c text.c) \
-	$(addprefix format/,agent_options.c java_names.c)
+	$(addprefix format/,agent_options.c event_types.c java_names.c point.c)
 TOOL_SOURCES := $(wildcard cli/*.c report/*.c profile/*.c format/*.c base/*.c)
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
 TOOL_LIBS := -ldw -lelf -lzstd -lz -liberty

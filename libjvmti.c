@@ -6,6 +6,7 @@
 #include "agent/jvmti_text.h"
 #include "agent/log.h"
 #include "agent/threads.h"
+#include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
 
 #define UNUSED __attribute__((unused))
@@ -48,16 +49,25 @@ static void catch_up(struct agent *agent, JNIEnv *jni) {
 
 static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread) {
     WITH_AGENT;
-    if (agent)
-        catch_up(agent, jni);
+    if (!agent)
+        return;
+    catch_up(agent, jni);
+    for (size_t i = 0; i < agent->watch_count; i++) {
+        watch_callbacks_vm_event(agent->watches[i], EVENT_VM_INIT, jni);
+        watch_go_live(agent->watches[i], jni);
+    }
 }
 
 /* Nothing is freed at exit: callbacks can still run, also after Agent_OnUnload. */
-static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, UNUSED JNIEnv *jni) {
+static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, JNIEnv *jni) {
     SCOPE_LOCK(&life_cycle);
     struct agent *agent = instance_get();
     if (!agent)
         return;
+    for (size_t i = 0; i < agent->watch_count; i++) {
+        watch_callbacks_vm_event(agent->watches[i], EVENT_VM_DEATH, jni);
+        watch_finish(agent->watches[i]);
+    }
     code_log_replay(&agent->code);
     jvmti_agent_close(&agent->output, SIDECAR_EXITED);
 }
@@ -106,18 +116,22 @@ static void write_facts(struct agent *agent) {
         jvmti_agent_append_fact(&agent->output, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");
 }
 
-static void catch_up_after_attach(struct agent *agent, JavaVM *vm) {
-    JNIEnv *jni;
-    if ((*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
-        catch_up(agent, jni);
+static void catch_up_after_attach(struct agent *agent, JNIEnv *jni) {
+    catch_up(agent, jni);
     if (vm_flag(&agent->vm, "DebugNonSafepoints") != 1)
         code_log_note_coarse_code(&agent->code);
 }
 
-static void stop(struct agent *agent) {
+static void stop(struct agent *agent, JNIEnv *jni) {
     jvmtiEnv *jvmti = agent->jvmti;
     (*jvmti)->SetEventCallbacks(jvmti, NULL, 0);
+    for (size_t i = 0; i < agent->watch_count; i++)
+        watch_silence(agent->watches[i]);
     instance_withdraw();
+    for (size_t i = 0; i < agent->watch_count; i++) {
+        watch_finish(agent->watches[i]);
+        watch_destroy(agent->watches[i], jni);
+    }
     code_log_deinit(&agent->code);
     (*jvmti)->DisposeEnvironment(jvmti);
     jvmti_agent_deinit(&agent->output);
@@ -126,7 +140,7 @@ static void stop(struct agent *agent) {
 }
 
 /* On success the agent owns the options, and they are left empty. */
-static jint start(JavaVM *vm, struct agent_options *options, bool is_attach) {
+static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     jvmtiEnv *jvmti = connect_to_jvm(vm);
     if (!jvmti) {
         log_line("this JVM does not report its compiled code through JVMTI; the agent is off");
@@ -158,11 +172,11 @@ static jint start(JavaVM *vm, struct agent_options *options, bool is_attach) {
     instance_publish(agent);
     if (!listen_to_jvm(agent)) {
         log_line("this JVM refuses to send events; the agent is off");
-        stop(agent);
+        stop(agent, jni);
         return AGENT_REFUSED;
     }
-    if (is_attach)
-        catch_up_after_attach(agent, vm);
+    if (jni)
+        catch_up_after_attach(agent, jni);
     return AGENT_OK;
 }
 
@@ -188,29 +202,80 @@ static jint extend(struct agent *agent, const struct agent_options *options) {
     return AGENT_OK;
 }
 
-static jint detach(struct agent *agent) {
+static jint detach(struct agent *agent, JNIEnv *jni) {
     if (!agent)
         return AGENT_OK;
     code_log_replay(&agent->code);
-    stop(agent);
+    stop(agent, jni);
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
     return AGENT_OK;
 }
 
-static jint load(JavaVM *vm, const char *text, bool is_attach) {
+static jint resume(struct agent *agent, const char *pattern) {
+    size_t count = 0;
+    for (size_t i = 0; agent && i < agent->watch_count; i++)
+        count += actions_resume(&agent->watches[i]->actions, pattern);
+    return count ? AGENT_OK : AGENT_NONE_HELD;
+}
+
+/* NULL, with a message if something is wrong, unless the options ask for a watch that is not yet there. */
+static struct watch *prepare_watch(JavaVM *vm, const struct agent *agent, const struct agent_options *options,
+                                   bool is_attach, bool *is_refused) {
+    for (size_t i = 0; agent && i < agent->watch_count; i++)
+        if (!strcmp(agent->watches[i]->options.text, options->text))
+            return NULL;
+    if (!agent_options_watch(options))
+        return NULL;
+    struct error error = {0, "events, counts or points have been asked for too often; detach first"};
+    struct watch *watch =
+        agent && agent->watch_count == MOST_WATCHES ? NULL : watch_create(vm, options->text, is_attach, &error);
+    *is_refused = !watch;
+    if (!watch)
+        log_line("%s%s", error.text, is_attach ? "" : "; events=, count=, start=, stop= and hold= are off");
+    return watch;
+}
+
+static void add_watch(struct agent *agent, struct watch *watch, JNIEnv *jni) {
+    watch_prepare(watch, &agent->output, &agent->vm, watch_callbacks_native_entry, jni);
+    agent->watches[agent->watch_count] = watch;
+    agent->watch_count++;
+    watch_listen(watch, &watch_callbacks);
+    if (jni)
+        watch_go_live(watch, jni);
+}
+
+/* The capabilities are taken first, so that an attach which cannot have them changes nothing. */
+static jint start_or_extend(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
+    struct agent *agent = instance_get();
+    bool is_refused = false;
+    struct watch *watch = prepare_watch(vm, agent, options, jni, &is_refused);
+    if (is_refused && jni)
+        return AGENT_REFUSED;
+    jint status = agent ? extend(agent, options) : start(vm, jni, options);
+    if (watch && status == AGENT_OK)
+        add_watch(instance_get(), watch, jni);
+    else
+        watch_destroy(watch, NULL);
+    return status;
+}
+
+/* `jni` is NULL at start-up. */
+static jint load(JavaVM *vm, JNIEnv *jni, const char *text) {
     AUTO(agent_options) struct agent_options options;
     struct error error;
     bool is_valid = agent_options_init(&options, text, &error) &&
-                    (is_attach || !options.detach || error_set(&error, "option \"detach\" is for attaching only"));
+                    (jni || !(options.detach || options.resumed) ||
+                     error_set(&error, "the options \"detach\" and \"resume\" are for attaching only"));
     if (!is_valid) {
         log_line("%s", error.text);
         return AGENT_BAD_OPTION;
     }
     SCOPE_LOCK(&life_cycle);
-    struct agent *agent = instance_get();
-    return options.detach ? detach(agent) : agent ? extend(agent, &options) : start(vm, &options, is_attach);
+    if (options.detach)
+        return detach(instance_get(), jni);
+    return options.resumed ? resume(instance_get(), options.resumed) : start_or_extend(vm, jni, &options);
 }
 
 /* A copy of this library under another path has its own statics. The copy that was loaded first runs the agent:
@@ -229,12 +294,15 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     if (first)
         return first(vm, options, reserved);
     /* Only a wrong option may keep the program from running. */
-    return load(vm, options, false) == AGENT_BAD_OPTION ? JNI_ERR : JNI_OK;
+    return load(vm, NULL, options) == AGENT_BAD_OPTION ? JNI_ERR : JNI_OK;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {
     entry_point *first = find_in_first_copy("Agent_OnAttach", Agent_OnAttach);
-    return first ? first(vm, options, reserved) : load(vm, options, true);
+    if (first)
+        return first(vm, options, reserved);
+    JNIEnv *jni;
+    return (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK ? load(vm, jni, options) : AGENT_REFUSED;
 }
 
 JNIEXPORT void JNICALL Agent_OnUnload(UNUSED JavaVM *vm) {

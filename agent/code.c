@@ -171,7 +171,7 @@ static void unload(struct code_log *log, struct code *code, uint64_t now) {
     code_table_remove(&log->table, code, now);
 }
 
-static bool is_replaying(const struct code_log *log) {
+bool code_log_is_replaying(const struct code_log *log) {
     return pthread_equal(log->replaying_thread, pthread_self());
 }
 
@@ -181,7 +181,7 @@ static struct code *admit(struct code_log *log, const struct code *reported) {
     bool is_same = known && known->start == reported->start && known->size == reported->size &&
                    known->is_stub == reported->is_stub;
     /* A replay names some stubs more briefly than their own events do, and also reports the blobs around stubs. */
-    bool is_replayed_stub = reported->is_stub && is_replaying(log);
+    bool is_replayed_stub = reported->is_stub && code_log_is_replaying(log);
     if (is_same && (known->identity == reported->identity || !known->identity || is_replayed_stub))
         return !known->index || (log->keeps_perfmap && !known->is_in_perfmap) ? known : NULL;
     if (known && is_replayed_stub)
@@ -238,7 +238,7 @@ void code_log_replay(struct code_log *log) {
 /* A write has worked again after a failure. On a disk that stays nearly full that happens often, so the replays,
  * which cost as much as an attach, are kept a second apart. */
 static bool is_time_to_recover(struct code_log *log) {
-    if (!log->has_missed_code || is_replaying(log))
+    if (!log->has_missed_code || code_log_is_replaying(log))
         return false;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

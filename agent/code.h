@@ -45,6 +45,9 @@ void code_log_stub_generated(struct code_log *log, const char *name, const void 
  * and the JVM does not empty its queue of events at exit. Does nothing before the JVM is up. */
 void code_log_replay(struct code_log *log);
 
+/* Whether the calling thread is inside a replay. */
+bool code_log_is_replaying(const struct code_log *log);
+
 /* Notes that the code written so far was compiled with debug information at safepoints only. */
 void code_log_note_coarse_code(struct code_log *log);
 

@@ -15,6 +15,13 @@ void instance_leave(__attribute__((unused)) struct agent **agent) {
     callbacks_under_way--;
 }
 
+struct watch *instance_watch(const struct agent *agent, const jvmtiEnv *jvmti) {
+    for (size_t i = 0; agent && i < agent->watch_count; i++)
+        if (agent->watches[i]->jvmti == jvmti)
+            return agent->watches[i];
+    return NULL;
+}
+
 struct agent *instance_get(void) {
     return running;
 }

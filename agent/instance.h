@@ -2,8 +2,10 @@
 #pragma once
 
 #include "agent/code.h"
-#include "agent/vm.h"
+#include "agent/watch.h"
 #include "format/agent_options.h"
+
+enum { MOST_WATCHES = 8 };
 
 struct agent {
     jvmtiEnv *jvmti;
@@ -11,6 +13,8 @@ struct agent {
     struct agent_options options;
     struct jvmti_agent output;
     struct code_log code;
+    struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */
+    atomic_size_t watch_count;
 };
 
 /* Declares `agent` for the rest of the scope, in which it will not be freed. It is NULL if none is running. */
@@ -18,6 +22,9 @@ struct agent {
 
 struct agent *instance_enter(void);
 void instance_leave(struct agent **agent);
+
+/* The watch with this environment, or NULL. The agent may be NULL. */
+struct watch *instance_watch(const struct agent *agent, const jvmtiEnv *jvmti);
 
 /* For the entry points, which take turns. */
 struct agent *instance_get(void);

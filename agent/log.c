@@ -31,6 +31,10 @@ void log_line(const char *format, ...) {
     AUTO(buffer) struct buffer line = {0};
     buffer_append_text(&line, "perf-jvm: ");
     text_append_clean(&line, text, strlen(text));
-    buffer_append_byte(&line, '\n');
-    write_without_signals(line.data, line.size);
+    log_bare_line(&line);
+}
+
+void log_bare_line(struct buffer *line) {
+    buffer_append_byte(line, '\n');
+    write_without_signals(line->data, line->size);
 }

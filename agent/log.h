@@ -1,5 +1,10 @@
 /* The one place where the agent prints. */
 #pragma once
 
+#include "base/buffer.h"
+
 /* Writes "perf-jvm: TEXT" to standard error as one line, in one write. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Adds a line end to the text, which must be clean, and writes it with no prefix. */
+void log_bare_line(struct buffer *line);

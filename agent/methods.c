@@ -9,10 +9,8 @@
 void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti, const struct vm *vm) {
     jvmtiCapabilities held = {0};
     (*jvmti)->GetCapabilities(jvmti, &held);
-    *cache = (struct method_cache){.jvmti = jvmti,
-                                   .batch = 1,
-                                   .reads_smap = held.can_get_source_debug_extension,
-                                   .ids_are_pointers = vm->library && vm_type_size(vm, "Method") && vm->release <= 25};
+    *cache =
+        (struct method_cache){.jvmti = jvmti, .batch = 1, .reads_smap = held.can_get_source_debug_extension, .vm = vm};
 }
 
 void method_cache_deinit(struct method_cache *cache) {
@@ -101,7 +99,7 @@ static struct method *create_method(struct method_cache *cache, jmethodID id) {
     AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
     if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
         return NULL;
-    uintptr_t version = method_cache_version(cache, id);
+    uintptr_t version = vm_method(cache->vm, id);
     size_t name_size = strlen(name.text) + 1, descriptor_size = strlen(descriptor.text) + 1;
     struct method_class *owner = acquire_class(cache, id);
     struct method *method = owner ? malloc(sizeof *method + name_size + descriptor_size) : NULL;
@@ -130,7 +128,7 @@ static void release_method(struct method_cache *cache, struct method *method) {
 /* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. Where the
  * method has no version to compare, they are fetched for each batch. */
 static void refresh(struct method_cache *cache, struct method *method) {
-    uintptr_t version = method_cache_version(cache, method->id);
+    uintptr_t version = vm_method(cache->vm, method->id);
     if (version && version == method->version)
         return;
     method->version = version;

@@ -24,7 +24,7 @@ struct method_line {
 struct method {
     jmethodID id;
     uint64_t batch;    /* in which it was last used */
-    uintptr_t version; /* see method_cache_version */
+    uintptr_t version; /* see vm_method */
     struct method_class *owner;
     struct method_line *lines; /* sorted */
     uint32_t line_count;
@@ -42,13 +42,13 @@ struct method_set {
 
 struct method_cache {
     jvmtiEnv *jvmti;
+    const struct vm *vm;
     struct map methods; /* by jmethodID */
     struct map classes; /* by key */
     struct buffer used; /* struct method *, in this batch */
     struct buffer scratch;
     uint64_t batch;
     bool reads_smap;
-    bool ids_are_pointers;
 };
 
 struct source_position {
@@ -74,12 +74,6 @@ struct source_position method_position(const struct method *method, jlocation by
 
 static inline const char *method_descriptor(const struct method *method) {
     return method->name + method->descriptor_offset;
-}
-
-/* Up to JDK 25, HotSpot's id points to its Method, which a redefinition replaces. Its address is not reused while any
- * code that refers to it is alive. 0 on other JVMs. */
-static inline uintptr_t method_cache_version(const struct method_cache *cache, jmethodID id) {
-    return cache->ids_are_pointers ? *(const volatile uintptr_t *)id : 0;
 }
 
 /* "pkg.Class.method(int)", or "Lpkg/Class;method(I)V". */

@@ -7,12 +7,13 @@
 void vm_init(struct vm *vm, jvmtiEnv *jvmti) {
     jint version = JVMTI_VERSION_MASK_MAJOR;
     (*jvmti)->GetVersionNumber(jvmti, &version);
-    vm->release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
     Dl_info owner;
     bool is_found = dladdr((void *)(*jvmti)->GetMethodName, &owner);
     vm->library = is_found ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (vm->library)
         dlclose(vm->library); /* the JVM's own reference keeps it */
+    jint release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR; /* 1 for JDK 8 */
+    vm->ids_are_pointers = release <= 25 && vm_type_size(vm, "Method");
 }
 
 static uintptr_t exported(const struct vm *vm, const char *name) {

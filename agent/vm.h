@@ -8,7 +8,7 @@
 /* On a JVM that is not HotSpot, every look-up fails. */
 struct vm {
     void *library;
-    int release; /* 17 for JDK 17; less than 8 for JDK 8, whose JVMTI has version 1.2 */
+    bool ids_are_pointers;
 };
 
 struct vm_field {
@@ -38,4 +38,10 @@ static inline intptr_t vm_read(uintptr_t object, struct vm_field field) {
     default:
         return *(const volatile intptr_t *)at;
     }
+}
+
+/* The address of HotSpot's Method, to which its id points up to JDK 25; 0 on other JVMs, and once it is unloaded. A
+ * redefinition replaces the Method, and its address is not reused while any code that refers to it is alive. */
+static inline uintptr_t vm_method(const struct vm *vm, jmethodID id) {
+    return vm->ids_are_pointers ? *(const volatile uintptr_t *)id : 0;
 }

@@ -83,3 +83,21 @@ void text_append_shell_word(struct buffer *out, const char *text) {
         buffer_append(out, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
     buffer_append_text(out, quote);
 }
+
+bool text_matches(const char *pattern, const char *text) {
+    for (const char *star = NULL, *resumed = NULL; *text;) {
+        if (*pattern == '*') {
+            star = ++pattern;
+            resumed = text;
+        } else if (*pattern == *text) {
+            pattern++;
+            text++;
+        } else if (star) {
+            pattern = star;
+            text = ++resumed;
+        } else {
+            return false;
+        }
+    }
+    return !pattern[strspn(pattern, "*")];
+}

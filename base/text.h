@@ -15,3 +15,6 @@ void text_append_json(struct buffer *out, const char *text);
 
 /* Appends the text so that a shell takes it for one word, as it is. */
 void text_append_shell_word(struct buffer *out, const char *text);
+
+/* Whether the text fits the pattern, in which '*' is any run of characters and nothing else is special. */
+bool text_matches(const char *pattern, const char *text);

@@ -1,4 +1,4 @@
-/* perf-jvm attach and detach. */
+/* perf-jvm attach, detach and resume. */
 #include <stdio.h>
 
 #include "base/cleanup.h"
@@ -34,6 +34,8 @@ static int run_attach(const struct command *command, int argc, char **argv) {
         cli_usage_error(command, "%s", error.text);
     if (options.detach)
         cli_usage_error(command, "to stop the agent, run \"perf-jvm detach %d\"", pid);
+    if (options.resumed)
+        cli_usage_error(command, "to let held threads go on, run \"perf-jvm resume %d\"", pid);
     struct jvm jvm;
     struct jvm_folder folder;
     if (!jvm_inspect(&jvm, pid, &error))
@@ -65,6 +67,30 @@ static int run_detach(const struct command *command, int argc, char **argv) {
     print_folder(&folder);
     return EXIT_SUCCESS;
 }
+
+static int run_resume(const struct command *command, int argc, char **argv) {
+    const char *thread;
+    pid_t pid = parse_arguments(command, argc, argv, &thread);
+    AUTO(buffer) struct buffer option = {0};
+    buffer_append_text(&option, "resume=");
+    agent_options_append_value(&option, thread && *thread ? thread : "*");
+    struct error error;
+    struct jvm jvm;
+    struct jvm_folder folder;
+    bool is_done = jvm_inspect(&jvm, pid, &error) &&
+                   (jvm_find_agent(&jvm, &folder) || error_set(&error, "no agent is running in JVM %d", pid)) &&
+                   loader_send(&jvm, buffer_text(&option), &error);
+    return is_done ? EXIT_SUCCESS : cli_fail(&error);
+}
+
+const struct command resume_command = {
+    "resume",
+    "Let threads that the agent holds go on",
+    "resume PID [THREAD]\n"
+    "Lets the threads that hold= has parked go on: all, or those with this name, in which * is any run of "
+    "characters.\n",
+    run_resume,
+};
 
 const struct command attach_command = {
     "attach",

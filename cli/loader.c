@@ -113,6 +113,8 @@ static void explain(const struct jvm *jvm, long status, struct buffer *answer, s
                      "JVM %d does not grant a capability that these options need after start-up; it is as it "
                      "was; give them with -agentpath instead",
                      jvm->pid);
+    } else if (status == AGENT_NONE_HELD) {
+        error_format(error, 0, "no such thread is held in JVM %d", jvm->pid);
     } else if (status == AGENT_BAD_OPTION) {
         error_format(error, 0, "the agent in JVM %d refuses these options; its standard error says why", jvm->pid);
     } else if (strstr(buffer_text(answer), "EnableDynamicAgentLoading")) {

@@ -7,7 +7,8 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {&record_subcommand, &flame_command,  &fold_command,   &pprof_command,
-                                                 &inject_command,    &attach_command, &detach_command, &dump_command};
+                                                 &inject_command,    &events_command, &attach_command, &detach_command,
+                                                 &resume_command,    &dump_command};
 
 static void print_help(FILE *out) {
     fputs("Usage: perf-jvm COMMAND [FLAGS]\n"

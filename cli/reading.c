@@ -45,6 +45,11 @@ static bool take_flag(struct reading *reading, int flag) {
         if (!report->selection.weighs_period && strcasecmp(optarg, "samples") != 0)
             cli_usage_error(reading->command, "--weight takes \"samples\" or \"period\", not \"%s\"", optarg);
         return true;
+    case FLAG_DURING:
+        if (strcasecmp(optarg, "gc") != 0 && strcasecmp(optarg, "contention") != 0)
+            cli_usage_error(reading->command, "--during takes \"gc\" or \"contention\", not \"%s\"", optarg);
+        report->selection.during = strcasecmp(optarg, "gc") ? SPAN_CONTENTION : SPAN_GC;
+        return true;
     case FLAG_NO_INLINE:
         return report->omits_inlined = true;
     case FLAG_BY_THREAD:

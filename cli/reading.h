@@ -18,6 +18,7 @@ enum reading_flag {
     FLAG_BY_THREAD,
     FLAG_SIGNATURES,
     FLAG_LINES,
+    FLAG_DURING,
     FLAG_OWN, /* and up, for a command's own flags */
 };
 
@@ -32,7 +33,7 @@ enum reading_flag {
     {"thread", required_argument, NULL, FLAG_THREAD}, {"time", required_argument, NULL, FLAG_TIME},                    \
     {"event", required_argument, NULL, FLAG_EVENT}, {"weight", required_argument, NULL, FLAG_WEIGHT},                  \
     {"by-thread", no_argument, NULL, FLAG_BY_THREAD}, {"signatures", no_argument, NULL, FLAG_SIGNATURES},              \
-    {"lines", no_argument, NULL, FLAG_LINES}
+    {"lines", no_argument, NULL, FLAG_LINES}, {"during", required_argument, NULL, FLAG_DURING}
 // clang-format on
 
 #define REPORT_LETTERS "i:o:p:e:"
@@ -49,6 +50,7 @@ enum reading_flag {
     "  --pid PID,...       Only these processes\n"                                                                     \
     "  --thread GLOB       Only threads with this name\n"                                                              \
     "  --time START,END    Only this time, in seconds as perf prints them, or as 10%-50% or 10%/2\n"                   \
+    "  --during SPAN       Only during \"gc\", or a thread's \"contention\" for a monitor; needs events=\n"            \
     "  --event NAME        This event, not the first\n"                                                                \
     "  --weight WHAT       Count \"samples\" (the default) or their \"period\"\n"                                      \
     "  --by-thread         Add the thread's name after the process's\n"                                                \

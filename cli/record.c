@@ -15,7 +15,13 @@ enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT };
 
 void record_append_agent_options(struct buffer *out, const struct recording *record, const struct sampler *sampler) {
     buffer_append_text(out, "quiet");
-    (void)sampler;
+    if (sampler->event) {
+        const char *parts[] = {sampler->control, sampler->acknowledgements, sampler->event};
+        for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+            buffer_append_text(out, i ? "+" : ",control=");
+            agent_options_append_value(out, parts[i]);
+        }
+    }
     if (*record->agent_options)
         buffer_printf(out, ",%s", record->agent_options);
 }
@@ -85,9 +91,13 @@ static void check_flags(const struct command *command, struct recording *record)
     struct error error;
     if (!agent_options_init(&options, record->agent_options, &error))
         cli_usage_error(command, "--agent: %s", error.text);
-    if (options.detach)
-        cli_usage_error(command, "--agent: to stop an agent, use \"perf-jvm detach\"");
+    if (options.detach || options.resumed)
+        cli_usage_error(command, "--agent: use \"perf-jvm detach\" or \"perf-jvm resume\"");
     record->names_dir = options.dir;
+    record->sampler.starts_paused = options.points[POINT_START].kind;
+    record->sampler.is_controlled = options.points[POINT_START].kind || options.points[POINT_STOP].kind;
+    if (record->pid && record->sampler.is_controlled)
+        cli_usage_error(command, "--agent: start= and stop= need the JVM to be started by perf-jvm record, not -p");
 }
 
 static bool has_jvm(const struct profile *profile) {

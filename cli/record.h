@@ -24,5 +24,5 @@ struct recording {
 bool record_command(struct recording *record, int *exit_code, struct error *error);
 bool record_running(struct recording *record, struct error *error);
 
-/* Appends the options that the agent needs for this recording, then the user's. `sampler` may be NULL. */
+/* Appends the options that the agent needs for this recording, then the user's. */
 void record_append_agent_options(struct buffer *out, const struct recording *record, const struct sampler *sampler);

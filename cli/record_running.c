@@ -126,7 +126,7 @@ bool record_running(struct recording *record, struct error *error) {
     record->sampler.copies_stacks = record->stacks == STACKS_DWARF;
     bool was_running = jvm_find_agent(jvm, &collection.folder);
     AUTO(buffer) struct buffer options = {0};
-    record_append_agent_options(&options, record, NULL);
+    record_append_agent_options(&options, record, &(struct sampler){0});
     if (!loader_attach(jvm, buffer_text(&options), &collection.folder, error))
         return false;
     bool is_done = hold_folder(&collection, error) && sample(record, &collection, error);

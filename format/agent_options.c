@@ -85,12 +85,92 @@ static bool parse_size(void *field, char *value, struct error *error) {
     return true;
 }
 
+static bool parse_text(void *field, char *value, struct error *error) {
+    free(*(char **)field);
+    *(char **)field = strdup(unescape(value));
+    return *(char **)field || error_set(error, "out of memory");
+}
+
+static bool parse_events(void *field, char *value, struct error *error) {
+    for (const char *name; value && *(name = trim(strsep(&value, "+")));) {
+        uint32_t chosen = 0;
+        AUTO(buffer) struct buffer valid = {0};
+        for (size_t i = 0; i < EVENT_TYPE_COUNT; i++) {
+            if (!strcasecmp(name, event_types[i].name) ||
+                (!strcasecmp(name, "all") && event_types[i].cost == EVENT_CHEAP))
+                chosen |= EVENT_BIT(i);
+            buffer_printf(&valid, "%s, ", event_types[i].name);
+        }
+        if (!chosen)
+            return error_set(error, "there is no event \"%.100s\"; the events are %sand all", name,
+                             buffer_text(&valid));
+        *(uint32_t *)field |= chosen;
+    }
+    return !value || error_set(error, "an event's name is missing");
+}
+
+/* Adds the items of "a+b" to a list of terminated strings. Returns how many it has then, or 0 if memory ran out. */
+static size_t extend_list(char **list, char *value) {
+    struct buffer items = {0};
+    size_t count = 0;
+    for (const char *item = *list; item && *item; item = strchr(item, 0) + 1, count++)
+        buffer_append_string(&items, item);
+    while (value) {
+        const char *item = unescape(trim(strsep(&value, "+")));
+        if (*item)
+            buffer_append_string(&items, item);
+        count += *item != 0;
+    }
+    buffer_append_byte(&items, 0);
+    free(*list);
+    *list = (char *)items.data;
+    if (items.failed && items.data)
+        **list = 0;
+    return items.failed ? 0 : count;
+}
+
+/* Its field is the whole struct. */
+static bool parse_counted(void *field, char *value, struct error *error) {
+    struct agent_options *options = field;
+    if (!strcasecmp(value, "all"))
+        return options->counts_all = true;
+    if (!extend_list(&options->counted, value))
+        return error_set(error, "name a method, or \"all\"");
+    for (char *pattern = options->counted; *pattern; pattern = strchr(pattern, 0) + 1)
+        if (!point_clean_member_pattern(pattern, error))
+            return false;
+    return true;
+}
+
+static bool parse_control(void *field, char *value, struct error *error) {
+    return extend_list(field, value) == 3 ||
+           error_set(error, "give it once, with two FIFOs and perf's name for the event");
+}
+
+static bool parse_point(void *field, char *value, struct error *error) {
+    if (((struct point *)field)->kind)
+        return error_set(error, "this option can be given only once");
+    return point_init(field, unescape(value), error);
+}
+
 #define FIELD(name) offsetof(struct agent_options, name)
 
 static const struct option table[] = {
-    {"dir", "PATH", FIELD(dir), parse_path}, {"names", "jvm", FIELD(jvm_names), parse_names},
-    {"perfmap", NULL, FIELD(perfmap), NULL}, {"maxsize", "SIZE", FIELD(max_size), parse_size},
-    {"quiet", NULL, FIELD(quiet), NULL},     {"detach", NULL, FIELD(detach), NULL},
+    {"dir", "PATH", FIELD(dir), parse_path},
+    {"names", "jvm", FIELD(jvm_names), parse_names},
+    {"perfmap", NULL, FIELD(perfmap), NULL},
+    {"maxsize", "SIZE", FIELD(max_size), parse_size},
+    {"quiet", NULL, FIELD(quiet), NULL},
+    {"detach", NULL, FIELD(detach), NULL},
+    {"events", "EVENT+...", FIELD(events), parse_events},
+    {"log", NULL, FIELD(logs), NULL},
+    {"thread", "GLOB", FIELD(thread), parse_text},
+    {"count", "METHOD+...", 0, parse_counted},
+    {"start", "POINT", FIELD(points[POINT_START]), parse_point},
+    {"stop", "POINT", FIELD(points[POINT_STOP]), parse_point},
+    {"control", "CTL+ACK+EVENT", FIELD(control), parse_control},
+    {"hold", "POINT", FIELD(points[POINT_HOLD]), parse_point},
+    {"resume", "THREAD", FIELD(resumed), parse_text},
 };
 
 static bool refuse_unknown(const char *name, struct error *error) {
@@ -117,6 +197,9 @@ static bool parse_one(struct agent_options *options, char *text, struct error *e
         *(bool *)field = true;
         return !value || error_set(error, "option \"%s\" takes no value", option->name);
     }
+    char every_thread[] = "*";
+    if (!value && field == &options->resumed)
+        value = every_thread;
     if (!value || !*value)
         return error_set(error, "option \"%s\" needs a value: %s=%s", option->name, option->name, option->value_name);
     char given[200];
@@ -129,15 +212,21 @@ static bool parse_one(struct agent_options *options, char *text, struct error *e
 bool agent_options_init(struct agent_options *options, const char *text, struct error *error) {
     *options = (struct agent_options){0};
     AUTO_FREE char *copy = strdup(text ? text : "");
-    if (!copy)
+    if (!copy || !(options->text = strdup(copy)))
         return error_set(error, "out of memory");
     for (char *rest = copy; rest;)
         if (!parse_one(options, strsep(&rest, ","), error))
             return false;
-    return true;
+    return !options->logs || options->events ||
+           error_set(error, "option \"log\" prints events; choose some with events=");
 }
 
 void agent_options_deinit(struct agent_options *options) {
-    free(options->dir);
+    char *owned[] = {options->dir,     options->resumed, options->thread,
+                     options->counted, options->control, options->text};
+    for (size_t i = 0; i < ARRAY_LENGTH(owned); i++)
+        free(owned[i]);
+    for (size_t i = 0; i < POINT_ACTION_COUNT; i++)
+        point_deinit(&options->points[i]);
     *options = (struct agent_options){0};
 }

@@ -31,6 +31,7 @@ enum sidecar_record_id {
     SIDECAR_UNLOAD = 5,
     SIDECAR_THREAD = 6,
     SIDECAR_GAP = 7,
+    SIDECAR_EVENT = 8,
 };
 
 #define SIDECAR_FACT_VERSION "version"

@@ -13,6 +13,7 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_UNLOAD] = {"unload", {"index"}, {0}},
     [SIDECAR_THREAD] = {"thread", {"tid"}, {"name"}},
     [SIDECAR_GAP] = {"gap", {"since"}, {0}},
+    [SIDECAR_EVENT] = {"event", {"type", "tid"}, {"thread"}},
 };
 
 bool sidecar_reader_init(struct record_reader *reader, struct sidecar_state *state, const char *path,

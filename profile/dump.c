@@ -1,6 +1,8 @@
 /* Reads a dump and its sidecar once, from start to end. */
 #include "profile/dump.h"
 
+#include "format/event_types.h"
+
 static uint64_t convert_time(const struct dump *dump, uint64_t timestamp) {
     bool counts_cycles = dump->header.flags & JITDUMP_FLAG_ARCH_TIMESTAMP;
     return counts_cycles && dump->is_timed ? perf_convert_cycles(&dump->clock.from_cycles, timestamp) : timestamp;
@@ -72,6 +74,18 @@ static void add_fact(struct dump *dump, const char *name, const char *value) {
         dump->coarse_through = strtoull(value, NULL, 10);
 }
 
+static void add_event(struct dump *dump, uint64_t type, uint32_t tid, uint64_t time) {
+    bool begins = type == EVENT_GARBAGE_COLLECTION_START || type == EVENT_MONITOR_CONTENDED_ENTER;
+    if (!begins && type != EVENT_GARBAGE_COLLECTION_FINISH && type != EVENT_MONITOR_CONTENDED_ENTERED)
+        return;
+    enum span_kind kind =
+        type == EVENT_GARBAGE_COLLECTION_START || type == EVENT_GARBAGE_COLLECTION_FINISH ? SPAN_GC : SPAN_CONTENTION;
+    union map_value *began = must_insert(&dump->open_spans, (uint64_t)tid << 2 | kind);
+    if (!begins && began->number)
+        vector_push(&dump->spans, (struct dump_span){kind, tid, {began->number, time}});
+    began->number = begins ? time : 0;
+}
+
 static void add_sidecar_record(struct dump *dump, struct context *context, const struct sidecar_record *record) {
     uint64_t number = record->numbers[0], time = convert_time(dump, record->frame.timestamp);
     struct dump_code *code;
@@ -98,6 +112,9 @@ static void add_sidecar_record(struct dump *dump, struct context *context, const
         break;
     case SIDECAR_THREAD:
         vector_push(&dump->threads, (struct dump_thread){time, (uint32_t)number, record->texts[0]});
+        break;
+    case SIDECAR_EVENT:
+        add_event(dump, number, (uint32_t)record->numbers[1], time);
         break;
     case SIDECAR_GAP:
         add_gap(dump, convert_time(dump, number), time);
@@ -196,6 +213,8 @@ void dump_destroy(struct dump *dump) {
     free(dump->changes.items);
     free(dump->gaps.items);
     free(dump->threads.items);
+    free(dump->spans.items);
+    map_deinit(&dump->open_spans);
     map_deinit(&dump->codes);
     map_deinit(&dump->definitions);
     free(dump);

@@ -31,6 +31,14 @@ struct dump_thread {
     const char *name;
 };
 
+enum span_kind { SPAN_NONE, SPAN_GC, SPAN_CONTENTION };
+
+struct dump_span {
+    enum span_kind kind;
+    uint32_t tid;
+    struct period period;
+};
+
 /* A class or method record. */
 struct dump_definition {
     uint32_t id;
@@ -63,6 +71,8 @@ struct dump {
     enum sidecar_stop_reason stop_reason;
     VECTOR(struct period) gaps; /* when the agent was not writing; in order */
     VECTOR(struct dump_thread) threads;
+    VECTOR(struct dump_span) spans;
+    struct map open_spans;  /* to when each began, by thread and kind */
     struct map definitions; /* by number */
 };
 

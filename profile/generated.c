@@ -75,8 +75,8 @@ static void find_host_ids(const struct process *process, const struct dump *dump
         must_insert(ids, (uint32_t)strtoul(at, &at, 10))->number = host;
 }
 
-static void add_thread_names(const struct process *process, const struct dump *dump, const char *marker,
-                             struct threads *threads) {
+static void add_names_and_spans(struct process *process, const struct dump *dump, const char *marker,
+                                struct threads *threads) {
     if (!dump->is_timed)
         return;
     bool is_in_namespace = dump->header.pid != process->pid;
@@ -87,6 +87,10 @@ static void add_thread_names(const struct process *process, const struct dump *d
         uint32_t tid = is_in_namespace ? (uint32_t)map_get(&host_ids, thread->tid).number : thread->tid;
         if (tid)
             threads_add_jvm_name(threads, process->pid, tid, thread->time, thread->name);
+    }
+    vector_for_each (span, &dump->spans) {
+        uint32_t tid = is_in_namespace ? (uint32_t)map_get(&host_ids, span->tid).number : span->tid;
+        process_add_span(process, &(struct dump_span){span->kind, tid, span->period});
     }
 }
 
@@ -128,7 +132,7 @@ void generated_load_dumps(struct context *context, struct process *process, cons
                          *marker, process->pid, search->own_folder);
         if (dump) {
             vector_push(&process->dumps, dump);
-            add_thread_names(process, dump, *marker, threads);
+            add_names_and_spans(process, dump, *marker, threads);
         }
     }
     enter_code(context, process);

@@ -18,6 +18,11 @@ void processes_deinit(struct processes *processes) {
         buffer_deinit(&process->perf_map_text);
         symbols_deinit(&process->perf_map);
         map_deinit(&process->locations);
+        map_for_each (slot, &process->spans) {
+            range_map_deinit(slot->value.pointer);
+            free(slot->value.pointer);
+        }
+        map_deinit(&process->spans);
     }
     free(processes->list.items);
     map_deinit(&processes->by_pid);
@@ -53,6 +58,22 @@ void processes_fork(struct processes *processes, uint32_t pid, uint32_t parent_p
 void processes_exec(struct processes *processes, uint32_t pid, uint64_t time) {
     if (time)
         begin(processes, pid, time, NULL);
+}
+
+static uint64_t span_key(enum span_kind kind, uint32_t tid) {
+    return kind == SPAN_GC ? kind : (uint64_t)tid << 2 | kind;
+}
+
+void process_add_span(struct process *process, const struct dump_span *span) {
+    union map_value *times = must_insert(&process->spans, span_key(span->kind, span->tid));
+    if (!times->pointer)
+        times->pointer = must_create(struct range_map);
+    must_succeed(range_map_put(times->pointer, (struct range){span->period.from, span->period.until, {0}}));
+}
+
+bool process_is_in_span(const struct process *process, enum span_kind kind, uint32_t tid, uint64_t time) {
+    const struct range_map *times = map_get(&process->spans, span_key(kind, tid)).pointer;
+    return times && range_map_find(times, time);
 }
 
 bool processes_is_marker(const char *path) {

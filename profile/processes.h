@@ -26,6 +26,7 @@ struct process {
     struct history code;     /* to struct dump_code */
     VECTOR(const char *) markers;
     VECTOR(struct dump *) dumps;
+    struct map spans; /* to a struct range_map of times, by kind and thread */
     bool has_tried_perf_map;
     struct buffer perf_map_text;
     struct symbols perf_map;
@@ -49,6 +50,10 @@ void processes_map(struct processes *processes, struct images *images, const str
 
 /* A pid of which nothing was recorded gets an empty process. */
 struct process *processes_find(struct processes *processes, uint32_t pid, uint64_t time);
+
+/* A collection concerns all of a process's threads, and contention only the thread that waits. */
+void process_add_span(struct process *process, const struct dump_span *span);
+bool process_is_in_span(const struct process *process, enum span_kind kind, uint32_t tid, uint64_t time);
 
 /* Whether the path is that of a jitdump, which a runtime maps to show it to perf. */
 bool processes_is_marker(const char *path);

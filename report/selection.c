@@ -127,8 +127,24 @@ static bool choose_event(struct selection *selection, struct profile *profile, s
                                 profile->file.parts.items[0].path, wanted, sampled ? buffer_text(&names) : "none");
 }
 
+static bool has_spans(const struct profile *profile, enum span_kind kind) {
+    vector_for_each (process, &profile->processes.list) {
+        vector_for_each (dump, &(*process)->dumps) {
+            vector_for_each (span, &(*dump)->spans) {
+                if (span->kind == kind)
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
                     struct error *error) {
+    if (options->during && !has_spans(profile, options->during))
+        context_warn(&profile->context, "the recording has no such spans; record with the agent option events=%s",
+                     options->during == SPAN_GC ? "GarbageCollectionStart+GarbageCollectionFinish"
+                                                : "MonitorContendedEnter+MonitorContendedEntered");
     return parse(selection, options, (struct period){profile->first_time, profile->last_time}, error) &&
            choose_event(selection, profile, error);
 }
@@ -157,7 +173,10 @@ static bool takes_thread(struct selection *selection, const struct profile *prof
 }
 
 bool selection_takes(struct selection *selection, const struct profile *profile, const struct profile_sample *sample) {
-    return sample->event == selection->event && takes_time(selection, sample->raw.time) &&
+    enum span_kind during = selection->options->during;
+    return sample->event == selection->event &&
+           (!during || process_is_in_span(sample->process, during, sample->raw.tid, sample->raw.time)) &&
+           takes_time(selection, sample->raw.time) &&
            (!selection->pids.count || map_get(&selection->pids, sample->raw.pid).number) &&
            (!selection->options->thread || takes_thread(selection, profile, sample->thread_name->name));
 }

@@ -7,6 +7,7 @@
 struct selection_options {
     const char *pids; /* joined with commas */
     const char *thread, *time, *event;
+    enum span_kind during;
     bool weighs_period;
 };
 

@@ -50,6 +50,10 @@ public class Service {
                 .start()
                 .waitFor();
             break;
+        case "throw": // TIMES
+            for (int i = Integer.parseInt(words[1]); i > 0; i--)
+                Watched.catcher();
+            break;
         case "exit": // CODE
             System.exit(Integer.parseInt(words[1]));
             break;

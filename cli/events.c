@@ -1,0 +1,95 @@
+/* perf-jvm events. */
+#include "report/events.h"
+
+#include <glob.h>
+#include <strings.h>
+
+#include "base/cleanup.h"
+#include "cli/reading.h"
+
+/* In an agent's folder, or in the folders inside this one. */
+static void find_in_folder(struct pool *paths, const char *folder) {
+    AUTO(buffer) struct buffer pattern = {0};
+    for (const char *at = folder; *at; at++)
+        buffer_printf(&pattern, strchr("*?[]{},\\", *at) ? "\\%c" : "%c", *at);
+    buffer_append_text(&pattern, "/{,*/}jvm-*.sidecar");
+    glob_t found;
+    for (size_t i = 0, count = glob(buffer_text(&pattern), GLOB_BRACE, NULL, &found) ? 0 : found.gl_pathc; i < count;
+         i++)
+        pool_add_text(paths, found.gl_pathv[i]);
+    globfree(&found);
+}
+
+static bool find_sidecars(struct pool *paths, const struct reading *reading, struct error *error) {
+    const char *input = reading->profile.input, *ending = strrchr(input, '.');
+    if (ending && !strcmp(ending, ".sidecar"))
+        pool_add_text(paths, input);
+    else
+        find_in_folder(paths, input);
+    if (paths->entries.count)
+        return true;
+    AUTO(profile) struct profile *profile = profile_create(&reading->profile, error);
+    if (!profile || !reading_check_output(profile, reading->output, error))
+        return false;
+    vector_for_each (process, &profile->processes.list) {
+        vector_for_each (dump, &(*process)->dumps) {
+            if ((*dump)->has_sidecar)
+                pool_add_text(paths, (*dump)->sidecar_path);
+        }
+    }
+    reading_print_warnings(profile);
+    return true;
+}
+
+static bool print_all(FILE *out, const struct pool *paths, enum events_format format, const char *output,
+                      struct error *error) {
+    AUTO(events_printer) struct events_printer printer;
+    events_printer_init(&printer, out, format);
+    for (uint32_t i = 0; i < paths->entries.count; i++) {
+        const char *path = pool_text(paths, i);
+        AUTO(file_view) struct file_view file;
+        if (!file_view_init(&file, path, error))
+            return false;
+        if (file_is_same(path, output))
+            return error_set(error, "%s is an input, and would be lost; name another file with -o", output);
+        uint64_t before = printer.count;
+        enum record_status status = events_print(&printer, path, cursor_over(file.data, file.size), error);
+        if (status == RECORD_DAMAGED && printer.count == before)
+            return false;
+        if (status != RECORD_END)
+            cli_message("warning: %s", error->text);
+    }
+    if (!printer.count)
+        cli_message("warning: no events were stored; choose some with the agent's events= option");
+    return true;
+}
+
+static int run(const struct command *command, int argc, char **argv) {
+    static const char *const formats[] = {"text", "json", "trace"};
+    static const struct option names[] = {READING_FLAGS, {"format", required_argument, NULL, FLAG_OWN}, {0}};
+    struct reading reading;
+    reading_init(&reading, command, "-");
+    enum events_format format = EVENTS_TEXT;
+    while (reading_next_flag(&reading, argc, argv, "i:o:", names) != -1)
+        for (format = EVENTS_TEXT; strcasecmp(optarg, formats[format]) != 0;)
+            if (++format == ARRAY_LENGTH(formats))
+                cli_usage_error(command, "--format takes text, json or trace, not \"%s\"", optarg);
+    struct error error;
+    AUTO(pool) struct pool paths = {0};
+    AUTO(output) struct output output = {0};
+    bool is_done = find_sidecars(&paths, &reading, &error) && output_init(&output, reading.output, &error) &&
+                   print_all(output.stream, &paths, format, reading.output, &error) && output_commit(&output, &error);
+    return is_done ? EXIT_SUCCESS : cli_fail(&error);
+}
+
+const struct command events_command = {
+    "events",
+    "Print the JVM events that the agent stored",
+    "events [-i INPUT] [--format text|json|trace]\n"
+    "Prints the events that the agent's events= option stored, on the clock of \"perf record -k1\".\n\n"
+    "  -i INPUT            A recording (default perf.data), the agent's folder, or a sidecar\n"
+    "  -o FILE             Write here, not to standard output\n"
+    "  --format FORMAT     text, json (an object per line), or trace (for Perfetto)\n"
+    "  --jit-dir DIR       Look for the agent's folders here first\n",
+    run,
+};
