@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include "agent/frames.h"
 #include "agent/instance.h"
 #include "agent/jvmti_text.h"
 #include "agent/log.h"
@@ -19,8 +20,44 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, con
                                    UNUSED jint map_length, UNUSED const jvmtiAddrLocationMap *map,
                                    const void *compile_info) {
     WITH_AGENT;
+    if (!agent || agent->jvmti != jvmti)
+        return;
+    bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
+    JNIEnv *jni;
+    if (!agent->interpreter.is_on ||
+        (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
+        return;
+    if (has_recovered)
+        interpreter_add_loaded_classes(&agent->interpreter, jni, jvmti_agent_now(&agent->output));
+    interpreter_check(&agent->interpreter, jni, false);
+}
+
+static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread, jclass class) {
+    WITH_AGENT;
     if (agent && agent->jvmti == jvmti)
-        code_log_method_loaded(&agent->code, id, address, size, compile_info);
+        interpreter_add_class(&agent->interpreter, jni, class);
+}
+
+static void start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
+    if (!agent->interpreter.is_on)
+        return;
+    (*agent->jvmti)->SetEventNotificationMode(agent->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    interpreter_add_loaded_classes(&agent->interpreter, jni, date);
+}
+
+/* Switches on what `unwind` and `interpreter` ask for. True if the method table is new. */
+static bool prepare_stacks(struct agent *agent, const struct agent_options *options) {
+    if (!options->unwind && !options->interpreter)
+        return false;
+    bool was_on = agent->interpreter.is_on;
+    if (!frames_are_supported)
+        log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
+    else if ((options->unwind && !code_log_keep_unwinding(&agent->code, &agent->vm)) ||
+             (!was_on && !interpreter_init(&agent->interpreter, &agent->code, &agent->vm)))
+        log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s",
+                 options->unwind && !agent->code.unwinds ? "\"unwind\" and \"interpreter\""
+                                                         : "names for interpreted frames");
+    return !was_on && agent->interpreter.is_on;
 }
 
 static void JNICALL on_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *address) {
@@ -44,6 +81,7 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread
 /* Writes what was there before the agent could hear of it. */
 static void catch_up(struct agent *agent, JNIEnv *jni) {
     threads_write_all(&agent->output, agent->jvmti, jni, &agent->vm);
+    start_method_table(agent, jni, agent->output.start_time);
     code_log_replay(&agent->code);
 }
 
@@ -68,6 +106,7 @@ static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, JNIEnv *jni) {
         watch_callbacks_vm_event(agent->watches[i], EVENT_VM_DEATH, jni);
         watch_finish(agent->watches[i]);
     }
+    interpreter_check(&agent->interpreter, jni, true);
     code_log_replay(&agent->code);
     jvmti_agent_close(&agent->output, SIDECAR_EXITED);
 }
@@ -96,6 +135,7 @@ static bool listen_to_jvm(struct agent *agent) {
         .VMInit = on_vm_init,
         .VMDeath = on_vm_death,
         .ThreadStart = on_thread_start,
+        .ClassPrepare = on_class_prepare,
         .CompiledMethodLoad = on_method_load,
         .CompiledMethodUnload = on_method_unload,
         .DynamicCodeGenerated = on_stub,
@@ -132,6 +172,7 @@ static void stop(struct agent *agent, JNIEnv *jni) {
         watch_finish(agent->watches[i]);
         watch_destroy(agent->watches[i], jni);
     }
+    interpreter_deinit(&agent->interpreter, jni);
     code_log_deinit(&agent->code);
     (*jvmti)->DisposeEnvironment(jvmti);
     jvmti_agent_deinit(&agent->output);
@@ -154,6 +195,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
         free(agent);
         return AGENT_CANNOT_WRITE + error.system_code;
     }
+    agent->java_vm = vm;
     agent->jvmti = jvmti;
     agent->options = *options;
     *options = (struct agent_options){0};
@@ -168,6 +210,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
                       "mounted noexec, name another with dir=PATH");
     if (agent->options.perfmap)
         code_log_keep_perfmap(&agent->code);
+    prepare_stacks(agent, &agent->options);
     write_facts(agent);
     instance_publish(agent);
     if (!listen_to_jvm(agent)) {
@@ -181,7 +224,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
 }
 
 /* A second load adds what it can to the running agent. */
-static jint extend(struct agent *agent, const struct agent_options *options) {
+static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options *options) {
     const struct agent_options *first = &agent->options;
     AUTO(buffer) struct buffer ignored = {0};
     if (options->dir && (!first->dir || strcmp(options->dir, first->dir) != 0))
@@ -195,16 +238,19 @@ static jint extend(struct agent *agent, const struct agent_options *options) {
         log_line("the agent has stopped writing to %s; detach it, then attach again", path);
     else if (ignored.size)
         log_line("the agent is already running, with its jitdump in %s; ignored:%s", path, buffer_text(&ignored));
-    if (options->perfmap) {
+    if (options->perfmap)
         code_log_keep_perfmap(&agent->code);
+    if (prepare_stacks(agent, options) && jni)
+        start_method_table(agent, jni, jvmti_agent_now(&agent->output));
+    if (options->perfmap || options->unwind)
         code_log_replay(&agent->code);
-    }
     return AGENT_OK;
 }
 
 static jint detach(struct agent *agent, JNIEnv *jni) {
     if (!agent)
         return AGENT_OK;
+    interpreter_check(&agent->interpreter, jni, true);
     code_log_replay(&agent->code);
     stop(agent, jni);
 #ifdef __GLIBC__
@@ -253,7 +299,7 @@ static jint start_or_extend(JavaVM *vm, JNIEnv *jni, struct agent_options *optio
     struct watch *watch = prepare_watch(vm, agent, options, jni, &is_refused);
     if (is_refused && jni)
         return AGENT_REFUSED;
-    jint status = agent ? extend(agent, options) : start(vm, jni, options);
+    jint status = agent ? extend(agent, jni, options) : start(vm, jni, options);
     if (watch && status == AGENT_OK)
         add_watch(instance_get(), watch, jni);
     else

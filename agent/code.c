@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "agent/frames.h"
 #include "agent/log.h"
 #include "base/cleanup.h"
 #include "format/java_names.h"
@@ -49,6 +50,7 @@ void code_log_deinit(struct code_log *log) {
     buffer_deinit(&log->records);
     buffer_deinit(&log->notes);
     buffer_deinit(&log->symbol);
+    buffer_deinit(&log->frame_rows);
 }
 
 jvmtiError code_log_listen(struct code_log *log, jvmtiEventMode mode) {
@@ -78,6 +80,11 @@ void code_log_keep_perfmap(struct code_log *log) {
         warn(log, &error, "no perf map is kept");
 }
 
+bool code_log_keep_unwinding(struct code_log *log, const struct vm *vm) {
+    SCOPE_LOCK(&log->lock);
+    return log->unwinds = log->unwinds || blob_layout_init(&log->blobs, vm);
+}
+
 void code_log_note_coarse_code(struct code_log *log) {
     SCOPE_LOCK(&log->lock);
     char index[24];
@@ -104,8 +111,7 @@ static bool check_memory(struct code_log *log, bool has_failed) {
     return !has_failed || check_result(log, OUTPUT_FAILED, &(struct error){ENOMEM, "out of memory"});
 }
 
-/* Writes `notes` to the sidecar, after the definitions that they use. */
-static bool write_notes(struct code_log *log) {
+bool code_log_write_notes(struct code_log *log) {
     struct buffer *definitions = &log->definitions.records;
     struct iovec parts[] = {{definitions->data, definitions->size}, {log->notes.data, log->notes.size}};
     struct error error;
@@ -120,6 +126,39 @@ static bool write_notes(struct code_log *log) {
     return is_written;
 }
 
+static size_t size_of_tag(const struct code *code) {
+    return code->reuses_address && !code->is_stub ? 2 * sizeof(uint32_t) : 0;
+}
+
+/* Appends the code's frames record to `notes`, and to `records` its unwinding record if it is not yet in the dump. */
+static void add_frame_rules(struct code_log *log, const struct code *code, const char *symbol) {
+    enum { SMALLEST_BLOB_HEADER = 80 }; /* which the unwinding data may cover, as no code runs there */
+    struct blob blob;
+    struct buffer *rows = &log->frame_rows;
+    if (!blob_find(&log->blobs, code->start, &blob))
+        return;
+    buffer_clear(rows);
+    frames_find(rows, (const uint8_t *)(uintptr_t)code->start, code->size, blob.frame_size,
+                code->is_stub ? symbol : NULL);
+    if (rows->failed || !rows->size)
+        return;
+    size_t offset = record_begin(&log->notes, SIDECAR_FRAMES, code->date);
+    buffer_append_varint(&log->notes, code->index ? code->index : log->last_index + 1);
+    const struct frame_row *first = (const struct frame_row *)rows->data;
+    for (const struct frame_row *row = first; row < first + rows->size / sizeof *row; row++) {
+        buffer_append_varint(&log->notes, row->offset);
+        buffer_append_varint(&log->notes, row->rule);
+        buffer_append_varint(&log->notes, row->size);
+    }
+    record_end(&log->notes, offset, 0);
+    /* Other stubs lie side by side in one blob, with no room between them. */
+    bool is_alone = !code->is_stub || blob.frame_size || first->rule == SIDECAR_RULE_INTERPRETER;
+    uint64_t size = code->size + size_of_tag(code), end = code->start + ((size + 7) & ~7ULL),
+             limit = blob.end + SMALLEST_BLOB_HEADER;
+    if (!code->index)
+        frames_write_unwinding(&log->records, rows, size, is_alone && limit > end ? limit - end : 0, code->date);
+}
+
 /* Appends the load record to `records`, which may hold the code's other records, and writes them all. */
 static bool write_load(struct code_log *log, struct code *code, const char *symbol) {
     uint64_t index = ++log->last_index;
@@ -127,7 +166,7 @@ static bool write_load(struct code_log *log, struct code *code, const char *symb
      * at a reused address the earlier name from ~/.debug. So that code ends in an x86 NOP with a unique operand. The
      * 8 bytes lie in the blob's own data or the next one's header, and are never run. */
     uint32_t tag[2] = {0x00841f0f, (uint32_t)(index + log->output->start_time)};
-    size_t tag_size = code->reuses_address && !code->is_stub ? sizeof tag : 0;
+    size_t tag_size = size_of_tag(code);
     struct buffer *out = &log->records;
     size_t offset = record_begin(out, JIT_CODE_LOAD, code->date);
     /* The thread that compiled the code is not known. */
@@ -137,7 +176,7 @@ static bool write_load(struct code_log *log, struct code *code, const char *symb
     buffer_append_string(out, symbol);
     record_end(out, offset, load.code_size);
     /* The sidecar comes first, so that no reader finds code without its inlined frames. */
-    if (!write_notes(log) || !check_memory(log, out->failed))
+    if (!code_log_write_notes(log) || !check_memory(log, out->failed))
         return false;
     struct error error;
     struct iovec parts[] = {{out->data, out->size}, {(void *)(uintptr_t)code->start, code->size}, {tag, tag_size}};
@@ -151,7 +190,12 @@ static bool write_load(struct code_log *log, struct code *code, const char *symb
 static bool write_code(struct code_log *log, struct code *code) {
     const char *symbol = buffer_text(&log->symbol);
     log->records.failed |= log->symbol.failed;
-    bool is_written = !code->index && write_load(log, code, symbol);
+    bool lacks_rules = log->unwinds && !code->has_frame_rules;
+    if (lacks_rules)
+        add_frame_rules(log, code, symbol);
+    bool is_new = !code->index, is_written = is_new && write_load(log, code, symbol);
+    if (lacks_rules)
+        code->has_frame_rules = is_new ? is_written : code_log_write_notes(log);
     struct error error;
     if (log->keeps_perfmap && !code->is_in_perfmap && !log->is_stopped)
         code->is_in_perfmap = check_result(log, perfmap_add(&log->perfmap, log->output, code, symbol, &error), &error);
@@ -166,7 +210,7 @@ static void unload(struct code_log *log, struct code *code, uint64_t now) {
         record_end(&log->notes, offset, 0);
         log->first_unload_time = log->first_unload_time ? log->first_unload_time : now;
         if (log->notes.size >= MOST_WAITING_BYTES)
-            write_notes(log);
+            code_log_write_notes(log);
     }
     code_table_remove(&log->table, code, now);
 }
@@ -183,7 +227,10 @@ static struct code *admit(struct code_log *log, const struct code *reported) {
     /* A replay names some stubs more briefly than their own events do, and also reports the blobs around stubs. */
     bool is_replayed_stub = reported->is_stub && code_log_is_replaying(log);
     if (is_same && (known->identity == reported->identity || !known->identity || is_replayed_stub))
-        return !known->index || (log->keeps_perfmap && !known->is_in_perfmap) ? known : NULL;
+        return !known->index || (log->keeps_perfmap && !known->is_in_perfmap) ||
+                       (log->unwinds && !known->has_frame_rules)
+                   ? known
+                   : NULL;
     if (known && is_replayed_stub)
         return NULL;
     /* A stub is freed with no event, and a replay overtakes the unloads in the queue. */
@@ -225,7 +272,7 @@ static void replay(struct code_log *log) {
     (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
     log->replaying_thread = (pthread_t)0;
     SCOPE_LOCK(&log->lock);
-    if (!log->is_stopped && write_notes(log) && !log->has_missed_code)
+    if (!log->is_stopped && code_log_write_notes(log) && !log->has_missed_code)
         jvmti_agent_end_gap(log->output);
 }
 
@@ -248,20 +295,21 @@ static bool is_time_to_recover(struct code_log *log) {
     return true;
 }
 
-void code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info) {
+bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info) {
     if (log->is_stopped) {
         code_log_listen(log, JVMTI_DISABLE); /* saves the JVM from building more events */
-        return;
+        return false;
     }
     struct code reported = {.start = (uintptr_t)address, .size = (uint64_t)size, .identity = (uintptr_t)id};
     pthread_mutex_lock(&log->lock);
     struct code *code = size > 0 ? admit(log, &reported) : NULL;
     bool should_recover = code && write_method(log, code, id, info) && is_time_to_recover(log);
     pthread_mutex_unlock(&log->lock);
-    if (should_recover && !pthread_mutex_trylock(&log->replay_lock)) {
-        replay(log);
-        pthread_mutex_unlock(&log->replay_lock);
-    }
+    if (!should_recover || pthread_mutex_trylock(&log->replay_lock))
+        return false;
+    replay(log);
+    pthread_mutex_unlock(&log->replay_lock);
+    return true;
 }
 
 void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *address) {

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "agent/blobs.h"
 #include "agent/lines.h"
 #include "agent/perfmap.h"
 
@@ -25,7 +26,9 @@ struct code_log {
     uint64_t first_unload_time;           /* of those that wait in `notes`, or 0 */
     uint64_t last_index;
     time_t last_replay;
-    bool keeps_perfmap;
+    struct blob_layout blobs;
+    struct buffer frame_rows;
+    bool keeps_perfmap, unwinds;
     bool has_missed_code; /* since the last replay began */
     bool has_warned;
 };
@@ -37,7 +40,8 @@ void code_log_deinit(struct code_log *log);
 /* Switches the three events below on or off. */
 jvmtiError code_log_listen(struct code_log *log, jvmtiEventMode mode);
 
-void code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info);
+/* True if this ended a time in which writing failed. */
+bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info);
 void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *address);
 void code_log_stub_generated(struct code_log *log, const char *name, const void *address, jint size);
 
@@ -53,6 +57,12 @@ void code_log_note_coarse_code(struct code_log *log);
 
 /* From now on, also keeps the perf map. Code from before is added by the next replay. */
 void code_log_keep_perfmap(struct code_log *log);
+
+/* The same for the rules by which stacks are unwound. False if this JVM does not tell its frame sizes. */
+bool code_log_keep_unwinding(struct code_log *log, const struct vm *vm);
+
+/* Writes `notes` to the sidecar, after the definitions that they use. The caller holds `lock`. */
+bool code_log_write_notes(struct code_log *log);
 
 /* Warns that the files are at fault, unless that has been done before. */
 void code_log_warn(struct code_log *log, const struct error *error, const char *consequence);

@@ -2,17 +2,20 @@
 #pragma once
 
 #include "agent/code.h"
+#include "agent/interpreter.h"
 #include "agent/watch.h"
 #include "format/agent_options.h"
 
 enum { MOST_WATCHES = 8 };
 
 struct agent {
+    JavaVM *java_vm;
     jvmtiEnv *jvmti;
     struct vm vm;
     struct agent_options options;
     struct jvmti_agent output;
     struct code_log code;
+    struct interpreter interpreter;
     struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */
     atomic_size_t watch_count;
 };

@@ -79,18 +79,21 @@ static bool enter_scope(struct scope *scope, struct method_cache *methods, const
     return scope->kept < depth || scope->kept < known;
 }
 
+void lines_append_position(struct buffer *out, const struct method *method, struct source_position position) {
+    bool is_mapped = position.path != method->owner->path;
+    buffer_append_varint(out, (uint64_t)position.line << 1 | is_mapped);
+    if (is_mapped)
+        buffer_append_varint(out, (uint64_t)(position.path - (const char *)method->owner->smap.paths.data));
+}
+
 static void append_frame(struct lines_writer *writer, const struct frame *frame) {
     struct buffer *out = writer->sidecar;
     if (!frame->method) {
         out->failed = true;
         return;
     }
-    const struct method_class *class = frame->method->owner;
-    bool is_mapped = frame->position.path != class->path;
     buffer_append_varint(out, frame->has_new_method ? definitions_number(writer->definitions, frame->method) : 0);
-    buffer_append_varint(out, (uint64_t)frame->position.line << 1 | is_mapped);
-    if (is_mapped)
-        buffer_append_varint(out, (uint64_t)(frame->position.path - (const char *)class->smap.paths.data));
+    lines_append_position(out, frame->method, frame->position);
 }
 
 static void append_scope(struct lines_writer *writer, const struct scope *scope) {

@@ -22,3 +22,6 @@ void lines_writer_deinit(struct lines_writer *writer);
 /* Appends the code's debug-info record if any line is known, and its inlines record if any method is inlined. The
  * methods join the cache's current batch. */
 void lines_write(struct lines_writer *writer, const struct compiled_code *code);
+
+/* Appends a line of the method, as the sidecar stores it. */
+void lines_append_position(struct buffer *out, const struct method *method, struct source_position position);

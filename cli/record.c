@@ -14,7 +14,9 @@
 enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT };
 
 void record_append_agent_options(struct buffer *out, const struct recording *record, const struct sampler *sampler) {
-    buffer_append_text(out, "quiet");
+    buffer_append_text(out, record->sampler.copies_stacks ? "quiet,unwind"
+                            : SAMPLER_KNOWS_FRAMES        ? "quiet,interpreter"
+                                                          : "quiet");
     if (sampler->event) {
         const char *parts[] = {sampler->control, sampler->acknowledgements, sampler->event};
         for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
@@ -81,6 +83,8 @@ static void check_flags(const struct command *command, struct recording *record)
         cli_usage_error(command, "give either a command to run, after \"--\", or a running JVM with -p");
     if (record->command && record->seconds > 0)
         cli_usage_error(command, "-d is for -p; a command is recorded until it ends");
+    if (record->stacks == STACKS_DWARF && !SAMPLER_KNOWS_FRAMES)
+        cli_usage_error(command, "--stacks dwarf works on x86-64 only");
     /* A folder is a recording only if perf record --threads made it. */
     struct stat status;
     AUTO_FREE char *header = must_format("%s/data", record->sampler.output);

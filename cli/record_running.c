@@ -123,7 +123,9 @@ bool record_running(struct recording *record, struct error *error) {
     struct jvm *jvm = &collection.jvm;
     if (!jvm_inspect(jvm, record->pid, error) || !sampler_check(&record->sampler, record->pid, error))
         return false;
-    record->sampler.copies_stacks = record->stacks == STACKS_DWARF;
+    record->sampler.copies_stacks =
+        record->stacks == STACKS_DWARF ||
+        (record->stacks == STACKS_DEFAULT && SAMPLER_KNOWS_FRAMES && !jvm_has_flag(jvm, "PreserveFramePointer"));
     bool was_running = jvm_find_agent(jvm, &collection.folder);
     AUTO(buffer) struct buffer options = {0};
     record_append_agent_options(&options, record, &(struct sampler){0});

@@ -67,7 +67,9 @@ static _Noreturn void run_perf(const struct sampler *sampler, const struct sampl
          : options->copies_stacks ? "199"
                                   : "999",
          "--control", must_format("fifo:%s,%s", sampler->control, sampler->acknowledgements)},
-        {options->copies_stacks ? "--call-graph=dwarf,32768" : "-g", options->copies_stacks ? "-z" : NULL},
+        {options->copies_stacks ? "--call-graph=dwarf,32768" : "-g", options->copies_stacks ? "-z"
+                                                                     : SAMPLER_KNOWS_FRAMES ? "--user-regs=bx,r13"
+                                                                                            : NULL},
         {options->is_system_wide ? "-a" : must_format("--pid=%d", target)},
         /* This also moves the tracking of mappings to an event of its own, which stays on while sampling is off. */
         {options->is_controlled ? "--delay=-1" : NULL},

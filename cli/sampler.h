@@ -6,6 +6,13 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+/* Whether the agent can describe this processor's frames. */
+#ifdef __x86_64__
+#define SAMPLER_KNOWS_FRAMES true
+#else
+#define SAMPLER_KNOWS_FRAMES false
+#endif
+
 struct sampler_options {
     const char *output;
     const char *event, *rate; /* NULL for the defaults */

@@ -159,6 +159,8 @@ static const struct option table[] = {
     {"dir", "PATH", FIELD(dir), parse_path},
     {"names", "jvm", FIELD(jvm_names), parse_names},
     {"perfmap", NULL, FIELD(perfmap), NULL},
+    {"unwind", NULL, FIELD(unwind), NULL},
+    {"interpreter", NULL, FIELD(interpreter), NULL},
     {"maxsize", "SIZE", FIELD(max_size), parse_size},
     {"quiet", NULL, FIELD(quiet), NULL},
     {"detach", NULL, FIELD(detach), NULL},

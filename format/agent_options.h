@@ -20,6 +20,7 @@ struct agent_options {
     uint64_t max_size; /* bytes; 0 for the default */
     bool jvm_names;
     bool perfmap;
+    bool unwind, interpreter;
     bool quiet;
     bool detach;
     char *resumed; /* a pattern of thread names, or NULL */

@@ -32,6 +32,19 @@ enum sidecar_record_id {
     SIDECAR_THREAD = 6,
     SIDECAR_GAP = 7,
     SIDECAR_EVENT = 8,
+    SIDECAR_FRAMES = 9,
+    SIDECAR_METHODS = 10,
+};
+
+/* How to find the caller of generated code, on x86-64. The return address is just below the caller's stack pointer. */
+enum sidecar_rule {
+    SIDECAR_RULE_UNKNOWN = 0,
+    SIDECAR_RULE_STACK = 1,         /* the caller's stack pointer is rsp + size, and rbp is unchanged */
+    SIDECAR_RULE_STACK_SAVED = 2,   /* the same, with the caller's rbp saved below the return address */
+    SIDECAR_RULE_AT_CALLS = 3,      /* as the one before, but only where this code has called other code */
+    SIDECAR_RULE_FRAME_POINTER = 4, /* rbp points to the saved rbp */
+    SIDECAR_RULE_INTERPRETER = 5,
+    SIDECAR_RULE_ADAPTER = 6, /* only for a leaf: the return address is at rsp, and the caller's stack pointer in r13 */
 };
 
 #define SIDECAR_FACT_VERSION "version"

@@ -14,6 +14,8 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_THREAD] = {"thread", {"tid"}, {"name"}},
     [SIDECAR_GAP] = {"gap", {"since"}, {0}},
     [SIDECAR_EVENT] = {"event", {"type", "tid"}, {"thread"}},
+    [SIDECAR_FRAMES] = {"frames", {"index"}, {0}},
+    [SIDECAR_METHODS] = {"methods", {0}, {0}},
 };
 
 bool sidecar_reader_init(struct record_reader *reader, struct sidecar_state *state, const char *path,
@@ -40,6 +42,12 @@ enum record_status sidecar_next(struct record_reader *reader, struct sidecar_rec
     return RECORD_FOUND;
 }
 
+static void read_position(struct cursor *rest, struct sidecar_frame *frame) {
+    uint64_t line = cursor_varint(rest);
+    frame->line = (uint32_t)(line >> 1);
+    frame->file = line & 1 ? cursor_varint(rest) + 1 : 0;
+}
+
 bool sidecar_next_scope(struct sidecar_scope *scope) {
     struct cursor *rest = &scope->rest;
     if (!cursor_left(rest))
@@ -50,16 +58,45 @@ bool sidecar_next_scope(struct sidecar_scope *scope) {
         return false;
     }
     for (size_t i = kept; i < kept + added; i++) {
-        uint64_t method = cursor_varint(rest), line = cursor_varint(rest);
+        uint64_t method = cursor_varint(rest);
         if (!method && i >= scope->depth)
             cursor_fail(rest);
         else if (method)
             scope->frames[i].method = method;
-        scope->frames[i].line = (uint32_t)(line >> 1);
-        scope->frames[i].file = line & 1 ? cursor_varint(rest) + 1 : 0;
+        read_position(rest, &scope->frames[i]);
     }
     scope->start += distance;
     scope->kept = kept;
     scope->depth = kept + added;
     return !rest->overrun;
+}
+
+bool sidecar_next_line(struct cursor *lines, uint64_t *start, struct sidecar_frame *frame) {
+    *start = cursor_varint(lines);
+    read_position(lines, frame);
+    return !lines->overrun;
+}
+
+bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method) {
+    if (!cursor_left(rest))
+        return false;
+    uint64_t *const fields[] = {&method->number, &method->address, &method->bytecodes, &method->size};
+    for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
+        *fields[i] = cursor_varint(rest);
+    uint64_t count = cursor_varint(rest), start;
+    method->lines = *rest;
+    while (count-- && sidecar_next_line(rest, &start, &(struct sidecar_frame){0}))
+        continue;
+    method->lines.end = rest->at;
+    return !rest->overrun && method->size < UINT16_MAX + 1;
+}
+
+uint64_t sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size) {
+    uint64_t rule = SIDECAR_RULE_UNKNOWN;
+    *size = 0;
+    while (cursor_left(&rows) && cursor_varint(&rows) <= offset) {
+        rule = cursor_varint(&rows);
+        *size = (uint32_t)cursor_varint(&rows);
+    }
+    return rows.overrun ? SIDECAR_RULE_UNKNOWN : rule;
 }

@@ -48,3 +48,17 @@ static inline void sidecar_scope_init(struct sidecar_scope *scope, struct cursor
 
 /* False at the end; `rest.overrun` then tells whether the record is damaged. */
 bool sidecar_next_scope(struct sidecar_scope *scope);
+
+/* An entry of a methods record. The addresses are in the JVM's memory. */
+struct sidecar_method {
+    uint64_t number, address, bytecodes, size;
+    struct cursor lines;
+};
+
+bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method);
+
+/* Sets the bytecode index at which the next line starts, and the frame's line and file. */
+bool sidecar_next_line(struct cursor *lines, uint64_t *start, struct sidecar_frame *frame);
+
+/* The enum sidecar_rule that the rows of a frames record give for this offset in the code. */
+uint64_t sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size);

@@ -70,7 +70,7 @@ static struct dump_definition *find_definition(const struct dump *dump, uint64_t
     return definition && definition->id == id ? definition : NULL;
 }
 
-const struct frame *code_frames_method(struct context *context, const struct dump *dump, uint64_t number) {
+static const struct frame *method_frame(struct context *context, const struct dump *dump, uint64_t number) {
     struct dump_definition *method = find_definition(dump, number, SIDECAR_METHOD);
     if (method && !method->frame.name) {
         const struct dump_definition *class = find_definition(dump, method->owner, SIDECAR_CLASS);
@@ -89,21 +89,28 @@ static uint32_t mapped_file(struct context *context, const struct dump *dump, co
     return context_string(context, cursor_string(&paths));
 }
 
-static bool make_frame(struct context *context, const struct dump_code *code, const struct node *node,
-                       struct frame *frame) {
-    const struct sidecar_frame *stored = &node->frame;
-    const struct frame *known =
-        stored->method ? code_frames_method(context, code->dump, stored->method) : &code->decoded->whole;
+bool code_frames_stored(struct context *context, const struct dump *dump, const struct sidecar_frame *stored,
+                        struct frame *frame) {
+    const struct frame *known = method_frame(context, dump, stored->method);
     if (!known)
         return false;
     *frame = *known;
     frame->line = stored->line;
-    if (!stored->method)
-        frame->file = context_string(context, (const char *)(uintptr_t)stored->file);
-    else if (stored->file)
-        frame->file = mapped_file(context, code->dump, stored);
-    if (node->depth > 1)
-        frame->kind = FRAME_INLINED;
+    if (stored->file)
+        frame->file = mapped_file(context, dump, stored);
+    return true;
+}
+
+static bool make_frame(struct context *context, const struct dump_code *code, const struct node *node,
+                       struct frame *frame) {
+    if (code->inlines.at) {
+        bool is_defined = code_frames_stored(context, code->dump, &node->frame, frame);
+        frame->kind = node->depth > 1 ? FRAME_INLINED : FRAME_COMPILED;
+        return is_defined;
+    }
+    *frame = code->decoded->whole;
+    frame->line = node->frame.line;
+    frame->file = context_string(context, (const char *)(uintptr_t)node->frame.file);
     return true;
 }
 

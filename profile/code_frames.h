@@ -11,5 +11,6 @@ struct frame_list {
 /* The result lasts as long as the context. */
 struct frame_list code_frames_at(struct context *context, struct dump_code *code, uint64_t offset);
 
-/* The frame of a method that the sidecar defines, with no line. NULL if it does not. */
-const struct frame *code_frames_method(struct context *context, const struct dump *dump, uint64_t number);
+/* Makes a frame from the sidecar's numbers. False if it does not define the method. */
+bool code_frames_stored(struct context *context, const struct dump *dump, const struct sidecar_frame *stored,
+                        struct frame *frame);

@@ -116,6 +116,13 @@ static void add_sidecar_record(struct dump *dump, struct context *context, const
     case SIDECAR_EVENT:
         add_event(dump, number, (uint32_t)record->numbers[1], time);
         break;
+    case SIDECAR_FRAMES:
+        if ((code = map_get(&dump->codes, number).pointer))
+            code->frame_rows = record->rest;
+        break;
+    case SIDECAR_METHODS:
+        vector_push(&dump->tables, (struct dump_table){time, record->rest});
+        break;
     case SIDECAR_GAP:
         add_gap(dump, convert_time(dump, number), time);
         break;
@@ -215,6 +222,8 @@ void dump_destroy(struct dump *dump) {
     free(dump->threads.items);
     free(dump->spans.items);
     map_deinit(&dump->open_spans);
+    free(dump->tables.items);
+    history_deinit(&dump->methods);
     map_deinit(&dump->codes);
     map_deinit(&dump->definitions);
     free(dump);

@@ -14,6 +14,7 @@ struct dump_code {
     const uint8_t *bytes;
     struct jitdump_rows rows;
     struct cursor inlines;       /* the ranges of its record; `at` is NULL if it has none */
+    struct cursor frame_rows;    /* the same for its frames record */
     struct code_frames *decoded; /* NULL until it is needed */
 };
 
@@ -37,6 +38,12 @@ struct dump_span {
     enum span_kind kind;
     uint32_t tid;
     struct period period;
+};
+
+/* A methods record. */
+struct dump_table {
+    uint64_t time;
+    struct cursor methods;
 };
 
 /* A class or method record. */
@@ -72,8 +79,10 @@ struct dump {
     VECTOR(struct period) gaps; /* when the agent was not writing; in order */
     VECTOR(struct dump_thread) threads;
     VECTOR(struct dump_span) spans;
-    struct map open_spans;  /* to when each began, by thread and kind */
-    struct map definitions; /* by number */
+    VECTOR(struct dump_table) tables; /* until they are entered into `methods` */
+    struct history methods;           /* to struct sidecar_method, by its address and by its bytecodes' */
+    struct map open_spans;            /* to when each began, by thread and kind */
+    struct map definitions;           /* by number */
 };
 
 /* NULL, with a warning, if there is no usable dump. What is whole of a damaged file is used, with a warning. */

@@ -1,6 +1,7 @@
 /* Finds the very file that was mapped, as perf does: by build id in ~/.debug, then by path. */
 #include "profile/images.h"
 
+#include <elfutils/libdw.h>
 #include <libiberty/demangle.h>
 #include <sys/auxv.h>
 
@@ -10,6 +11,7 @@ void images_deinit(struct images *images) {
     vector_for_each (entry, &images->list) {
         struct image *image = *entry;
         symbols_deinit(&image->symbols);
+        dwarf_cfi_end(image->frame_tables);
         elf_file_deinit(&image->file);
         elf_file_deinit(&image->debug_file);
         free(image->frames.items);

@@ -15,6 +15,7 @@ struct image {
     struct symbols symbols;
     VECTOR(struct frame) frames; /* by a symbol's note; the first is for addresses in no symbol */
     void *own_vdso;
+    struct Dwarf_CFI_s *frame_tables; /* once the unwinder needs them */
 };
 
 struct images {

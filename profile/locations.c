@@ -1,11 +1,14 @@
 /* A wrong frame is worse than a missing one: where the files leave any doubt, the address stays unnamed. */
 #include "profile/locations.h"
 
+#include <strings.h>
+
 #include "profile/generated.h"
 
 void locations_deinit(struct locations *locations) {
     map_deinit(&locations->in_kernel);
     map_deinit(&locations->marks);
+    map_deinit(&locations->interpreted);
 }
 
 static void set_frame(struct locations *locations, struct location *location, struct frame frame) {
@@ -67,6 +70,11 @@ static void resolve_native(struct locations *locations, struct location *locatio
                   : images_frame(locations->images, mapping->image, location->offset, &location->is_named));
 }
 
+static bool is_continuation_base(const char *name) {
+    return !strcmp(name, "cont_returnBarrier") || !strcasecmp(name, "Cont thaw return barrier") ||
+           (strstr(name, "Continuation") && strstr(name, "enterSpecial(") && strstr(name, "internal"));
+}
+
 static void resolve_generated(struct locations *locations, struct location *location, struct process *process,
                               uint64_t time, struct period *valid) {
     bool is_timed = process->dumps.count && process->dumps.items[0]->is_timed;
@@ -79,6 +87,7 @@ static void resolve_generated(struct locations *locations, struct location *loca
         location->kind = location->is_named ? LOCATION_GENERATED : LOCATION_IN_GAP;
         if (location->is_named)
             location->frames = code_frames_at(locations->context, location->code, location->offset);
+        location->ends_virtual_thread = location->is_named && is_continuation_base(location->code->name);
         return;
     }
     const char *symbol =

@@ -25,10 +25,12 @@ struct location {
         struct dump_code *code; /* LOCATION_GENERATED, and the last one known for LOCATION_IN_GAP */
         struct image *image;    /* LOCATION_NATIVE */
     };
-    uint64_t offset; /* in that code or file */
-    uint32_t number; /* unique, and less than `count` */
+    const struct unwind_rule *rule; /* once it is needed */
+    uint64_t offset;                /* in that code or file */
+    uint32_t number;                /* unique, and less than `count` */
     enum location_kind kind;
     bool is_named;
+    bool ends_virtual_thread; /* below it, the stack is the carrier's, or on the heap */
 };
 
 struct locations {
@@ -37,7 +39,8 @@ struct locations {
     struct kernel *kernel;
     bool skips_symbols; /* native and kernel frames get no names, for a reader that needs none */
     struct map in_kernel;
-    struct map marks; /* by name */
+    struct map interpreted; /* by method and bytecode index */
+    struct map marks;       /* by name */
     uint32_t count;
 };
 
@@ -51,7 +54,7 @@ const struct location *locations_resolve(struct locations *locations, struct pro
 /* A frame that is no code. The name is among the context's strings. */
 const struct location *locations_mark(struct locations *locations, uint32_t name);
 
-/* A new location with these frames, which it copies. */
+/* A new location with a copy of this frame, if that is not NULL. */
 struct location *locations_add(struct locations *locations, enum location_kind kind, const struct frame *frame);
 
 static inline uint64_t locations_key(uint64_t address, bool is_return) {

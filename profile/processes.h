@@ -11,7 +11,7 @@ struct mapping {
 
 /* What was missing from a process's samples, for the warnings. */
 struct process_gaps {
-    uint64_t samples, unnamed, in_gap, coarse, without_frame_pointers;
+    uint64_t samples, unnamed, in_gap, coarse, without_frame_pointers, without_rules;
     const struct dump *stopped; /* the dump that `in_gap` is about */
 };
 

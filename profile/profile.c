@@ -157,6 +157,7 @@ static void init_parts(struct profile *profile) {
                                             .kernel = &profile->kernel,
                                             .skips_symbols = profile->options.skips_symbols};
     profile->truncated = locations_mark(&profile->locations, context_string(context, "[truncated]"));
+    profile->virtual_thread = locations_mark(&profile->locations, context_string(context, "[virtual thread]"));
     (void)vector_at(&profile->event_samples, file->events.count - 1);
 }
 

@@ -38,7 +38,7 @@ struct profile {
     uint64_t first_time, last_time; /* of the samples */
     uint64_t deepest_chain;
     bool is_monotonic;
-    const struct location *truncated;
+    const struct location *truncated, *virtual_thread; /* the marks that end a stack */
 };
 
 /* Reads all but the samples' stacks. The options' strings are borrowed. */

@@ -1,13 +1,8 @@
 /* The kernel follows frame pointers blindly, so a chain is trusted only as far as they are known to be kept. */
 #include "profile/stacks.h"
 
-#include <asm/perf_regs.h>
-
-#ifdef __aarch64__
-#define PERF_REG_PC PERF_REG_ARM64_PC
-#else
-#define PERF_REG_PC PERF_REG_X86_IP
-#endif
+#include "profile/interpreted.h"
+#include "profile/unwind.h"
 
 enum { DEFAULT_MAX_STACK = 127 }; /* kernel.perf_event_max_stack */
 
@@ -27,7 +22,9 @@ static const struct location *add_user(struct profile *profile, struct profile_s
                                        bool is_return) {
     const struct location *location =
         locations_in_process(&profile->locations, sample->process, address, is_return, sample->raw.time);
-    vector_push(&sample->stack, location);
+    if (!is_return && location_is_interpreter(location))
+        location = unwind_name_leaf(profile, sample, location);
+    vector_push(&sample->stack, location->ends_virtual_thread && is_return ? profile->virtual_thread : location);
     return location;
 }
 
@@ -68,8 +65,14 @@ static void follow_chain(struct profile *profile, struct profile_sample *sample)
             add_kernel(profile, sample, address, is_return);
         } else if (context == PERF_CONTEXT_USER) {
             const struct location *location = add_user(profile, sample, address, is_return);
-            if (location->kind == LOCATION_UNMAPPED && is_return)
-                return; /* it is no return address, and neither is what follows */
+            if (location->ends_virtual_thread && is_return)
+                return;
+            if (location->kind == LOCATION_UNMAPPED && is_return) {
+                /* It is no return address: code that keeps no frame pointer has derailed the chain. */
+                sample->stack.count--;
+                end_early(profile, sample);
+                return;
+            }
             if (hides_its_caller(sample->process, location)) {
                 sample->process->gaps.without_frame_pointers++;
                 end_early(profile, sample);
@@ -113,13 +116,14 @@ void stacks_resolve(struct profile *profile, struct profile_sample *sample) {
     sample->stack.count = sample->kernel_depth = 0;
     sample->is_whole = true;
     follow_chain(profile, sample);
-    uint64_t pc;
-    if (sample->raw.event->attr.sample_type & PERF_SAMPLE_STACK_USER && sample->stack.count == sample->kernel_depth &&
-        perf_sample_register(&sample->raw, PERF_REG_PC, &pc)) {
-        add_user(profile, sample, pc, false);
-        end_early(profile, sample);
-    }
+    bool is_copied =
+        sample->raw.event->attr.sample_type & PERF_SAMPLE_STACK_USER && sample->stack.count == sample->kernel_depth;
+    enum unwind_end end = is_copied ? unwind_stack(profile, sample) : UNWIND_WHOLE;
     if (!sample->stack.count)
         add_leaf(profile, sample);
+    if (end == UNWIND_TRUNCATED)
+        end_early(profile, sample);
+    else if (end == UNWIND_VIRTUAL_THREAD)
+        vector_push(&sample->stack, profile->virtual_thread);
     note_gaps(sample);
 }

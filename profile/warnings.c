@@ -48,8 +48,13 @@ static void warn_of_process(struct profile *profile, const struct process *proce
     if (gaps->without_frame_pointers)
         context_warn(context,
                      "JVM %u does not keep frame pointers, so %.0f%% of its stacks are truncated; start it with "
-                     "-XX:+PreserveFramePointer",
+                     "-XX:+PreserveFramePointer, or use \"perf-jvm record --stacks dwarf\"",
                      process->pid, percent(gaps->without_frame_pointers, gaps->samples));
+    if (percent(gaps->without_rules, gaps->samples) >= 1)
+        context_warn(
+            context,
+            "%.0f%% of the stacks of JVM %u end at compiled code, because the agent ran without its \"unwind\" option",
+            percent(gaps->without_rules, gaps->samples), process->pid);
     if (percent(gaps->coarse, gaps->samples) >= 5)
         context_warn(context,
                      "%.0f%% of the samples of JVM %u are in code compiled before the agent was attached, whose "

@@ -166,7 +166,7 @@ static uint64_t build_chain(struct injector *injector, const struct profile_samp
         if (!i || i == sample->kernel_depth)
             vector_push(&injector->chain, i < sample->kernel_depth ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
         append_addresses(injector, sample->process, sample->stack.items[i]);
-        if (!i && sample->stack.items[0]->kind == LOCATION_GENERATED && sample->stack.items[0]->address == ip)
+        if (!i && sample->stack.items[0]->kind == LOCATION_GENERATED)
             ip = injector->chain.items[injector->chain.count - 1];
     }
     return ip;

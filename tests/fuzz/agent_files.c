@@ -1,5 +1,5 @@
 /* Any bytes as a sidecar, if they start like one, or else as a jitdump. */
-#include "profile/code_frames.h"
+#include "profile/interpreted.h"
 #include "report/dump.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/jitdump_builder.h"
@@ -29,8 +29,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (uint64_t offset = 0; offset < 300 && (change->code->inlines.at || change->code->rows.left); offset += 23)
             if (!code_frames_at(&context, change->code, offset).count)
                 abort();
+        sidecar_rule_at(change->code->frame_rows, 50, &(uint32_t){0});
         dump_is_in_gap(dump, change->time, &PERIOD_ALWAYS);
     }
+    interpreted_by_bytecode(&context, dump, 1, UINT64_MAX);
     dump_destroy(dump);
     return 0;
 }

@@ -11,9 +11,9 @@ public class Redefiner {
 
     public static void main(String[] arguments) throws Exception {
         Runnable work = (Runnable)Class.forName(arguments[0]).getConstructor().newInstance();
-        Spin.repeat(200, work);
+        Spin.repeat(200, work); // @before
         byte[] bytes = Files.readAllBytes(Paths.get(arguments[1]));
         instrumentation.redefineClasses(new ClassDefinition(work.getClass(), bytes));
-        Spin.repeat(200, work);
+        Spin.repeat(200, work); // @after
     }
 }

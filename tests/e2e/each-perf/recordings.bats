@@ -103,7 +103,7 @@ counts_agree() {
 }
 
 @test "--call-graph dwarf" {
-    record --call-graph dwarf,2048 -- "${PROGRAM[@]}"
+    record --call-graph dwarf,8192 -- "${PROGRAM[@]}"
     both_work
     counts_agree
 }

@@ -1,0 +1,22 @@
+/* Works out, for each address in generated code, how to find its caller, and writes that as jitdump's unwinding data.
+ * The work is particular to a processor; only x86-64 has it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "format/sidecar.h"
+
+extern const bool frames_are_supported;
+
+struct frame_row {
+    uint32_t offset; /* it holds from here to the next row */
+    uint32_t size;   /* from the stack pointer up to the caller's, for the rules that use it */
+    enum sidecar_rule rule;
+    bool is_optional; /* an epilogue's, which can be left out to save room */
+};
+
+/* Appends rows, in order. `stub_name` is NULL for a method, and `frame_size` is the blob's. */
+void frames_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t frame_size, const char *stub_name);
+
+/* Appends an unwinding record for code of this size. perf maps the data after the code, so it must fit in `room`
+ * bytes, or it would hide the next code. */
+void frames_write_unwinding(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room, uint64_t date);
