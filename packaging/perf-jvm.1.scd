@@ -12,8 +12,10 @@ perf-jvm - profile Java with Linux perf
 *perf-jvm fold* [*-o* _file_] [_flags_]++
 *perf-jvm pprof* [*-o* _file_] [_flags_]++
 *perf-jvm inject* [*-i* _in_] [*-o* _out_] [*--source-path* _dir_:...] [*--no-inline*]++
+*perf-jvm events* [*-i* _input_] [*--format* text|json|trace]++
 *perf-jvm attach* _pid_ [_options_]++
 *perf-jvm detach* _pid_++
+*perf-jvm resume* _pid_ [_thread_]++
 *perf-jvm dump* [*--check*] _file_
 
 # DESCRIPTION
@@ -32,6 +34,9 @@ gzipped profile.proto.
 *inject* writes a recording that *perf report*, *perf script* and *perf annotate*
 read, with inlined frames. With *--source-path*, annotate finds Java source from
 any folder. *-j* and *--jit* are ignored.
+
+*events* prints the JVM events that the agent stored; *--format trace* opens in
+Perfetto. *resume* lets threads that the agent holds go on.
 
 *attach* loads the agent into a running JVM and prints its folder; *detach* stops
 it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
@@ -60,6 +65,9 @@ it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
 *--pid* _pid_,..., *--thread* _glob_, *--time* _start_,_end_, *--event* _name_
 	Choose samples.
 
+*--during* gc|contention
+	Only samples inside those spans, which *events=* must have stored.
+
 *--weight* samples|period
 	What a count is.
 
@@ -79,6 +87,23 @@ Joined with commas, after *-agentpath:*_library_*=*, *--agent* or *attach* _pid_
 *names=jvm*, *perfmap*, *maxsize=*_size_, *quiet*
 	Spell symbols as Linux's agent does; also keep /tmp/perf-PID.map; stop at
 	this size (2G); print no start-up line.
+
+*unwind*, *interpreter*
+	Describe frames, for *--call-graph dwarf*; name interpreted frames. *record*
+	sets these itself.
+
+*events=*_name_+...|all, *log*, *thread=*_glob_
+	Store these JVMTI events; also print them; limit events, counts and points to
+	threads with this name.
+
+*count=*_method_+...|all
+	Count entries exactly, into counts-PID.json.
+
+*start=*_point_, *stop=*_point_, *hold=*_point_
+	Switch sampling on or off, or park the thread. A point is enter:METHOD,
+	exit:METHOD, line:METHOD:LINE, step:METHOD, throw:CLASS, catch:CLASS,
+	read:CLASS.FIELD, write:CLASS.FIELD, load:CLASS or prepare:CLASS, with @N to
+	act from the Nth time on.
 
 # EXIT STATUS
 

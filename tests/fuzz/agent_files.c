@@ -1,6 +1,7 @@
 /* Any bytes as a sidecar, if they start like one, or else as a jitdump. */
 #include "profile/interpreted.h"
 #include "report/dump.h"
+#include "report/events.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/jitdump_builder.h"
 
@@ -8,6 +9,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct cursor input = cursor_over(data, size), dump_bytes = input, sidecar = cursor_over(NULL, 0);
     struct error error;
     dump_records(size % 2 ? fuzz_nowhere() : NULL, "fuzz", input, &(uint64_t){0}, &error);
+
+    AUTO(events_printer) struct events_printer printer;
+    events_printer_init(&printer, fuzz_nowhere(), (enum events_format)(size % 3));
+    events_print(&printer, "fuzz", input, &error);
 
     AUTO(buffer) struct buffer made = {0};
     struct jitdump_header header;

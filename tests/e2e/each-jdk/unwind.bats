@@ -48,7 +48,7 @@ setup() {
     [[ $(perf evlist -v) =~ \ 199,.*sample_stack_user:\ 32768 ]]
     fold --thread worker
     share_is "" "call_stub;java.lang.Thread.run_[j];" 95 <folded
-    equal "$(samples Interpreter <folded)" 0
+    equal "$(samples 'Interpreter_[j]' <folded)" 0
     perf-jvm inject -o ours.data
     lacks "$(perf evlist -v -i ours.data)" STACK_USER
     stock_stacks ours.data | grep '^worker;' | share_is "" "call_stub;java.lang.Thread.run();" 95
@@ -63,7 +63,7 @@ setup() {
     line=$(line_of unsorted)
     share_is ";Unsorted.run:${line}_[j]" "Redefiner.main:$(line_of before)_[j];Spin.repeat:" 100 <folded
     share_is ";Unsorted.run:$((line + 100))_[j]" "Redefiner.main:$(line_of after)_[j];Spin.repeat:" 100 <folded
-    holds "$(samples Interpreter <folded) <= 0.02 * $(samples <folded)"
+    holds "$(samples 'Interpreter_[j]' <folded) <= 0.02 * $(samples <folded)"
 }
 
 @test "with frame pointers, an interpreted leaf is named, and never after a class that was unloaded" {
