@@ -23,8 +23,9 @@ bool interpreter_init(struct interpreter *table, struct code_log *code, const st
     table->const_method_size = vm_type_size(vm, "ConstMethod");
     table->last_check = code->output->start_time;
     pthread_mutex_init(&table->lock, NULL);
-    return table->is_on = vm->ids_are_pointers && table->const_method.size && table->code_size.size == 2 &&
-                          table->const_method_size;
+    table->is_on =
+        vm->ids_are_pointers && table->const_method.size && table->code_size.size == 2 && table->const_method_size;
+    return table->is_on;
 }
 
 static void forget(JNIEnv *jni, struct interpreter_class *entry) {

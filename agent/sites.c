@@ -182,12 +182,12 @@ static bool find_marks(struct sites *sites, struct buffer *marks, jmethodID id, 
 }
 
 /* NULL if the method has a site already, or memory ran out. */
-static struct site *add_site(struct sites *sites, JNIEnv *jni, jclass class, struct site fields,
+static struct site *add_site(struct sites *sites, JNIEnv *jni, jclass class, const struct site *fields,
                              const struct buffer *marks) {
     struct site *site = malloc(sizeof *site + marks->size);
     if (!site)
         return NULL;
-    *site = fields;
+    *site = *fields;
     site->class = (*jni)->NewWeakGlobalRef(jni, class);
     site->version = vm_method(sites->vm, site->id);
     site->mark_count = marks->size / sizeof(struct site_mark);
@@ -228,7 +228,7 @@ static void add_method(struct sites *sites, JNIEnv *jni, jclass class, jmethodID
         is_native ? natives_are_supported && sites->has_seen_all_binds : find_marks(sites, &marks, id, chosen);
     if (is_native)
         fields.points &= agent_options_points(sites->options, POINT_ENTER);
-    const struct site *site = add_site(sites, jni, class, fields, &marks);
+    const struct site *site = add_site(sites, jni, class, &fields, &marks);
     if (!site)
         return;
     note_points(sites, site);
@@ -308,7 +308,7 @@ struct counter *sites_counter(struct sites *sites, JNIEnv *jni, jmethodID method
     if (site || (*sites->jvmti)->GetMethodDeclaringClass(sites->jvmti, method, &class))
         return site ? site->counter : NULL;
     struct counter *counter = make_counter(sites, class, method);
-    add_site(sites, jni, class, (struct site){.id = method, .counter = counter}, &(struct buffer){0});
+    add_site(sites, jni, class, &(struct site){.id = method, .counter = counter}, &(struct buffer){0});
     return counter;
 }
 

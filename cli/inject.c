@@ -1,6 +1,8 @@
 /* perf-jvm inject. */
 #include "report/inject.h"
 
+#include <sys/stat.h>
+
 #include "base/cleanup.h"
 #include "cli/reading.h"
 
@@ -12,6 +14,10 @@ static bool write_result(FILE *out, struct profile *profile, const struct readin
     AUTO_FREE char *folder =
         must_format("%s.jvm", is_stdout || !strncmp(reading->output, "/dev/", 5) ? DEFAULT_OUTPUT : reading->output);
     struct inject_options options = {folder, source_path, reading->report.omits_inlined, is_stdout || ftell(out) < 0};
+    /* As private as perf makes its own recordings. */
+    struct stat status;
+    if (!is_stdout && !fstat(fileno(out), &status) && S_ISREG(status.st_mode))
+        fchmod(fileno(out), 0600);
     return inject_write(out, profile, &options, error);
 }
 

@@ -2,9 +2,10 @@
 public class Spin {
     public static volatile long sink;
 
-    /** Repeats the work for the given time. */
+    /** Repeats the work for the given time, and on a slow machine still often enough for it to be compiled. */
     public static void repeat(int milliseconds, Runnable work) {
-        for (long end = System.nanoTime() + milliseconds * 1_000_000L; System.nanoTime() < end;)
+        long end = System.nanoTime() + milliseconds * 1_000_000L;
+        for (int round = 0; round < 20 || System.nanoTime() < end; round++)
             work.run();
     }
 }

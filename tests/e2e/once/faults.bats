@@ -54,7 +54,9 @@ perf_accepts_the_dump() {
 @test "a disk that fills" {
     start_on_tmpfs size=500k
     start_perf "$SERVICE_PID"
-    for class in Fill{1..5}; do tell "load $class 30"; done
+    tell "spin 100"
+    tell churn
+    eventually grep -q 'No space' service.err
     stop_perf
     cp -r "/proc/$SERVICE_PID/root$PWD/disk" .
     finish_service
