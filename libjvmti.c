@@ -2,114 +2,16 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include "agent/callbacks.h"
 #include "agent/frames.h"
-#include "agent/instance.h"
 #include "agent/jvmti_text.h"
 #include "agent/log.h"
-#include "agent/threads.h"
 #include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
-
-#define UNUSED __attribute__((unused))
 
 typedef jint entry_point(JavaVM *vm, char *options, void *reserved);
 
 static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
-
-static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, const void *address,
-                                   UNUSED jint map_length, UNUSED const jvmtiAddrLocationMap *map,
-                                   const void *compile_info) {
-    WITH_AGENT;
-    if (!agent || agent->jvmti != jvmti)
-        return;
-    bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
-    JNIEnv *jni;
-    if (!agent->interpreter.is_on ||
-        (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
-        return;
-    if (has_recovered)
-        interpreter_add_loaded_classes(&agent->interpreter, jni, jvmti_agent_now(&agent->output));
-    interpreter_check(&agent->interpreter, jni, false);
-}
-
-static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread, jclass class) {
-    WITH_AGENT;
-    if (agent && agent->jvmti == jvmti)
-        interpreter_add_class(&agent->interpreter, jni, class);
-}
-
-static void start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
-    if (!agent->interpreter.is_on)
-        return;
-    (*agent->jvmti)->SetEventNotificationMode(agent->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
-    interpreter_add_loaded_classes(&agent->interpreter, jni, date);
-}
-
-/* Switches on what `unwind` and `interpreter` ask for. True if the method table is new. */
-static bool prepare_stacks(struct agent *agent, const struct agent_options *options) {
-    if (!options->unwind && !options->interpreter)
-        return false;
-    bool was_on = agent->interpreter.is_on;
-    if (!frames_are_supported)
-        log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
-    else if ((options->unwind && !code_log_keep_unwinding(&agent->code, &agent->vm)) ||
-             (!was_on && !interpreter_init(&agent->interpreter, &agent->code, &agent->vm)))
-        log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s",
-                 options->unwind && !agent->code.unwinds ? "\"unwind\" and \"interpreter\""
-                                                         : "names for interpreted frames");
-    return !was_on && agent->interpreter.is_on;
-}
-
-static void JNICALL on_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *address) {
-    WITH_AGENT;
-    if (agent && agent->jvmti == jvmti)
-        code_log_method_unloaded(&agent->code, id, address);
-}
-
-static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *address, jint size) {
-    WITH_AGENT;
-    if (agent && agent->jvmti == jvmti)
-        code_log_stub_generated(&agent->code, name, address, size);
-}
-
-static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
-    WITH_AGENT;
-    if (agent && agent->jvmti == jvmti)
-        threads_write_current(&agent->output, jvmti, jni, thread);
-}
-
-/* Writes what was there before the agent could hear of it. */
-static void catch_up(struct agent *agent, JNIEnv *jni) {
-    threads_write_all(&agent->output, agent->jvmti, jni, &agent->vm);
-    start_method_table(agent, jni, agent->output.start_time);
-    code_log_replay(&agent->code);
-}
-
-static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread) {
-    WITH_AGENT;
-    if (!agent)
-        return;
-    catch_up(agent, jni);
-    for (size_t i = 0; i < agent->watch_count; i++) {
-        watch_callbacks_vm_event(agent->watches[i], EVENT_VM_INIT, jni);
-        watch_go_live(agent->watches[i], jni);
-    }
-}
-
-/* Nothing is freed at exit: callbacks can still run, also after Agent_OnUnload. */
-static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, JNIEnv *jni) {
-    SCOPE_LOCK(&life_cycle);
-    struct agent *agent = instance_get();
-    if (!agent)
-        return;
-    for (size_t i = 0; i < agent->watch_count; i++) {
-        watch_callbacks_vm_event(agent->watches[i], EVENT_VM_DEATH, jni);
-        watch_finish(agent->watches[i]);
-    }
-    interpreter_check(&agent->interpreter, jni, true);
-    code_log_replay(&agent->code);
-    jvmti_agent_close(&agent->output, SIDECAR_EXITED);
-}
 
 static jvmtiEnv *connect_to_jvm(JavaVM *vm) {
     jvmtiEnv *jvmti;
@@ -129,22 +31,19 @@ static jvmtiEnv *connect_to_jvm(JavaVM *vm) {
     return NULL;
 }
 
-static bool listen_to_jvm(struct agent *agent) {
-    jvmtiEnv *jvmti = agent->jvmti;
-    jvmtiEventCallbacks callbacks = {
-        .VMInit = on_vm_init,
-        .VMDeath = on_vm_death,
-        .ThreadStart = on_thread_start,
-        .ClassPrepare = on_class_prepare,
-        .CompiledMethodLoad = on_method_load,
-        .CompiledMethodUnload = on_method_unload,
-        .DynamicCodeGenerated = on_stub,
-    };
-    return !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) &&
-           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL) &&
-           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL) &&
-           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL) &&
-           !code_log_listen(&agent->code, JVMTI_ENABLE);
+/* Switches on what `unwind` and `interpreter` ask for. True if the method table is new. */
+static bool prepare_stacks(struct agent *agent, const struct agent_options *options) {
+    if (!options->unwind && !options->interpreter)
+        return false;
+    bool was_on = agent->interpreter.is_on;
+    if (!frames_are_supported)
+        log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
+    else if ((options->unwind && !code_log_keep_unwinding(&agent->code, &agent->vm)) ||
+             (!was_on && !interpreter_init(&agent->interpreter, &agent->code, &agent->vm)))
+        log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s",
+                 options->unwind && !agent->code.unwinds ? "\"unwind\" and \"interpreter\""
+                                                         : "names for interpreted frames");
+    return !was_on && agent->interpreter.is_on;
 }
 
 static void write_facts(struct agent *agent) {
@@ -157,7 +56,7 @@ static void write_facts(struct agent *agent) {
 }
 
 static void catch_up_after_attach(struct agent *agent, JNIEnv *jni) {
-    catch_up(agent, jni);
+    callbacks_catch_up(agent, jni);
     if (vm_flag(&agent->vm, "DebugNonSafepoints") != 1)
         code_log_note_coarse_code(&agent->code);
 }
@@ -213,7 +112,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     prepare_stacks(agent, &agent->options);
     write_facts(agent);
     instance_publish(agent);
-    if (!listen_to_jvm(agent)) {
+    if (!callbacks_listen(agent)) {
         log_line("this JVM refuses to send events; the agent is off");
         stop(agent, jni);
         return AGENT_REFUSED;
@@ -241,7 +140,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options 
     if (options->perfmap)
         code_log_keep_perfmap(&agent->code);
     if (prepare_stacks(agent, options) && jni)
-        start_method_table(agent, jni, jvmti_agent_now(&agent->output));
+        callbacks_start_method_table(agent, jni, jvmti_agent_now(&agent->output));
     if (options->perfmap || options->unwind)
         code_log_replay(&agent->code);
     return AGENT_OK;
@@ -250,8 +149,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options 
 static jint detach(struct agent *agent, JNIEnv *jni) {
     if (!agent)
         return AGENT_OK;
-    interpreter_check(&agent->interpreter, jni, true);
-    code_log_replay(&agent->code);
+    callbacks_flush(agent, jni);
     stop(agent, jni);
 #ifdef __GLIBC__
     malloc_trim(0);

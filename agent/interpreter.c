@@ -61,8 +61,9 @@ static void write_methods(const struct interpreter *table, const jmethodID *ids,
     struct code_log *log = table->code;
     SCOPE_LOCK(&log->lock);
     size_t offset = record_begin(&log->notes, SIDECAR_METHODS, date);
+    struct method *method = NULL;
     for (size_t i = 0; i < count; i++) {
-        struct method *method = method_cache_get(&log->methods, ids[i]);
+        method = method_cache_get_beside(&log->methods, ids[i], method);
         if (method && method->version)
             append_method(table, log, method);
     }

@@ -94,14 +94,16 @@ static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
     jvmti_free(jvmti, entries);
 }
 
-static struct method *create_method(struct method_cache *cache, jmethodID id) {
+static struct method *create_method(struct method_cache *cache, jmethodID id, const struct method *sibling) {
     jvmtiEnv *jvmti = cache->jvmti;
     AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
     if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
         return NULL;
     uintptr_t version = vm_method(cache->vm, id);
     size_t name_size = strlen(name.text) + 1, descriptor_size = strlen(descriptor.text) + 1;
-    struct method_class *owner = acquire_class(cache, id);
+    struct method_class *owner = sibling ? sibling->owner : acquire_class(cache, id);
+    if (sibling)
+        owner->references++;
     struct method *method = owner ? malloc(sizeof *method + name_size + descriptor_size) : NULL;
     union map_value *slot = method ? map_insert(&cache->methods, (uintptr_t)id) : NULL;
     if (!slot) {
@@ -141,7 +143,7 @@ static void refresh(struct method_cache *cache, struct method *method) {
     }
 }
 
-struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
+struct method *method_cache_get_beside(struct method_cache *cache, jmethodID id, const struct method *sibling) {
     struct method *method = map_get(&cache->methods, (uintptr_t)id).pointer;
     if (method && method->batch == cache->batch)
         return method;
@@ -149,12 +151,16 @@ struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
         return NULL;
     if (method)
         refresh(cache, method);
-    else if (!(method = create_method(cache, id)))
+    else if (!(method = create_method(cache, id, sibling)))
         return NULL;
     buffer_append(&cache->used, &method, sizeof(struct method *));
     method->references++;
     method->batch = cache->batch;
     return method;
+}
+
+struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
+    return method_cache_get_beside(cache, id, NULL);
 }
 
 struct method_set *method_cache_end_batch(struct method_cache *cache) {

@@ -65,6 +65,9 @@ void method_cache_deinit(struct method_cache *cache);
  * NULL if the JVM gives no answer or memory ran out. */
 struct method *method_cache_get(struct method_cache *cache, jmethodID id);
 
+/* The same for a method of the same class as `sibling`, which may be NULL. It saves asking about the class again. */
+struct method *method_cache_get_beside(struct method_cache *cache, jmethodID id, const struct method *sibling);
+
 /* Ends the batch. Its methods stay cached until the set, which may be NULL, is released. */
 struct method_set *method_cache_end_batch(struct method_cache *cache);
 void method_cache_release(struct method_cache *cache, struct method_set *set);

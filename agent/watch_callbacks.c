@@ -7,8 +7,6 @@
 #include "base/cleanup.h"
 #include "format/java_names.h"
 
-#define UNUSED __attribute__((unused))
-
 /* Declares `watch`, and returns from the callback if it has been detached. */
 #define WITH_WATCH                                                                                                     \
     WITH_AGENT;                                                                                                        \

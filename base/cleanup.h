@@ -13,6 +13,7 @@
 /* Holds the mutex until the end of the scope. */
 #define SCOPE_LOCK(mutex) __attribute__((cleanup(cleanup_unlock), unused)) pthread_mutex_t *held = cleanup_lock(mutex)
 
+#define UNUSED __attribute__((unused))
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline void cleanup_free(void *pointer_to_pointer) {

@@ -17,14 +17,14 @@
 #include "base/process.h"
 #include "base/text.h"
 
-/* 0, or why the kernel refuses to count this in user code. */
-static int probe(uint32_t type, uint64_t config, pid_t pid) {
+/* 0, or why the kernel refuses to count this. */
+static int probe(uint32_t type, uint64_t config, pid_t pid, bool in_kernel_too) {
     struct perf_event_attr attr = {.type = type,
                                    .size = PERF_ATTR_SIZE_VER0,
                                    .config = config,
                                    .sample_period = 1000000,
                                    .disabled = 1,
-                                   .exclude_kernel = 1,
+                                   .exclude_kernel = !in_kernel_too,
                                    .exclude_hv = 1};
     AUTO_CLOSE int fd = (int)syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? errno : 0;
@@ -34,7 +34,7 @@ bool sampler_check(const struct sampler_options *options, pid_t pid, struct erro
     if (!process_is_on_path("perf"))
         return error_set(error,
                          "perf is not installed; install linux-perf (Debian) or linux-tools-$(uname -r) (Ubuntu)");
-    int refusal = probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, options->is_system_wide ? -1 : pid);
+    int refusal = probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, options->is_system_wide ? -1 : pid, false);
     if (refusal != EACCES && refusal != EPERM)
         return true;
     return error_set(error,
@@ -58,9 +58,9 @@ static bool make_channels(struct sampler *sampler, struct error *error) {
 
 static _Noreturn void run_perf(const struct sampler *sampler, const struct sampler_options *options, pid_t target) {
     VECTOR(const char *) words = {0};
-    const char *event = options->event                                                ? options->event
-                        : probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0) == 0 ? "cycles"
-                                                                                      : "cpu-clock";
+    const char *event = options->event                                                       ? options->event
+                        : probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, false) == 0 ? "cycles"
+                                                                                             : "cpu-clock";
     const char *const groups[][12] = {
         {"perf", "record", "-k1", "-o", sampler->temporary, "-e", event, "-F",
          options->rate            ? options->rate
@@ -71,6 +71,8 @@ static _Noreturn void run_perf(const struct sampler *sampler, const struct sampl
                                                                      : SAMPLER_KNOWS_FRAMES ? "--user-regs=bx,r13"
                                                                                             : NULL},
         {options->is_system_wide ? "-a" : must_format("--pid=%d", target)},
+        /* Recent kernels refuse their own frames to an ordinary user, and perf does not fall back from that. */
+        {probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 0, true) ? "--user-callchains" : NULL},
         /* This also moves the tracking of mappings to an event of its own, which stays on while sampling is off. */
         {options->is_controlled ? "--delay=-1" : NULL},
     };

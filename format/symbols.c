@@ -54,7 +54,7 @@ void symbols_parse_kallsyms(struct symbols *symbols, char *text) {
         if (!take_hex(&at, &start) || !start || at[1] != ' ')
             continue;
         char *name = at + 2;
-        name[strcspn(name, "\t\r")] = 0;
+        name[strcspn(name, "\t")] = 0;
         /* Data symbols stay, with no name, to end the code before them. */
         bool is_code = strchr("tTwW", *at);
         uint32_t rank = is_code ? 1U + (*at == 'T') + 2U * (*name != '_') : 0;

@@ -38,7 +38,7 @@ static void add_move(struct dump *dump, const struct jitdump_record *record) {
     add_change(dump, record->frame.timestamp, code, record->move.new_code_addr, true);
 }
 
-/* Returns when the dump ends: at its close record, at its last whole record if it is cut, or never. */
+/* Returns when the dump ends: at its close record, or never. */
 static uint64_t read_dump(struct dump *dump, struct context *context, struct record_reader *reader) {
     struct jitdump_record record, debug = {0};
     struct error error;

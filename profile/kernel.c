@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 void kernel_init(struct kernel *kernel, struct context *context, const char *kallsyms, struct build_id id,
                  const char *release) {
@@ -36,6 +37,7 @@ static bool try_file(struct kernel *kernel, const char *path, bool is_same_build
     struct error ignored;
     if (!file_read(path, &kernel->text, &ignored))
         return false;
+    text_replace(&kernel->text, 0, '\r', '\n');
     const char *text = buffer_text(&kernel->text);
     AUTO_FREE char *line_end = must_format(" %s\n", kernel->anchor_name);
     const char *line = kernel->anchor ? strstr(text, line_end) : NULL;

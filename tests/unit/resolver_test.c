@@ -241,7 +241,7 @@ TEST(kernel_symbols_follow_the_kernel_to_another_boot) {
     AUTO(buffer) struct buffer text = {0};
     buffer_append_text(
         &text,
-        "f1000 T _text\nf1100 t __alias\nf1100 T work\nf1200 T _etext\nf9000 t driver\t[module]\nf9100 d data\n");
+        "f1000 T _text\r\nf1100 t __alias\nf1100 T work\nf1200 T _etext\nf9000 t driver\t[module]\nf9100 d data\n");
     save("kallsyms", &text);
     AUTO_FREE char *path = must_format("%s/kallsyms", folder);
     AUTO(context) struct context context;

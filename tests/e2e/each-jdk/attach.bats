@@ -85,8 +85,10 @@ holds_no_files() {
     start_plain -XX:ReservedCodeCacheSize=16m
     tell churn
     descriptors=$(find "/proc/$SERVICE_PID/fd" -lname '*' ! -lname '*.class' ! -lname 'socket:*' | wc -l)
+    more=(events=ClassLoad+GarbageCollectionStart)
+    [ "$(uname -m)" != x86_64 ] || more+=(unwind)
     for cycle in $(seq 200); do
-        jattach "$SERVICE_PID" load "$BUILD/libperf-jvmti-heap.so" true "dir=$PWD/out,quiet" >/dev/null
+        jattach "$SERVICE_PID" load "$BUILD/libperf-jvmti-heap.so" true "dir=$PWD/out,quiet,${more[cycle % 10]:-}" >/dev/null
         jattach "$SERVICE_PID" load "$BUILD/libperf-jvmti-heap.so" true detach >/dev/null
         perf-jvm dump --check out/*/jit-*.dump >/dev/null || fail "cycle $cycle"
         rm -r out

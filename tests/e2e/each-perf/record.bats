@@ -130,3 +130,14 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
         equal "$flags:$status" "$flags:2"
     done
 }
+
+@test "an unprivileged user records one phase, though perf renames the event" {
+    needs_root
+    [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "this kernel lets only root record"
+    run setpriv --bounding-set=-perfmon,-sys_admin,-syslog perf-jvm record \
+        --agent start=enter:Watched.measure,stop=exit:Watched.measure -- "${PLAIN[@]}" Watched phases
+    equal "$status" 0
+    fold --thread main
+    share_is "" Watched.work_ 90 <folded
+    equal "$(samples Watched.warmUp <folded)" 0
+}

@@ -139,7 +139,7 @@ record_chain() { # AGENT OPTIONS, [ARGUMENT...]
     perf-jvm inject -o ours.data
     holds "$(stock_stacks ours.data | samples 'long-name;[truncated];') >= 20"
     record_chain dir=. 20
-    equal "$(perf-jvm fold | samples '[truncated]')" 0
+    perf-jvm fold | share_is Chain.outer "java;start_thread;" 100
 }
 
 @test "no name can break a line, and flamegraph.pl takes the output as it is" {
@@ -170,4 +170,11 @@ record_chain() { # AGENT OPTIONS, [ARGUMENT...]
     contains "$(cat messages)" "$PWD/program is missing or is not the file that was recorded"
     fold --symfs root
     share_is program ";hidden" 80 <folded
+}
+
+@test "the vdso is named" {
+    printf '#include <time.h>\nint main(void) { for (long i = 0; i < 1e8; i++) time(0); }' | cc -O1 -x c - -o program
+    record -- ./program
+    fold
+    holds "$(grep -E ';(__vdso_|__kernel_)?time [0-9]+$' folded | samples) >= 20"
 }

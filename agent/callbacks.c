@@ -1,0 +1,106 @@
+/* Each callback finds the running agent, and hands the event to the part that deals with it. */
+#include "agent/callbacks.h"
+
+#include "agent/threads.h"
+#include "agent/watch_callbacks.h"
+#include "base/cleanup.h"
+
+static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, const void *address,
+                                   UNUSED jint map_length, UNUSED const jvmtiAddrLocationMap *map,
+                                   const void *compile_info) {
+    WITH_AGENT;
+    if (!agent || agent->jvmti != jvmti)
+        return;
+    bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
+    JNIEnv *jni;
+    if (!agent->interpreter.is_on ||
+        (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
+        return;
+    if (has_recovered)
+        interpreter_add_loaded_classes(&agent->interpreter, jni, jvmti_agent_now(&agent->output));
+    interpreter_check(&agent->interpreter, jni, false);
+}
+
+static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread, jclass class) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        interpreter_add_class(&agent->interpreter, jni, class);
+}
+
+void callbacks_start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
+    if (!agent->interpreter.is_on)
+        return;
+    (*agent->jvmti)->SetEventNotificationMode(agent->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    interpreter_add_loaded_classes(&agent->interpreter, jni, date);
+}
+
+static void JNICALL on_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *address) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        code_log_method_unloaded(&agent->code, id, address);
+}
+
+static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *address, jint size) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        code_log_stub_generated(&agent->code, name, address, size);
+}
+
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        threads_write_current(&agent->output, jvmti, jni, thread);
+}
+
+void callbacks_catch_up(struct agent *agent, JNIEnv *jni) {
+    threads_write_all(&agent->output, agent->jvmti, jni, &agent->vm);
+    callbacks_start_method_table(agent, jni, agent->output.start_time);
+    code_log_replay(&agent->code);
+}
+
+static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread) {
+    WITH_AGENT;
+    if (!agent)
+        return;
+    callbacks_catch_up(agent, jni);
+    for (size_t i = 0; i < agent->watch_count; i++) {
+        watch_callbacks_vm_event(agent->watches[i], EVENT_VM_INIT, jni);
+        watch_go_live(agent->watches[i], jni);
+    }
+}
+
+void callbacks_flush(struct agent *agent, JNIEnv *jni) {
+    interpreter_check(&agent->interpreter, jni, true);
+    code_log_replay(&agent->code);
+}
+
+/* Nothing is freed at exit: callbacks can still run, also after Agent_OnUnload. */
+static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, JNIEnv *jni) {
+    WITH_AGENT;
+    if (!agent)
+        return;
+    for (size_t i = 0; i < agent->watch_count; i++) {
+        watch_callbacks_vm_event(agent->watches[i], EVENT_VM_DEATH, jni);
+        watch_finish(agent->watches[i]);
+    }
+    callbacks_flush(agent, jni);
+    jvmti_agent_close(&agent->output, SIDECAR_EXITED);
+}
+
+bool callbacks_listen(struct agent *agent) {
+    jvmtiEnv *jvmti = agent->jvmti;
+    jvmtiEventCallbacks callbacks = {
+        .VMInit = on_vm_init,
+        .VMDeath = on_vm_death,
+        .ThreadStart = on_thread_start,
+        .ClassPrepare = on_class_prepare,
+        .CompiledMethodLoad = on_method_load,
+        .CompiledMethodUnload = on_method_unload,
+        .DynamicCodeGenerated = on_stub,
+    };
+    return !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) &&
+           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL) &&
+           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL) &&
+           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL) &&
+           !code_log_listen(&agent->code, JVMTI_ENABLE);
+}
