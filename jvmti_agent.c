@@ -68,6 +68,7 @@ static bool make_folder(struct jvmti_agent *output, const char *dir, struct erro
 
 static bool create_file(struct jvmti_agent *output, enum output_id id, struct error *error) {
     struct output_file *file = &output->files[id];
+    static const uint32_t versions[] = {[OUTPUT_DUMP] = JITDUMP_VERSION, [OUTPUT_SIDECAR] = SIDECAR_VERSION};
     bool is_dump = id == OUTPUT_DUMP;
     if (asprintf(&file->path, is_dump ? "%s/jit-%u.dump" : "%s/jvm-%u.sidecar", output->folder, output->pid) < 0) {
         file->path = NULL;
@@ -78,7 +79,7 @@ static bool create_file(struct jvmti_agent *output, enum output_id id, struct er
         return error_system(error, "cannot create %s", file->path);
     struct jitdump_header header = {
         .magic = is_dump ? JITDUMP_MAGIC : SIDECAR_MAGIC,
-        .version = is_dump ? JITDUMP_VERSION : SIDECAR_VERSION,
+        .version = versions[id],
         .total_size = (uint32_t)(sizeof header + (is_dump ? 0 : sizeof output->state)),
         .elf_mach = own_elf_header.e_machine,
         .pid = output->pid,

@@ -125,6 +125,7 @@ void watch_listen(struct watch *watch, const jvmtiEventCallbacks *callbacks) {
     (*watch->jvmti)->SetEventCallbacks(watch->jvmti, callbacks, sizeof *callbacks);
     /* The agent's own callbacks pass these two on, so that they come while the files are open. */
     uint32_t events = needed_events(&watch->options) & ~(EVENT_BIT(EVENT_VM_INIT) | EVENT_BIT(EVENT_VM_DEATH));
+    events &= ~EVENT_BIT(EVENT_SINGLE_STEP); /* JDK 11 sends none unless it is enabled once the JVM is up */
 #define LISTEN(name, constant, capability, cost)                                                                       \
     if (events & EVENT_BIT(EVENT_##constant))                                                                          \
         listen_to(watch, JVMTI_EVENT_##constant, true);
@@ -151,6 +152,8 @@ static void add_class(void *watch, JNIEnv *jni, jclass class) {
 
 void watch_go_live(struct watch *watch, JNIEnv *jni) {
     watch->is_live = true;
+    if (watch->options.events & EVENT_BIT(EVENT_SINGLE_STEP))
+        listen_to(watch, JVMTI_EVENT_SINGLE_STEP, true);
     if (watch->options.counted || agent_options_has_points(&watch->options))
         classes_for_each(watch->jvmti, jni, add_class, watch);
 }

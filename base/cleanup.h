@@ -7,8 +7,8 @@
 
 /* AUTO(buffer) struct buffer text = {0}; calls buffer_deinit(&text). */
 #define AUTO(module) __attribute__((cleanup(module##_deinit)))
-#define AUTO_FREE __attribute__((cleanup(cleanup_free)))
-#define AUTO_CLOSE __attribute__((cleanup(cleanup_close)))
+#define AUTO_FREE __attribute__((cleanup(cleanup_free), unused))
+#define AUTO_CLOSE __attribute__((cleanup(cleanup_close), unused))
 
 /* Holds the mutex until the end of the scope. */
 #define SCOPE_LOCK(mutex) __attribute__((cleanup(cleanup_unlock), unused)) pthread_mutex_t *held = cleanup_lock(mutex)

@@ -52,7 +52,7 @@ static inline struct cursor cursor_split(struct cursor *cursor, uint64_t size) {
 }
 
 static inline bool cursor_read(struct cursor *cursor, void *out, size_t size) {
-    if (size > cursor_left(cursor)) {
+    if (!cursor->at || size > cursor_left(cursor)) {
         cursor_fail(cursor);
         memset(out, 0, size);
         return false;

@@ -44,7 +44,8 @@ bool process_capture(const char *const argv[], struct buffer *output, int *exit_
 bool process_is_on_path(const char *name) {
     if (strchr(name, '/'))
         return !access(name, X_OK);
-    AUTO_FREE char *folders = must(strdup(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"));
+    const char *search_path = getenv("PATH");
+    AUTO_FREE char *folders = must(strdup(search_path ? search_path : "/bin:/usr/bin"));
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
         AUTO_FREE char *path = must_format("%s/%s", *folder ? folder : ".", name);
         if (*name && !access(path, X_OK))

@@ -38,7 +38,7 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
     has 1 "ClassFileLoadHook thread=main class=Watched.Late size=$(wc -c <"$FIXTURES/classes/Watched\$Late.class")"
     has 1 'ClassLoad thread=main class=Watched.Late'
     has 1 'ClassPrepare thread=main class=Watched.Late'
-    has 1 'NativeMethodBind thread=main method="java.lang.reflect.Array.newArray\(java.lang.Class, int\)" address=0x[0-9a-f]+'
+    has 1 'NativeMethodBind thread=main method=java.lang.Runtime.gc\(\) address=0x[0-9a-f]+'
     has 3 "Exception thread=main exception=Watched.Boom method=Watched.thrower\\(int\\) location=17 line=$(line_of throw) catcher=Watched.catcher\\(\\)"
     has 3 "ExceptionCatch thread=main exception=Watched.Boom method=Watched.catcher\\(\\) location=7 line=$(line_of catch)"
     has 1 'DynamicCodeGenerated thread=main name=Interpreter address=0x[0-9a-f]+ size=[0-9]+'
