@@ -61,9 +61,8 @@ static void write_methods(const struct interpreter *table, const jmethodID *ids,
     struct code_log *log = table->code;
     SCOPE_LOCK(&log->lock);
     size_t offset = record_begin(&log->notes, SIDECAR_METHODS, date);
-    struct method *method = NULL;
     for (size_t i = 0; i < count; i++) {
-        method = method_cache_get_beside(&log->methods, ids[i], method);
+        struct method *method = method_cache_get(&log->methods, ids[i]);
         if (method && method->version)
             append_method(table, log, method);
     }

@@ -9,13 +9,18 @@
 void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti, const struct vm *vm) {
     jvmtiCapabilities held = {0};
     (*jvmti)->GetCapabilities(jvmti, &held);
-    *cache =
-        (struct method_cache){.jvmti = jvmti, .batch = 1, .reads_smap = held.can_get_source_debug_extension, .vm = vm};
+    *cache = (struct method_cache){.jvmti = jvmti,
+                                   .batch = 1,
+                                   .reads_smap = held.can_get_source_debug_extension,
+                                   .vm = vm,
+                                   .const_method = vm_find_field(vm, "Method", "_constMethod"),
+                                   .constants = vm_find_field(vm, "ConstMethod", "_constants")};
 }
 
 void method_cache_deinit(struct method_cache *cache) {
     map_deinit(&cache->methods);
     map_deinit(&cache->classes);
+    map_deinit(&cache->witnesses);
     buffer_deinit(&cache->used);
     buffer_deinit(&cache->scratch);
 }
@@ -94,15 +99,32 @@ static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
     jvmti_free(jvmti, entries);
 }
 
-static struct method *create_method(struct method_cache *cache, jmethodID id, const struct method *sibling) {
+/* Methods that share a constant pool are of one version of one class, so the JVM need not be asked about it again.
+ * The pool's address can be reused, but not while the witness is neither unloaded nor redefined. */
+static const struct method *find_witness(const struct method_cache *cache, uintptr_t pool) {
+    const struct method *witness = map_get(&cache->witnesses, pool).pointer;
+    return witness && vm_method(cache->vm, witness->id) == witness->version ? witness : NULL;
+}
+
+static void retire_witness(struct method_cache *cache, struct method *method) {
+    if (method->pool && map_get(&cache->witnesses, method->pool).pointer == method)
+        map_remove(&cache->witnesses, method->pool);
+    method->pool = 0;
+}
+
+static struct method *create_method(struct method_cache *cache, jmethodID id) {
     jvmtiEnv *jvmti = cache->jvmti;
     AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
     if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
         return NULL;
     uintptr_t version = vm_method(cache->vm, id);
     size_t name_size = strlen(name.text) + 1, descriptor_size = strlen(descriptor.text) + 1;
-    struct method_class *owner = sibling ? sibling->owner : acquire_class(cache, id);
-    if (sibling)
+    bool has_pool = version && cache->const_method.size && cache->constants.size;
+    uintptr_t pool =
+        has_pool ? (uintptr_t)vm_read((uintptr_t)vm_read(version, cache->const_method), cache->constants) : 0;
+    const struct method *witness = find_witness(cache, pool);
+    struct method_class *owner = witness ? witness->owner : acquire_class(cache, id);
+    if (witness)
         owner->references++;
     struct method *method = owner ? malloc(sizeof *method + name_size + descriptor_size) : NULL;
     union map_value *slot = method ? map_insert(&cache->methods, (uintptr_t)id) : NULL;
@@ -115,12 +137,18 @@ static struct method *create_method(struct method_cache *cache, jmethodID id, co
     memcpy(method->name, name.text, name_size);
     memcpy(method->name + name_size, descriptor.text, descriptor_size);
     fetch_lines(jvmti, method);
+    union map_value *vacancy = pool && !witness ? map_insert(&cache->witnesses, pool) : NULL;
+    if (vacancy) {
+        vacancy->pointer = method;
+        method->pool = pool;
+    }
     return slot->pointer = method;
 }
 
 static void release_method(struct method_cache *cache, struct method *method) {
     if (--method->references)
         return;
+    retire_witness(cache, method);
     map_remove(&cache->methods, (uintptr_t)method->id);
     release_class(cache, method->owner);
     free(method->lines);
@@ -133,6 +161,7 @@ static void refresh(struct method_cache *cache, struct method *method) {
     uintptr_t version = vm_method(cache->vm, method->id);
     if (version && version == method->version)
         return;
+    retire_witness(cache, method);
     method->version = version;
     fetch_lines(cache->jvmti, method);
     struct method_class *owner = acquire_class(cache, method->id);
@@ -143,7 +172,8 @@ static void refresh(struct method_cache *cache, struct method *method) {
     }
 }
 
-struct method *method_cache_get_beside(struct method_cache *cache, jmethodID id, const struct method *sibling) {
+struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
+    __builtin_prefetch(id);
     struct method *method = map_get(&cache->methods, (uintptr_t)id).pointer;
     if (method && method->batch == cache->batch)
         return method;
@@ -151,16 +181,12 @@ struct method *method_cache_get_beside(struct method_cache *cache, jmethodID id,
         return NULL;
     if (method)
         refresh(cache, method);
-    else if (!(method = create_method(cache, id, sibling)))
+    else if (!(method = create_method(cache, id)))
         return NULL;
     buffer_append(&cache->used, &method, sizeof(struct method *));
     method->references++;
     method->batch = cache->batch;
     return method;
-}
-
-struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
-    return method_cache_get_beside(cache, id, NULL);
 }
 
 struct method_set *method_cache_end_batch(struct method_cache *cache) {

@@ -25,6 +25,7 @@ struct method {
     jmethodID id;
     uint64_t batch;    /* in which it was last used */
     uintptr_t version; /* see vm_method */
+    uintptr_t pool;    /* its key among the witnesses, or 0 */
     struct method_class *owner;
     struct method_line *lines; /* sorted */
     uint32_t line_count;
@@ -43,8 +44,10 @@ struct method_set {
 struct method_cache {
     jvmtiEnv *jvmti;
     const struct vm *vm;
-    struct map methods; /* by jmethodID */
-    struct map classes; /* by key */
+    struct map methods;   /* by jmethodID */
+    struct map classes;   /* by key */
+    struct map witnesses; /* a cached method of each class, by HotSpot's ConstantPool */
+    struct vm_field const_method, constants;
     struct buffer used; /* struct method *, in this batch */
     struct buffer scratch;
     uint64_t batch;
@@ -64,9 +67,6 @@ void method_cache_deinit(struct method_cache *cache);
 /* The method, added to the current batch. The id must be that of a loaded class, as it is during its event.
  * NULL if the JVM gives no answer or memory ran out. */
 struct method *method_cache_get(struct method_cache *cache, jmethodID id);
-
-/* The same for a method of the same class as `sibling`, which may be NULL. It saves asking about the class again. */
-struct method *method_cache_get_beside(struct method_cache *cache, jmethodID id, const struct method *sibling);
 
 /* Ends the batch. Its methods stay cached until the set, which may be NULL, is released. */
 struct method_set *method_cache_end_batch(struct method_cache *cache);

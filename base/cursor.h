@@ -90,7 +90,7 @@ static inline uint64_t cursor_varint(struct cursor *cursor) {
 /* A terminated string, which points into the input; "" if the terminator is missing. */
 static inline const char *cursor_string(struct cursor *cursor) {
     const uint8_t *start = cursor->at;
-    const uint8_t *terminator = start < cursor->end ? memchr(start, 0, cursor_left(cursor)) : NULL;
+    const uint8_t *terminator = start ? memchr(start, 0, cursor_left(cursor)) : NULL;
     if (!terminator) {
         cursor_fail(cursor);
         return "";

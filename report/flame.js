@@ -304,7 +304,7 @@ function setTheme(isDark) {
 
 const toggleTheme = () => setTheme(document.documentElement.dataset.theme !== 'dark');
 
-function moveTo(node) {
+function goTo(node) {
     if (!node)
         return;
     select(node);
@@ -317,12 +317,12 @@ function moveTo(node) {
 
 function moveSideways(step) {
     const row = state.rows[state.selected.depth].slice().sort((a, b) => a.x - b.x);
-    moveTo(row[row.findIndex((bar) => bar.node === state.selected) + step]?.node);
+    goTo(row[row.findIndex((bar) => bar.node === state.selected) + step]?.node);
 }
 
 const KEYS = {
-    'ArrowUp': () => moveTo(state.selected.parent),
-    'ArrowDown': () => moveTo(
+    'ArrowUp': () => goTo(state.selected.parent),
+    'ArrowDown': () => goTo(
         childrenOf(state.selected).reduce((widest, node) => (widest?.weight >= node.weight ? widest : node), null)),
     'ArrowLeft': () => moveSideways(-1),
     'ArrowRight': () => moveSideways(1),

@@ -73,16 +73,18 @@ check('a chosen thread shows its frames in their colours, with lines on hover', 
 
 check('a click zooms, and Reset zooms out', 'chain.html', async (page) => {
     const row = await descendTo(page, 'start_thread') + 1;
+    await page.keyboard.press('Enter');
     const textAt = async (x) => {
         await page.hover('#graph', {position: {x, y: row * ROW + 5}});
         return page.textContent('#tip div');
     };
-    const [left, right] = [await textAt(20), await textAt(1000)];
+    const [left, right] = [await textAt(5), await textAt(900)];
     assert.notEqual(left, right);
-    await page.click('#graph', {position: {x: 20, y: row * ROW + 5}});
-    assert.equal(await textAt(1000), left);
+    await page.click('#graph', {position: {x: 5, y: row * ROW + 5}});
+    assert.equal(await textAt(900), left);
     await page.click('#reset');
-    assert.equal(await textAt(1000), right);
+    assert.equal(await textAt(900), right);
+    assert.ok(await page.isDisabled('#reset'));
 });
 
 check('search gives the matched share, as text or as a regular expression', 'chain.html', async (page) => {

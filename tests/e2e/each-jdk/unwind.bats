@@ -38,8 +38,8 @@ setup() {
     contains "$(perf-jvm dump --check "$(the_dump)")" valid
     inject
     # perf 6.12 stops inside JDK 8's libjvm.so, so there the bar is the first frame after the Java ones.
-    root=$([ "$JDK_VERSION" -gt 8 ] && echo ';JavaMain;' || echo 'call_stub;')
-    stock_stacks perf.jit.data | grep -E ';(Service|Spin)[.$]' | share_is "" "$root" 95
+    outermost=$([ "$JDK_VERSION" -gt 8 ] && echo ';JavaMain;' || echo 'call_stub;')
+    stock_stacks perf.jit.data | grep -E ';(Service|Spin)[.$]' | share_is "" "$outermost" 95
 }
 
 @test "record -p on an untouched JVM gives whole, named stacks, also in stock perf after inject" {

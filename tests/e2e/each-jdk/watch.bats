@@ -2,18 +2,19 @@
 # Events, counts and points, with exact expectations.
 load ../helpers
 
-# Runs the scenes, with the agent's messages in "log" and the stored events, less their time and ids, in "events".
+# Runs the scenes, with the agent's messages in "log" and the stored events, less their time and ids, in "stored".
 watch() { # OPTIONS SCENE...
     rm -rf out
     "${JAVA[@]}" "-agentpath:$AGENT=dir=out,quiet,$1" Watched "${@:2}" 2>log
-    perf-jvm events -i out 2>/dev/null | cut -d' ' -f3- >events
+    perf-jvm events -i out 2>/dev/null | cut -d' ' -f3- >stored
 }
 
 has() { # TIMES REGEX
-    equal "$(count "^$2\$" <events) times: $2" "$1 times: $2"
+    equal "$(count "^$2\$" <stored) times: $2" "$1 times: $2"
 }
 
 counted() { # CLASS METHOD: "COUNT EXACT"
+    # shellcheck disable=SC2016 # it is JavaScript
     node -e 'const file = JSON.parse(fs.readFileSync(process.argv[1]));
         assert(file.version === 1 && process.argv[1].endsWith(`-${file.pid}.json`));
         assert(file.methods.every((m, i) => m.method_descriptor[0] === "(" && (!i || file.methods[i - 1].count >= m.count)));
@@ -48,21 +49,21 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
     has 1 'MonitorContendedEntered thread=waiter monitor=Watched.Lock'
     has 1 'ResourceExhausted thread=main description="Java heap space"'
     has 1 'VMObjectAlloc thread=main class=Watched.Lock\[\] size=4016'
-    holds "$(count '^GarbageCollectionStart ' <events) >= 1"
-    has "$(count '^GarbageCollectionStart ' <events)" 'GarbageCollectionFinish thread=.*'
+    holds "$(count '^GarbageCollectionStart ' <stored) >= 1"
+    has "$(count '^GarbageCollectionStart ' <stored)" 'GarbageCollectionFinish thread=.*'
     has 0 '(Method(Entry|Exit)|SingleStep) .*'
-    diff <(sort events) <(sort log)
+    diff <(sort stored) <(sort log)
 }
 
 @test "code events agree with the sidecar, and SIGQUIT is a DataDumpRequest" {
     start_service "${JAVA[@]}" -XX:ReservedCodeCacheSize=4m \
         "-agentpath:$AGENT=dir=out,events=CompiledMethodLoad+CompiledMethodUnload+DataDumpRequest" Service churn
-    stored() { perf-jvm events -i out | grep -E "$1" >/dev/null; }
-    eventually stored CompiledMethodUnload
+    has_stored() { perf-jvm events -i out | grep -E "$1" >/dev/null; }
+    eventually has_stored CompiledMethodUnload
     kill -QUIT "$SERVICE_PID"
-    eventually stored DataDumpRequest
+    eventually has_stored DataDumpRequest
     stop_children
-    perf-jvm events -i out 2>/dev/null | cut -d' ' -f3- >events
+    perf-jvm events -i out 2>/dev/null | cut -d' ' -f3- >stored
     has 1 'DataDumpRequest .*'
     has 1 "$(perf-jvm dump "$(the_dump)" 2>/dev/null |
         sed -nE 's/.* load .* (address=[^ ]+) .*name=(C[0-9]+)\.work\(\)$/CompiledMethodLoad .* method=\2.work.. \1 size=[0-9]+/p' | sed -n 1p)"
@@ -75,7 +76,7 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
     has 1 'MethodExit thread=doomed method=Watched.thrower\(int\) by=exception'
     has 1 'MethodExit thread=doomed method=Watched.Boom.<init>\(\) by=return'
     has 5 'SingleStep thread=doomed method=Watched.thrower\(int\) location=(0|1|10|13|14) line=[0-9]+'
-    equal "$(grep -vc thread=doomed events || true)" 0
+    equal "$(grep -vc thread=doomed stored || true)" 0
 }
 
 @test "counts from four threads match to the call" {

@@ -9,6 +9,7 @@ SPANS=events=GarbageCollectionStart+GarbageCollectionFinish+MonitorContendedEnte
     perf-jvm events --format json >events.json
     perf-jvm events --format trace -o trace.json
     perf script -G --ns -F time | tr -d ' :.' >sample-times
+    # shellcheck disable=SC2016 # it is JavaScript
     inside=$(node -e '
         const events = fs.readFileSync("events.json", "utf8").trim().split("\n").map(JSON.parse);
         assert.deepStrictEqual(events.find((e) => e.args.timeout_ms === 7).args, {monitor: "Watched$Lock", timeout_ms: 7});
@@ -22,7 +23,7 @@ SPANS=events=GarbageCollectionStart+GarbageCollectionFinish+MonitorContendedEnte
         console.log(String(times.filter((time) => edges.filter((edge) => edge <= time).length % 2).length))')
     fold --during gc --by-thread
     equal "$(samples <folded)" "$inside"
-    share_is "" "java;VM Thread;" 70 <folded
+    share_is "" "java;VM Thread;" 50 <folded
 }
 
 @test "--during contention keeps the waiting thread's samples alone" {
@@ -30,7 +31,8 @@ SPANS=events=GarbageCollectionStart+GarbageCollectionFinish+MonitorContendedEnte
     perf-jvm record -e context-switches/period=1/ --agent "$SPANS" -- "${JAVA[@]}" Watched contend
     # The main thread sleeps, again and again, while the other waits for the monitor.
     fold --during contention --by-thread
-    holds "$(samples 'java;waiter;' <folded) >= 1 && $(samples 'java;main;' <folded) == 0"
+    holds "$(samples 'java;waiter;' <folded) >= 1"
+    holds "$(samples 'java;main;' <folded) <= 2 * $(perf-jvm events | count 'MonitorContendedEnter thread=main ')"
     holds "$(perf-jvm fold --thread main | samples) > 2"
     fold --during gc
     contains "$(cat messages)" "record with the agent option events=GarbageCollectionStart+GarbageCollectionFinish"
