@@ -207,7 +207,7 @@ function describe(node) {
     }
     const shares = (pairs) =>
         pairs.sort((a, b) => b[1] - a[1])
-            .slice(0, 3)
+            .filter(([, weight], rank) => rank < 3 && weight >= node.weight / 200)
             .map(([text, weight]) =>
                      (weight < node.weight ? `${text} (${Math.round(100 * weight / node.weight)}%)` : text));
     const change = 100 * shareChange(node);
