@@ -107,7 +107,6 @@ static bool read_piped_record(struct perf_file *file, struct perf_record *record
 }
 
 static bool read_pipe_header(struct perf_file *file, struct perf_part *part, struct cursor whole, struct error *error) {
-    file->is_pipe = true;
     part->records = whole;
     cursor_take(&part->records, PERF_PIPE_HEADER_SIZE);
     AUTO(perf_stream) struct perf_stream stream;

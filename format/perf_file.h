@@ -32,7 +32,6 @@ struct perf_file {
     bool has_feature[PERF_FEATURE_COUNT];
     struct cursor features[PERF_FEATURE_COUNT];
     struct buffer piped_build_ids;
-    bool is_pipe;
     bool is_unfinished; /* perf never completed it, or its end is missing */
 };
 

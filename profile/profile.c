@@ -170,7 +170,6 @@ static void load(struct profile *profile) {
         apply_change(profile, &change->record, change->time);
     }
     struct generated_search search = {profile->options.jit_dir, profile->own_folder, find_clock(profile, &pass)};
-    profile->is_monotonic = search.clock.is_monotonic;
     vector_for_each (process, &profile->processes.list) {
         generated_load_dumps(&profile->context, *process, &search, &profile->threads);
     }

@@ -37,7 +37,6 @@ struct profile {
     uint64_t sample_count, lost_count;
     uint64_t first_time, last_time; /* of the samples */
     uint64_t deepest_chain;
-    bool is_monotonic;
     const struct location *truncated, *virtual_thread; /* the marks that end a stack */
 };
 

@@ -106,7 +106,8 @@ check('search gives the matched share, as text or as a regular expression', 'cha
 check('the callers view starts at the leaves', 'chain.html', async (page) => {
     await page.keyboard.press('i');
     assert.equal(await descendTo(page, 'Chain.third'), 1);
-    assert.match(await status(page), new RegExp(` ${samples('Chain.third_[i] ')} samples`));
+    assert.match(await status(page),
+                 new RegExp(` ${samples('Chain.third_[i] ') + samples('Chain.third_[j] ')} samples`));
     assert.equal(await descendTo(page, 'Chain.outer'), 3);
     await page.keyboard.press('ArrowUp');
     assert.match(await status(page), /^Chain\.first ·/);

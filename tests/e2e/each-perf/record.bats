@@ -13,7 +13,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
     contains "$output" "perf-jvm flame -i 'my run'"
     lacks "$output" warning
     equal "$(echo *)" "my run my run.jvm"
-    perf-jvm fold -i "my run" | share_is Chain.outer "$CHAIN_FRAMES" 90
+    perf-jvm fold -i "my run" --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
     contains "$(perf evlist -i "my run" -F)" "sample_freq=999"
 }
 
@@ -63,7 +63,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
 @test "-a records the whole system" {
     needs_root
     perf-jvm record -a -- "${PLAIN[@]}" "${CHAIN[@]}" 200
-    perf-jvm fold | share_is Chain.outer "$CHAIN_FRAMES" 90
+    perf-jvm fold --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
     contains "$(perf report --header-only | grep cmdline)" " -a"
 }
 

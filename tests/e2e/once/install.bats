@@ -12,7 +12,7 @@ setup() {
 
 records_with() { # COMMAND...
     "$@" record -- "$JDK/bin/java" -cp "$FIXTURES/classes" "${CHAIN[@]}" 200
-    "$@" fold | share_is Chain.outer "$CHAIN_FRAMES" 90
+    "$@" fold --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
 }
 
 @test "from a clone: install, record through 'perf jvm', read the manual, complete a flag, and uninstall" {
