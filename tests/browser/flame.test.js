@@ -72,8 +72,10 @@ check('a chosen thread shows its frames in their colours, with lines on hover', 
 });
 
 check('a click zooms, and Reset zooms out', 'chain.html', async (page) => {
-    const row = await descendTo(page, 'start_thread') + 1;
-    await page.keyboard.press('Enter');
+    // Row 2 is the C library's start of a thread, whose name depends on its debug symbols.
+    const row = 3;
+    for (const key of ['ArrowDown', 'ArrowDown', 'Enter'])
+        await page.keyboard.press(key);
     const textAt = async (x) => {
         await page.hover('#graph', {position: {x, y: row * ROW + 5}});
         return page.textContent('#tip div');

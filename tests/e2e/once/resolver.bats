@@ -139,7 +139,8 @@ record_chain() { # AGENT OPTIONS, [ARGUMENT...]
     perf-jvm inject -o ours.data
     holds "$(stock_stacks ours.data | samples 'long-name;[truncated];') >= 20"
     record_chain dir=. 20
-    perf-jvm fold | share_is Chain.outer "java;start_thread;" 100
+    perf-jvm fold | grep -F Chain.outer | grep -F thread_native_entry | share_is Chain.outer "$CHAIN_FRAMES" 90
+    equal "$(perf-jvm fold | grep -F Chain.outer | samples '[truncated]')" 0
 }
 
 @test "no name can break a line, and flamegraph.pl takes the output as it is" {
