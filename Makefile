@@ -19,10 +19,10 @@ PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -isystem "$(JDK)/include" -isystem 
 	-DPERF_JVM_VERSION='"$(VERSION)"' -DAGENT_SONAME='"$(AGENT_SONAME)"'
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden
 
-AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c) \
+AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c agent/*/*.c) \
 	$(addprefix base/,buffer.c error.c file.c map.c range_map.c text.c) \
 	$(addprefix format/,agent_options.c event_types.c java_names.c point.c)
-TOOL_SOURCES := $(wildcard cli/*.c report/*.c profile/*.c format/*.c base/*.c)
+TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture report profile profile/* format base))
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
 TOOL_LIBS := -ldw -lelf -lzstd -lz -liberty
 
@@ -132,7 +132,7 @@ $(BROWSER_TOOLS): tests/browser/package-lock.json | $(AFTER_DEPS)
 e2e-test: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/fixtures/built
 	@tests/e2e/run $(BUILD) $(ONLY)
 
-C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent base bench cli format profile report tests/*))
+C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report tests/*))
 SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .ci bench demo packaging scripts tests)
 
 lint: strict $(BROWSER_TOOLS) $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))

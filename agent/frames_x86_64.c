@@ -225,25 +225,24 @@ enum {
     RETURN_ADDRESS = 16
 };
 
-#define APPEND(out, type, ...) buffer_append(out, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
-
 static void append_rule(struct buffer *out, const struct frame_row *before, const struct frame_row *row) {
     if (row->rule == SIDECAR_RULE_INTERPRETER) {
         /* The caller's stack pointer is at rbp - 8, the return address at rbp + 8, and the caller's rbp at rbp. */
-        APPEND(out, uint8_t, DEF_CFA_EXPRESSION, 3, OP_BREG + RBP, 0x78, OP_DEREF);
-        APPEND(out, uint8_t, EXPRESSION, RETURN_ADDRESS, 2, OP_BREG + RBP, WORD, EXPRESSION, RBP, 2, OP_BREG + RBP, 0);
+        BUFFER_APPEND(out, uint8_t, DEF_CFA_EXPRESSION, 3, OP_BREG + RBP, 0x78, OP_DEREF);
+        BUFFER_APPEND(out, uint8_t, EXPRESSION, RETURN_ADDRESS, 2, OP_BREG + RBP, WORD, EXPRESSION, RBP, 2,
+                      OP_BREG + RBP, 0);
         return;
     }
     bool uses_rbp = row->rule == SIDECAR_RULE_FRAME_POINTER;
     if (uses_rbp || before->rule == SIDECAR_RULE_FRAME_POINTER)
-        APPEND(out, uint8_t, DEF_CFA, uses_rbp ? RBP : RSP);
+        BUFFER_APPEND(out, uint8_t, DEF_CFA, uses_rbp ? RBP : RSP);
     else
         buffer_append_byte(out, DEF_CFA_OFFSET);
     buffer_append_varint(out, uses_rbp ? 2 * WORD : row->size);
     if (row->rule == SIDECAR_RULE_STACK && before->rule != SIDECAR_RULE_STACK)
         buffer_append_byte(out, RESTORE | RBP);
     else if (row->rule != SIDECAR_RULE_STACK && before->rule == SIDECAR_RULE_STACK)
-        APPEND(out, uint8_t, OFFSET | RBP, 2);
+        BUFFER_APPEND(out, uint8_t, OFFSET | RBP, 2);
 }
 
 static void append_rows(struct buffer *out, const struct buffer *rows, bool has_optional) {
@@ -266,17 +265,17 @@ enum { CIE_SIZE = 24, HEADER_SIZE = 20, HEADER_START = 0x3b031b01 /* version 1, 
 static void append_tables(struct buffer *out, const struct buffer *rows, uint64_t size, bool has_optional) {
     int32_t code = (int32_t)((size + 7) & ~7ULL);
     size_t start = out->size;
-    APPEND(out, uint32_t, CIE_SIZE - 4, 0);
-    APPEND(out, uint8_t, 1, 'z', 'R', 0, 1, 0x78, RETURN_ADDRESS, 1, 0x1b, DEF_CFA, RSP, WORD, OFFSET | RETURN_ADDRESS,
-           1, 0, 0);
-    APPEND(out, int32_t, 0, CIE_SIZE + 4, -(code + CIE_SIZE + 8), (int32_t)size);
+    BUFFER_APPEND(out, uint32_t, CIE_SIZE - 4, 0);
+    BUFFER_APPEND(out, uint8_t, 1, 'z', 'R', 0, 1, 0x78, RETURN_ADDRESS, 1, 0x1b, DEF_CFA, RSP, WORD,
+                  OFFSET | RETURN_ADDRESS, 1, 0, 0);
+    BUFFER_APPEND(out, int32_t, 0, CIE_SIZE + 4, -(code + CIE_SIZE + 8), (int32_t)size);
     buffer_append_byte(out, 0);
     append_rows(out, rows, has_optional);
     buffer_append(out, &(uint32_t){0}, -(out->size - start) % 4);
     buffer_patch(out, start + CIE_SIZE, &(uint32_t){(uint32_t)(out->size - start - CIE_SIZE - 4)}, 4);
-    APPEND(out, uint32_t, 0);
+    BUFFER_APPEND(out, uint32_t, 0);
     int32_t frame = (int32_t)(out->size - start);
-    APPEND(out, int32_t, HEADER_START, -(frame + 4), 1, -(code + frame), CIE_SIZE - frame);
+    BUFFER_APPEND(out, int32_t, HEADER_START, -(frame + 4), 1, -(code + frame), CIE_SIZE - frame);
 }
 
 void frames_write_unwinding(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room,
@@ -299,7 +298,7 @@ void frames_write_unwinding(struct buffer *out, const struct buffer *rows, uint6
             out->size = offset;
             return;
         }
-        APPEND(out, uint32_t, HEADER_START, 0, 0, 0, 0);
+        BUFFER_APPEND(out, uint32_t, HEADER_START, 0, 0, 0, 0);
     }
     info.unwinding_size = out->size - start;
     buffer_patch(out, fields, &info, sizeof info);

@@ -40,6 +40,9 @@ static inline void buffer_append(struct buffer *buffer, const void *data, size_t
     }
 }
 
+/* Appends the values, each as this type. */
+#define BUFFER_APPEND(out, type, ...) buffer_append(out, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
+
 static inline void buffer_append_byte(struct buffer *buffer, uint8_t byte) {
     buffer_append(buffer, &byte, 1);
 }

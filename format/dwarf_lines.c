@@ -5,8 +5,6 @@
 
 enum { VERSION = 4, LINE_BASE = -5, LINE_RANGE = 14, OPCODE_BASE = 13 };
 
-#define APPEND(out, type, ...) buffer_append(out, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
-
 void dwarf_lines_deinit(struct dwarf_lines *lines) {
     pool_deinit(&lines->files);
     buffer_deinit(&lines->program);
@@ -39,7 +37,7 @@ void dwarf_lines_add(struct dwarf_lines *lines, uint64_t address, uint32_t file,
     if (address < lines->address)
         return;
     if (!lines->is_in_sequence) {
-        APPEND(out, uint8_t, 0, 1 + sizeof address, DW_LNE_set_address);
+        BUFFER_APPEND(out, uint8_t, 0, 1 + sizeof address, DW_LNE_set_address);
         buffer_append(out, &address, sizeof address);
         lines->address = address;
         lines->file = lines->line = 1;
@@ -60,7 +58,7 @@ void dwarf_lines_end(struct dwarf_lines *lines, uint64_t address) {
     if (!lines->is_in_sequence || address < lines->address)
         return;
     advance(lines, address);
-    APPEND(&lines->program, uint8_t, 0, 1, DW_LNE_end_sequence);
+    BUFFER_APPEND(&lines->program, uint8_t, 0, 1, DW_LNE_end_sequence);
     lines->is_in_sequence = false;
 }
 
@@ -70,16 +68,16 @@ static void patch_length(struct buffer *out, size_t offset) {
 }
 
 static void write_line_section(const struct dwarf_lines *lines, struct buffer *out) {
-    APPEND(out, uint32_t, 0);
-    APPEND(out, uint16_t, VERSION);
+    BUFFER_APPEND(out, uint32_t, 0);
+    BUFFER_APPEND(out, uint16_t, VERSION);
     size_t header_length = out->size;
-    APPEND(out, uint32_t, 0);
-    APPEND(out, uint8_t, 1, 1, true, (uint8_t)LINE_BASE, LINE_RANGE, OPCODE_BASE);
-    APPEND(out, uint8_t, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1); /* how many operands each standard opcode takes */
-    buffer_append_byte(out, 0);                               /* no folders */
+    BUFFER_APPEND(out, uint32_t, 0);
+    BUFFER_APPEND(out, uint8_t, 1, 1, true, (uint8_t)LINE_BASE, LINE_RANGE, OPCODE_BASE);
+    BUFFER_APPEND(out, uint8_t, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1); /* how many operands each standard opcode takes */
+    buffer_append_byte(out, 0);                                      /* no folders */
     vector_for_each (file, &lines->files.entries) {
         buffer_append_string(out, file->data);
-        APPEND(out, uint8_t, 0, 0, 0); /* folder, time, size */
+        BUFFER_APPEND(out, uint8_t, 0, 0, 0); /* folder, time, size */
     }
     buffer_append_byte(out, 0);
     patch_length(out, header_length);
@@ -91,15 +89,15 @@ void dwarf_lines_finish(const struct dwarf_lines *lines, uint64_t start, uint64_
                         struct dwarf_sections *sections) {
     *sections = (struct dwarf_sections){0};
     write_line_section(lines, &sections->line);
-    APPEND(&sections->abbrev, uint8_t, 1, DW_TAG_compile_unit, DW_CHILDREN_no, DW_AT_stmt_list, DW_FORM_sec_offset,
-           DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_addr, 0, 0, 0);
+    BUFFER_APPEND(&sections->abbrev, uint8_t, 1, DW_TAG_compile_unit, DW_CHILDREN_no, DW_AT_stmt_list,
+                  DW_FORM_sec_offset, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_addr, 0, 0, 0);
     struct buffer *info = &sections->info;
-    APPEND(info, uint32_t, 0);
-    APPEND(info, uint16_t, VERSION);
-    APPEND(info, uint32_t, 0);              /* where the abbreviations are */
-    APPEND(info, uint8_t, sizeof start, 1); /* the size of an address, then the unit's abbreviation */
-    APPEND(info, uint32_t, 0);
-    APPEND(info, uint64_t, start, end);
+    BUFFER_APPEND(info, uint32_t, 0);
+    BUFFER_APPEND(info, uint16_t, VERSION);
+    BUFFER_APPEND(info, uint32_t, 0);              /* where the abbreviations are */
+    BUFFER_APPEND(info, uint8_t, sizeof start, 1); /* the size of an address, then the unit's abbreviation */
+    BUFFER_APPEND(info, uint32_t, 0);
+    BUFFER_APPEND(info, uint64_t, start, end);
     patch_length(info, 0);
     must_succeed(!lines->program.failed && !sections->line.failed && !info->failed && !sections->abbrev.failed);
 }

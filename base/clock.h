@@ -1,0 +1,19 @@
+/* The monotonic clock, which is also that of "perf record -k1". */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+
+/* In nanoseconds. */
+static inline uint64_t clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline struct timespec clock_timespec(uint64_t nanoseconds) {
+    return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+}
