@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include "agent/callbacks.h"
-#include "agent/frames.h"
+#include "agent/hotspot/rules.h"
 #include "agent/jvmti_text.h"
 #include "agent/log.h"
 #include "agent/watch_callbacks.h"

@@ -1,9 +1,9 @@
 /* The one running agent, and how a callback gets hold of it safely while another thread may detach it. */
 #pragma once
 
-#include "agent/code.h"
-#include "agent/interpreter.h"
-#include "agent/watch.h"
+#include "agent/code/code_log.h"
+#include "agent/code/method_table.h"
+#include "agent/watch/watch.h"
 #include "format/agent_options.h"
 
 enum { MOST_WATCHES = 8 };

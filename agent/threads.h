@@ -1,7 +1,7 @@
 /* Writes threads' whole names to the sidecar; the kernel keeps only 15 bytes, and calls the main thread "java". */
 #pragma once
 
-#include "agent/vm.h"
+#include "agent/hotspot/vm.h"
 #include "jvmti_agent.h"
 
 /* For ThreadStart, on the thread itself. */

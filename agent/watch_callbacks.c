@@ -1,9 +1,9 @@
 /* Each callback says what its event's arguments are, and which triggers it feeds. */
 #include "agent/watch_callbacks.h"
 
-#include "agent/events.h"
 #include "agent/instance.h"
-#include "agent/triggers.h"
+#include "agent/watch/events.h"
+#include "agent/watch/triggers.h"
 #include "base/cleanup.h"
 #include "format/java_names.h"
 

@@ -1,7 +1,7 @@
 /* The callbacks of a watch's environment. */
 #pragma once
 
-#include "agent/watch.h"
+#include "agent/watch/watch.h"
 
 extern const jvmtiEventCallbacks watch_callbacks;
 natives_hook watch_callbacks_native_entry;

@@ -1,5 +1,5 @@
 /* Any text as an SMAP. */
-#include "agent/smap.h"
+#include "agent/code/smap.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

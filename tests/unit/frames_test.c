@@ -1,6 +1,6 @@
 /* Frame rules from machine code, instructions from bytecode, and points. */
-#include "agent/bytecode.h"
-#include "agent/frames.h"
+#include "agent/hotspot/rules.h"
+#include "agent/watch/bytecode.h"
 #include "base/text.h"
 #include "format/agent_options.h"
 #include "tests/unit/support.h"

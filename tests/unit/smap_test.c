@@ -1,5 +1,5 @@
 /* Source maps. */
-#include "agent/smap.h"
+#include "agent/code/smap.h"
 #include "base/text.h"
 #include "tests/unit/support.h"
 

@@ -1,0 +1,68 @@
+/* Writes the JVM's generated code to the output files, each piece once. Any thread may call these. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "agent/code/lines.h"
+#include "agent/code/perfmap.h"
+#include "agent/hotspot/blobs.h"
+
+struct code_log {
+    jvmtiEnv *jvmti;
+    struct jvmti_agent *output;
+    bool jvm_names;
+
+    pthread_mutex_t replay_lock; /* taken before `lock` */
+    _Atomic pthread_t replaying_thread;
+    atomic_bool is_stopped;
+
+    pthread_mutex_t lock; /* guards the rest; held across JVMTI look-ups, so never taken at a safepoint */
+    struct method_cache methods;
+    struct code_table table;
+    struct lines_writer lines;
+    struct perfmap perfmap;
+    struct definitions definitions;
+    struct buffer records, notes, symbol; /* for the dump, for the sidecar, and the name */
+    uint64_t first_unload_time;           /* of those that wait in `notes`, or 0 */
+    uint64_t last_index;
+    time_t last_replay;
+    struct blob_layout blobs;
+    struct buffer frame_rows;
+    bool keeps_perfmap, unwinds;
+    bool has_missed_code; /* since the last replay began */
+    bool has_warned;
+};
+
+void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct jvmti_agent *output,
+                   bool jvm_names);
+void code_log_deinit(struct code_log *log);
+
+/* Switches the three events below on or off. */
+jvmtiError code_log_listen(struct code_log *log, jvmtiEventMode mode);
+
+/* True if this ended a time in which writing failed. */
+bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info);
+void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *address);
+void code_log_stub_generated(struct code_log *log, const char *name, const void *address, jint size);
+
+/* Has the JVM report all its code again, and writes what is not yet written. Some stubs are reported in no other way,
+ * and the JVM does not empty its queue of events at exit. Does nothing before the JVM is up. */
+void code_log_replay(struct code_log *log);
+
+/* Whether the calling thread is inside a replay. */
+bool code_log_is_replaying(const struct code_log *log);
+
+/* Notes that the code written so far was compiled with debug information at safepoints only. */
+void code_log_note_coarse_code(struct code_log *log);
+
+/* From now on, also keeps the perf map. Code from before is added by the next replay. */
+void code_log_keep_perfmap(struct code_log *log);
+
+/* The same for the rules by which stacks are unwound. False if this JVM does not tell its frame sizes. */
+bool code_log_keep_unwinding(struct code_log *log, const struct vm *vm);
+
+/* Writes `notes` to the sidecar, after the definitions that they use. The caller holds `lock`. */
+bool code_log_write_notes(struct code_log *log);
+
+/* Warns that the files are at fault, unless that has been done before. */
+void code_log_warn(struct code_log *log, const struct error *error, const char *consequence);

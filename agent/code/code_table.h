@@ -1,0 +1,38 @@
+/* Which code occupies which addresses, and since when. Not thread-safe.
+ *
+ * HotSpot reports code from a queue, after it has begun to run. But the address was idle from when its last occupant
+ * was unloaded, so the code is dated back to then, and its first samples are named too. */
+#pragma once
+
+#include "agent/code/methods.h"
+#include "base/range_map.h"
+
+struct code {
+    uint64_t start, size;
+    uint64_t identity; /* a method's id, or a hash of a stub's name */
+    uint64_t date;
+    uint64_t index;             /* in the dump; 0 until it is written */
+    struct method_set *methods; /* those that it holds in the cache */
+    bool is_stub;
+    bool reuses_address;
+    bool is_in_perfmap;
+    bool has_frame_rules;
+};
+
+struct code_table {
+    struct range_map live;    /* to struct code */
+    struct range_map vacated; /* to the time when the last occupant left */
+    struct method_cache *methods;
+    uint64_t start_time;
+};
+
+void code_table_deinit(struct code_table *table);
+
+/* The first live code that shares an address with the range, or NULL. */
+struct code *code_table_overlap(const struct code_table *table, uint64_t start, uint64_t size);
+
+/* Adds and dates a copy of the code, whose range must be free. NULL if memory ran out. */
+struct code *code_table_add(struct code_table *table, const struct code *code, uint64_t now);
+
+/* Frees the code. */
+void code_table_remove(struct code_table *table, struct code *code, uint64_t now);

@@ -1,0 +1,193 @@
+/* HotSpot gives, for each pc, the stack of inlined methods and bytecode indexes, innermost first.
+ *
+ * A pc marks the end of its range: an address belongs to the first entry whose pc is at or after it. So a range
+ * starts at the previous pc + 1, which gives a return address the line of its call. */
+#include "agent/code/lines.h"
+
+#include <jvmticmlr.h>
+
+#include "format/records.h"
+#include "format/sidecar.h"
+
+struct frame {
+    struct method *method; /* NULL if it could not be looked up */
+    struct source_position position;
+    bool has_new_method; /* it differs from the one that was at this depth before */
+};
+
+/* The frames of the current range, outermost first, and how they differ from those of the range before. */
+struct scope {
+    struct frame *frames;
+    size_t depth, kept;
+    uint64_t start, previous_start;
+};
+
+/* The debug-info record that is being built. */
+struct rows {
+    struct buffer *out;
+    size_t offset;
+    uint64_t count;
+    struct source_position last;
+    size_t last_path_size;
+};
+
+void lines_writer_deinit(struct lines_writer *writer) {
+    buffer_deinit(&writer->frames);
+}
+
+static const jvmtiCompiledMethodLoadInlineRecord *find_scopes(const void *compile_info) {
+    const jvmtiCompiledMethodLoadRecordHeader *record = compile_info;
+    while (record && record->kind != JVMTI_CMLR_INLINE_INFO)
+        record = record->next;
+    return (const jvmtiCompiledMethodLoadInlineRecord *)record;
+}
+
+/* How many outer frames two entries have in common. */
+static size_t shared_depth(const PCStackInfo *a, const PCStackInfo *b) {
+    jint i = a->numstackframes - 1, j = b->numstackframes - 1;
+    while (i >= 0 && j >= 0 && a->methods[i] == b->methods[j] && a->bcis[i] == b->bcis[j]) {
+        i--;
+        j--;
+    }
+    return (size_t)(a->numstackframes - 1 - i);
+}
+
+static bool has_inlined_methods(const jvmtiCompiledMethodLoadInlineRecord *scopes) {
+    for (jint i = 0; i < scopes->numpcs; i++)
+        if (scopes->pcinfo[i].numstackframes > 1)
+            return true;
+    return false;
+}
+
+/* Moves the scope to the entry, whose first `shared` frames need no look-up. False if no method or line changes. */
+static bool enter_scope(struct scope *scope, struct method_cache *methods, const PCStackInfo *entry, size_t shared) {
+    size_t known = scope->depth;
+    size_t depth = scope->depth = (size_t)entry->numstackframes;
+    scope->kept = shared;
+    for (size_t i = shared; i < depth; i++) {
+        jmethodID id = entry->methods[depth - 1 - i];
+        struct frame *frame = &scope->frames[i];
+        frame->has_new_method = i >= known || !frame->method || frame->method->id != id;
+        if (frame->has_new_method)
+            frame->method = method_cache_get(methods, id);
+        struct source_position position =
+            frame->method ? method_position(frame->method, entry->bcis[depth - 1 - i]) : (struct source_position){0};
+        scope->kept += scope->kept == i && !frame->has_new_method && position.line == frame->position.line &&
+                       position.path == frame->position.path;
+        frame->position = position;
+    }
+    return scope->kept < depth || scope->kept < known;
+}
+
+void lines_append_position(struct buffer *out, const struct method *method, struct source_position position) {
+    bool is_mapped = position.path != method->owner->path;
+    buffer_append_varint(out, (uint64_t)position.line << 1 | is_mapped);
+    if (is_mapped)
+        buffer_append_varint(out, (uint64_t)(position.path - (const char *)method->owner->smap.paths.data));
+}
+
+static void append_frame(struct lines_writer *writer, const struct frame *frame) {
+    struct buffer *out = writer->sidecar;
+    if (!frame->method) {
+        out->failed = true;
+        return;
+    }
+    buffer_append_varint(out, frame->has_new_method ? definitions_number(writer->definitions, frame->method) : 0);
+    lines_append_position(out, frame->method, frame->position);
+}
+
+static void append_scope(struct lines_writer *writer, const struct scope *scope) {
+    buffer_append_varint(writer->sidecar, scope->start - scope->previous_start);
+    buffer_append_varint(writer->sidecar, scope->kept);
+    buffer_append_varint(writer->sidecar, scope->depth - scope->kept);
+    for (size_t i = scope->kept; i < scope->depth; i++)
+        append_frame(writer, &scope->frames[i]);
+}
+
+static void append_row(struct rows *rows, uint64_t address) {
+    buffer_append(rows->out, &(struct jitdump_debug_row){address, rows->last.line, 0},
+                  sizeof(struct jitdump_debug_row));
+    /* perf would take "\xff" for a repeated name, but samply does not. */
+    buffer_append(rows->out, rows->last.path, rows->last_path_size);
+    rows->count++;
+}
+
+/* A method with no lines, such as a lambda's forwarder, is shown at its call site. */
+static void add_range(struct rows *rows, const struct scope *scope) {
+    const struct frame *frames = scope->frames;
+    size_t depth = scope->depth;
+    while (depth && !frames[depth - 1].position.line)
+        depth--;
+    struct source_position position = depth ? frames[depth - 1].position : (struct source_position){rows->last.path, 0};
+    if (position.path == rows->last.path && position.line == rows->last.line)
+        return;
+    if (position.path != rows->last.path)
+        rows->last_path_size = strlen(position.path) + 1;
+    rows->last = position;
+    append_row(rows, scope->start);
+}
+
+static struct rows begin_rows(struct buffer *out, const struct compiled_code *code) {
+    size_t offset = record_begin(out, JIT_CODE_DEBUG_INFO, code->date);
+    buffer_append(out, &(struct jitdump_debug_info){code->start, 0}, sizeof(struct jitdump_debug_info));
+    return (struct rows){.out = out, .offset = offset};
+}
+
+static void end_rows(struct rows *rows, const struct compiled_code *code) {
+    if (!rows->count) {
+        rows->out->size = rows->offset;
+        return;
+    }
+    append_row(rows, code->start + code->size); /* perf gives the last row no bytes */
+    size_t count_offset = sizeof(struct jitdump_prefix) + offsetof(struct jitdump_debug_info, nr_entry);
+    buffer_patch(rows->out, rows->offset + count_offset, &rows->count, sizeof rows->count);
+    record_end(rows->out, rows->offset, 0);
+}
+
+static void write_ranges(struct lines_writer *writer, const struct compiled_code *code,
+                         const jvmtiCompiledMethodLoadInlineRecord *scopes, struct rows *rows, bool has_inlines) {
+    struct scope scope = {.start = code->start, .previous_start = code->start};
+    const PCStackInfo *previous = &(PCStackInfo){0};
+    uint64_t end = code->start + code->size;
+    for (jint i = 0; i < scopes->numpcs && scope.start < end; i++) {
+        const PCStackInfo *entry = &scopes->pcinfo[i];
+        if ((uintptr_t)entry->pc < scope.start || entry->numstackframes < 1)
+            continue;
+        if (!buffer_reserve(&writer->frames, (size_t)entry->numstackframes * sizeof(struct frame))) {
+            writer->dump->failed = true;
+            return;
+        }
+        scope.frames = (struct frame *)writer->frames.data;
+        if (enter_scope(&scope, writer->methods, entry, shared_depth(previous, entry))) {
+            add_range(rows, &scope);
+            if (has_inlines)
+                append_scope(writer, &scope);
+            scope.previous_start = scope.start;
+        }
+        previous = entry;
+        scope.start = (uintptr_t)entry->pc + 1;
+    }
+    /* What follows the last pc, such as the epilogue and the exception stubs, belongs to no inlined method. */
+    if (scope.depth > 1 && scope.start < end) {
+        scope.depth = scope.kept = 1;
+        append_scope(writer, &scope);
+    }
+}
+
+void lines_write(struct lines_writer *writer, const struct compiled_code *code) {
+    const jvmtiCompiledMethodLoadInlineRecord *scopes = find_scopes(code->compile_info);
+    if (!scopes)
+        return;
+    /* With nothing inlined the dump says it all, which saves a write. */
+    bool has_inlines = has_inlined_methods(scopes);
+    size_t offset = 0;
+    if (has_inlines) {
+        offset = record_begin(writer->sidecar, SIDECAR_INLINES, code->date);
+        buffer_append_varint(writer->sidecar, code->index);
+    }
+    struct rows rows = begin_rows(writer->dump, code);
+    write_ranges(writer, code, scopes, &rows, has_inlines);
+    end_rows(&rows, code);
+    if (has_inlines)
+        record_end(writer->sidecar, offset, 0);
+}

@@ -1,0 +1,243 @@
+/* Asks JVMTI about a method once, and again if its class is redefined. */
+#include "agent/code/methods.h"
+
+#include "agent/jvmti_text.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "format/java_names.h"
+
+void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti, const struct vm *vm) {
+    jvmtiCapabilities held = {0};
+    (*jvmti)->GetCapabilities(jvmti, &held);
+    *cache = (struct method_cache){.jvmti = jvmti,
+                                   .batch = 1,
+                                   .reads_smap = held.can_get_source_debug_extension,
+                                   .vm = vm,
+                                   .const_method = vm_find_field(vm, "Method", "_constMethod"),
+                                   .constants = vm_find_field(vm, "ConstMethod", "_constants")};
+}
+
+void method_cache_deinit(struct method_cache *cache) {
+    map_deinit(&cache->methods);
+    map_deinit(&cache->classes);
+    map_deinit(&cache->witnesses);
+    buffer_deinit(&cache->used);
+    buffer_deinit(&cache->scratch);
+}
+
+/* `strings` holds the signature, the path and the SMAP. */
+static struct method_class *intern_class(struct method_cache *cache, const struct buffer *strings) {
+    uint64_t key = hash_bytes(0, strings->data, strings->size) >> 1;
+    struct method_class *class = map_get(&cache->classes, key).pointer;
+    if (class) {
+        bool is_same = !strcmp(class->signature, (const char *)strings->data);
+        class->references += is_same;
+        return is_same ? class : NULL;
+    }
+    class = malloc(sizeof *class + strings->size);
+    union map_value *slot = class ? map_insert(&cache->classes, key) : NULL;
+    if (!slot) {
+        free(class);
+        return NULL;
+    }
+    *class = (struct method_class){.key = key, .references = 1, .signature = class->strings};
+    memcpy(class->strings, strings->data, strings->size);
+    class->path = strchr(class->signature, 0) + 1;
+    class->smap_text = strchr(class->path, 0) + 1;
+    if (*class->smap_text)
+        smap_init(&class->smap, class->smap_text, class->signature);
+    return slot->pointer = class;
+}
+
+static struct method_class *acquire_class(struct method_cache *cache, jmethodID id) {
+    jvmtiEnv *jvmti = cache->jvmti;
+    jclass class; /* a local reference, which the JVM drops when the event ends */
+    AUTO(jvmti_text) struct jvmti_text signature = {jvmti, NULL}, source = {jvmti, NULL}, smap = {jvmti, NULL};
+    if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class) ||
+        (*jvmti)->GetClassSignature(jvmti, class, &signature.text, NULL))
+        return NULL;
+    (*jvmti)->GetSourceFileName(jvmti, class, &source.text);
+    if (cache->reads_smap)
+        (*jvmti)->GetSourceDebugExtension(jvmti, class, &smap.text);
+    struct buffer *strings = &cache->scratch;
+    buffer_clear(strings);
+    buffer_append_string(strings, signature.text);
+    java_append_source_path(strings, signature.text, source.text);
+    buffer_append_byte(strings, 0);
+    buffer_append_string(strings, smap.text ? smap.text : "");
+    return strings->failed ? NULL : intern_class(cache, strings);
+}
+
+static void release_class(struct method_cache *cache, struct method_class *class) {
+    if (!class || --class->references)
+        return;
+    map_remove(&cache->classes, class->key);
+    smap_deinit(&class->smap);
+    free(class);
+}
+
+static int compare_lines(const void *left, const void *right) {
+    const struct method_line *a = left, *b = right;
+    return a->start != b->start ? a->start - b->start : a->line - b->line;
+}
+
+/* Native methods, hidden classes and classes built with -g:none have no table. */
+static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
+    jint count = 0;
+    jvmtiLineNumberEntry *entries = NULL;
+    (*jvmti)->GetLineNumberTable(jvmti, method->id, &count, &entries);
+    free(method->lines);
+    method->lines = entries ? malloc((size_t)count * sizeof *method->lines) : NULL;
+    method->line_count = method->lines ? (uint32_t)count : 0;
+    bool is_sorted = true;
+    for (uint32_t i = 0; i < method->line_count; i++) {
+        method->lines[i] = (struct method_line){(uint16_t)entries[i].start_location, (uint16_t)entries[i].line_number};
+        is_sorted &= !i || entries[i - 1].start_location <= entries[i].start_location;
+    }
+    if (!is_sorted)
+        qsort(method->lines, method->line_count, sizeof *method->lines, compare_lines);
+    jvmti_free(jvmti, entries);
+}
+
+/* Methods that share a constant pool are of one version of one class, so the JVM need not be asked about it again.
+ * The pool's address can be reused, but not while the witness is neither unloaded nor redefined. */
+static const struct method *find_witness(const struct method_cache *cache, uintptr_t pool) {
+    const struct method *witness = map_get(&cache->witnesses, pool).pointer;
+    return witness && vm_method(cache->vm, witness->id) == witness->version ? witness : NULL;
+}
+
+static void retire_witness(struct method_cache *cache, struct method *method) {
+    if (method->pool && map_get(&cache->witnesses, method->pool).pointer == method)
+        map_remove(&cache->witnesses, method->pool);
+    method->pool = 0;
+}
+
+static struct method *create_method(struct method_cache *cache, jmethodID id) {
+    jvmtiEnv *jvmti = cache->jvmti;
+    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
+    if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
+        return NULL;
+    uintptr_t version = vm_method(cache->vm, id);
+    size_t name_size = strlen(name.text) + 1, descriptor_size = strlen(descriptor.text) + 1;
+    bool has_pool = version && cache->const_method.size && cache->constants.size;
+    uintptr_t pool =
+        has_pool ? (uintptr_t)vm_read((uintptr_t)vm_read(version, cache->const_method), cache->constants) : 0;
+    const struct method *witness = find_witness(cache, pool);
+    struct method_class *owner = witness ? witness->owner : acquire_class(cache, id);
+    if (witness)
+        owner->references++;
+    struct method *method = owner ? malloc(sizeof *method + name_size + descriptor_size) : NULL;
+    union map_value *slot = method ? map_insert(&cache->methods, (uintptr_t)id) : NULL;
+    if (!slot) {
+        release_class(cache, owner);
+        free(method);
+        return NULL;
+    }
+    *method = (struct method){.id = id, .version = version, .owner = owner, .descriptor_offset = (uint32_t)name_size};
+    memcpy(method->name, name.text, name_size);
+    memcpy(method->name + name_size, descriptor.text, descriptor_size);
+    fetch_lines(jvmti, method);
+    union map_value *vacancy = pool && !witness ? map_insert(&cache->witnesses, pool) : NULL;
+    if (vacancy) {
+        vacancy->pointer = method;
+        method->pool = pool;
+    }
+    return slot->pointer = method;
+}
+
+static void release_method(struct method_cache *cache, struct method *method) {
+    if (--method->references)
+        return;
+    retire_witness(cache, method);
+    map_remove(&cache->methods, (uintptr_t)method->id);
+    release_class(cache, method->owner);
+    free(method->lines);
+    free(method);
+}
+
+/* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. Where the
+ * method has no version to compare, they are fetched for each batch. */
+static void refresh(struct method_cache *cache, struct method *method) {
+    uintptr_t version = vm_method(cache->vm, method->id);
+    if (version && version == method->version)
+        return;
+    retire_witness(cache, method);
+    method->version = version;
+    fetch_lines(cache->jvmti, method);
+    struct method_class *owner = acquire_class(cache, method->id);
+    if (owner) {
+        method->number = owner == method->owner ? method->number : 0;
+        release_class(cache, method->owner);
+        method->owner = owner;
+    }
+}
+
+struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
+    __builtin_prefetch(id);
+    struct method *method = map_get(&cache->methods, (uintptr_t)id).pointer;
+    if (method && method->batch == cache->batch)
+        return method;
+    if (!id || !buffer_reserve(&cache->used, sizeof(struct method *)))
+        return NULL;
+    if (method)
+        refresh(cache, method);
+    else if (!(method = create_method(cache, id)))
+        return NULL;
+    buffer_append(&cache->used, &method, sizeof(struct method *));
+    method->references++;
+    method->batch = cache->batch;
+    return method;
+}
+
+struct method_set *method_cache_end_batch(struct method_cache *cache) {
+    struct method **used = (struct method **)cache->used.data;
+    size_t count = cache->used.size / sizeof(struct method *);
+    struct method_set *set = malloc(sizeof *set + cache->used.size);
+    for (size_t i = 0; i < count; i++) {
+        if (set)
+            set->methods[i] = used[i];
+        else
+            release_method(cache, used[i]);
+    }
+    if (set)
+        set->count = count;
+    buffer_clear(&cache->used);
+    cache->batch++;
+    return set;
+}
+
+void method_cache_release(struct method_cache *cache, struct method_set *set) {
+    for (size_t i = 0; set && i < set->count; i++)
+        release_method(cache, set->methods[i]);
+    free(set);
+}
+
+struct source_position method_position(const struct method *method, jlocation bytecode_index) {
+    struct source_position position = {method->owner->path, 0};
+    if (!method->line_count)
+        return position;
+    const struct method_line *entry = method->lines;
+    for (size_t count = method->line_count; count > 1; count -= count / 2)
+        entry += entry[count / 2].start <= bytecode_index ? count / 2 : 0;
+    /* Kotlin's null checks come before the first entry, and have no line. */
+    if (bytecode_index >= 0 && entry->start > bytecode_index)
+        return position;
+    position.line = entry->line;
+    if (method->owner->smap.spans.size)
+        smap_translate(&method->owner->smap, &position.path, &position.line);
+    return position;
+}
+
+void method_append_symbol(struct buffer *out, const struct method *method, bool jvm_spelling) {
+    const char *signature = method->owner->signature;
+    if (jvm_spelling) {
+        text_append_clean(out, signature, strlen(signature));
+        java_append_name(out, method->name);
+        text_append_clean(out, method_descriptor(method), strlen(method_descriptor(method)));
+        return;
+    }
+    java_append_type(out, signature);
+    buffer_append_byte(out, '.');
+    java_append_name(out, method->name);
+    java_append_parameters(out, method_descriptor(method));
+}

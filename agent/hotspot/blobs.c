@@ -1,0 +1,57 @@
+/* A code heap has a byte for each segment, which says how many segments to step back towards the block's start. */
+#include "agent/hotspot/blobs.h"
+
+enum { FREE_SEGMENT = 0xff };
+
+bool blob_layout_init(struct blob_layout *layout, const struct vm *vm) {
+    *layout = (struct blob_layout){
+        .heap = vm_find_field(vm, "CodeCache", "_heap"),
+        .heaps = vm_find_field(vm, "CodeCache", "_heaps"),
+        .heap_count = vm_find_field(
+            vm, vm_type_size(vm, "GrowableArrayBase") ? "GrowableArrayBase" : "GenericGrowableArray", "_len"),
+        .heap_list = vm_find_field(vm, "GrowableArray<int>", "_data"),
+        .memory = vm_find_field(vm, "CodeHeap", "_memory"),
+        .segments = vm_find_field(vm, "CodeHeap", "_segmap"),
+        .segment_shift = vm_find_field(vm, "CodeHeap", "_log2_segment_size"),
+        .low = vm_find_field(vm, "VirtualSpace", "_low"),
+        .high = vm_find_field(vm, "VirtualSpace", "_high"),
+        .block_length = vm_find_field(vm, "HeapBlock::Header", "_length"),
+        .size = vm_find_field(vm, "CodeBlob", "_size"),
+        .frame_size = vm_find_field(vm, "CodeBlob", "_frame_size"),
+        .block_header_size = vm_type_size(vm, "HeapBlock"),
+    };
+    return (layout->heap.size || (layout->heaps.size && layout->heap_count.size && layout->heap_list.size)) &&
+           layout->memory.size && layout->segments.size && layout->segment_shift.size && layout->low.size &&
+           layout->high.size && layout->block_length.size && layout->size.size && layout->frame_size.size &&
+           layout->block_header_size;
+}
+
+static bool find_in_heap(const struct blob_layout *layout, uintptr_t heap, uint64_t address, struct blob *blob) {
+    uintptr_t low = heap ? (uintptr_t)vm_read(heap + layout->memory.offset, layout->low) : 0;
+    if (!heap || address < low || address >= (uintptr_t)vm_read(heap + layout->memory.offset, layout->high))
+        return false;
+    const volatile uint8_t *steps = (const uint8_t *)vm_read(heap + layout->segments.offset, layout->low);
+    intptr_t shift = vm_read(heap, layout->segment_shift);
+    size_t segment = (address - low) >> shift;
+    for (uint8_t step; (step = steps[segment]); segment -= step)
+        if (step == FREE_SEGMENT || step > segment)
+            return false;
+    uintptr_t block = low + (segment << shift), header = block + layout->block_header_size;
+    if (address < header + layout->frame_size.offset + layout->frame_size.size ||
+        address >= header + (uintptr_t)vm_read(header, layout->size))
+        return false;
+    intptr_t words = vm_read(header, layout->frame_size);
+    *blob = (struct blob){words > 0 ? (uint64_t)words * sizeof(void *) : 0,
+                          block + ((uintptr_t)vm_read(block, layout->block_length) << shift)};
+    return true;
+}
+
+bool blob_find(const struct blob_layout *layout, uint64_t address, struct blob *blob) {
+    if (layout->heap.size)
+        return find_in_heap(layout, (uintptr_t)vm_read(0, layout->heap), address, blob);
+    uintptr_t heaps = (uintptr_t)vm_read(0, layout->heaps);
+    for (intptr_t i = 0; heaps && i < vm_read(heaps, layout->heap_count); i++)
+        if (find_in_heap(layout, ((const uintptr_t *)vm_read(heaps, layout->heap_list))[i], address, blob))
+            return true;
+    return false;
+}

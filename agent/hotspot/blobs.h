@@ -1,0 +1,23 @@
+/* Finds the CodeBlob around a piece of code, for its frame size. */
+#pragma once
+
+#include "agent/hotspot/vm.h"
+
+struct blob_layout {
+    struct vm_field heap, heaps, heap_count, heap_list; /* JDK 8 has one heap, later ones a list */
+    struct vm_field memory, segments, segment_shift, low, high;
+    struct vm_field block_length, size, frame_size;
+    size_t block_header_size;
+};
+
+struct blob {
+    uint64_t frame_size; /* in bytes, with the return address; 0 if it states none */
+    uint64_t end;        /* of the memory that it occupies */
+};
+
+/* False if this JVM does not describe its code cache as expected. */
+bool blob_layout_init(struct blob_layout *layout, const struct vm *vm);
+
+/* The code must be that of an event under way, so that it cannot be freed. Only the code cache's committed memory is
+ * read. False if the code is not there. */
+bool blob_find(const struct blob_layout *layout, uint64_t address, struct blob *blob);

@@ -1,0 +1,73 @@
+/* libjvm.so exports each table with the offsets of its entries' members, so no layout is assumed here. */
+#include "agent/hotspot/vm.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+void vm_init(struct vm *vm, jvmtiEnv *jvmti) {
+    jint version = JVMTI_VERSION_MASK_MAJOR;
+    (*jvmti)->GetVersionNumber(jvmti, &version);
+    Dl_info owner;
+    bool is_found = dladdr((void *)(*jvmti)->GetMethodName, &owner);
+    vm->library = is_found ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (vm->library)
+        dlclose(vm->library); /* the JVM's own reference keeps it */
+    jint release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR; /* 1 for JDK 8 */
+    vm->ids_are_pointers = release <= 25 && vm_type_size(vm, "Method");
+}
+
+static uintptr_t exported(const struct vm *vm, const char *name) {
+    const uintptr_t *value = vm->library ? dlsym(vm->library, name) : NULL;
+    return value ? *value : 0;
+}
+
+static const char *text_at(uintptr_t address) {
+    return *(const char *const *)address;
+}
+
+size_t vm_type_size(const struct vm *vm, const char *type) {
+    if (strchr(type, '*') || !strcmp(type, "address"))
+        return sizeof(void *);
+    uintptr_t stride = exported(vm, "gHotSpotVMTypeEntryArrayStride");
+    uintptr_t name = exported(vm, "gHotSpotVMTypeEntryTypeNameOffset");
+    for (uintptr_t entry = exported(vm, "gHotSpotVMTypes"); entry && stride && text_at(entry + name); entry += stride)
+        if (!strcmp(text_at(entry + name), type))
+            return *(const uint64_t *)(entry + exported(vm, "gHotSpotVMTypeEntrySizeOffset"));
+    return 0;
+}
+
+static struct vm_field describe_field(const struct vm *vm, uintptr_t entry) {
+    bool is_static = *(const int32_t *)(entry + exported(vm, "gHotSpotVMStructEntryIsStaticOffset"));
+    uintptr_t place =
+        exported(vm, is_static ? "gHotSpotVMStructEntryAddressOffset" : "gHotSpotVMStructEntryOffsetOffset");
+    const char *type = text_at(entry + exported(vm, "gHotSpotVMStructEntryTypeStringOffset"));
+    /* A field with no declared type is a pointer or an array. */
+    return (struct vm_field){*(const uintptr_t *)(entry + place), type ? vm_type_size(vm, type) : sizeof(void *)};
+}
+
+struct vm_field vm_find_field(const struct vm *vm, const char *type, const char *name) {
+    uintptr_t stride = exported(vm, "gHotSpotVMStructEntryArrayStride");
+    uintptr_t type_at = exported(vm, "gHotSpotVMStructEntryTypeNameOffset");
+    uintptr_t name_at = exported(vm, "gHotSpotVMStructEntryFieldNameOffset");
+    uintptr_t entry = exported(vm, "gHotSpotVMStructs");
+    for (; entry && stride && text_at(entry + type_at); entry += stride)
+        if (!strcmp(text_at(entry + type_at), type) && !strcmp(text_at(entry + name_at), name))
+            return describe_field(vm, entry);
+    return (struct vm_field){0};
+}
+
+int vm_flag(const struct vm *vm, const char *name) {
+    const char *type = vm_type_size(vm, "JVMFlag") ? "JVMFlag" : "Flag"; /* JDK 8 */
+    struct vm_field flags = vm_find_field(vm, type, "flags"), count = vm_find_field(vm, type, "numFlags");
+    struct vm_field flag_name = vm_find_field(vm, type, "_name"), value = vm_find_field(vm, type, "_addr");
+    size_t size = vm_type_size(vm, type);
+    if (!flags.size || !count.size || !flag_name.size || !value.size || !size)
+        return -1;
+    for (size_t i = 0; i < (size_t)vm_read(0, count); i++) {
+        uintptr_t flag = (uintptr_t)vm_read(0, flags) + i * size;
+        const char *found = (const char *)vm_read(flag, flag_name);
+        if (found && !strcmp(found, name))
+            return *(const bool *)vm_read(flag, value);
+    }
+    return -1;
+}

@@ -1,0 +1,103 @@
+/* Entry counts. */
+#include "agent/watch/counts.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "agent/log.h"
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/text.h"
+
+struct row {
+    uint64_t count; /* taken once, as threads go on counting */
+    const struct counter *counter;
+};
+
+void counts_init(struct counts *counts) {
+    *counts = (struct counts){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void counts_deinit(struct counts *counts) {
+    map_for_each (slot, &counts->counters) {
+        free(slot->value.pointer);
+    }
+    map_deinit(&counts->counters);
+}
+
+struct counter *counts_add(struct counts *counts, const char *class_name, const char *method_name,
+                           const char *descriptor) {
+    AUTO(buffer) struct buffer names = {0};
+    buffer_append_string(&names, class_name);
+    buffer_append_string(&names, method_name);
+    buffer_append_string(&names, descriptor);
+    SCOPE_LOCK(&counts->lock);
+    union map_value *slot = names.failed ? NULL : map_insert(&counts->counters, hash_bytes(0, names.data, names.size));
+    if (slot && !slot->pointer && (slot->pointer = calloc(1, sizeof(struct counter) + names.size)))
+        memcpy(((struct counter *)slot->pointer)->names, names.data, names.size);
+    return slot ? slot->pointer : NULL;
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const struct row *a = left, *b = right;
+    if (a->count != b->count)
+        return a->count < b->count ? 1 : -1;
+    const char *x = a->counter->names, *y = b->counter->names;
+    for (int i = 0; i < 2 && !strcmp(x, y); i++) {
+        x = strchr(x, 0) + 1;
+        y = strchr(y, 0) + 1;
+    }
+    return strcmp(x, y);
+}
+
+static void append_row(struct buffer *out, const struct row *row) {
+    static const char *const keys[] = {"{\"class_name\": ", ", \"method_name\": ", ", \"method_descriptor\": "};
+    const char *name = row->counter->names;
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++, name = strchr(name, 0) + 1) {
+        buffer_append_text(out, keys[i]);
+        text_append_json(out, name);
+    }
+    buffer_printf(out, ", \"count\": %" PRIu64 ", \"exact\": %s}", row->count,
+                  row->counter->is_inexact ? "false" : "true");
+}
+
+static void append_json(struct buffer *out, const struct counts *counts, uint32_t pid) {
+    AUTO(buffer) struct buffer rows = {0};
+    map_for_each (slot, &counts->counters) {
+        const struct counter *counter = slot->value.pointer;
+        if (counter)
+            buffer_append(&rows, &(struct row){counter->count, counter}, sizeof(struct row));
+    }
+    size_t count = rows.size / sizeof(struct row);
+    if (count)
+        qsort(rows.data, count, sizeof(struct row), compare_rows);
+    buffer_printf(out, "{\"version\": 1, \"pid\": %" PRIu32 ", \"methods\": [", pid);
+    for (size_t i = 0; i < count; i++) {
+        buffer_append_text(out, i ? ",\n  " : "\n  ");
+        append_row(out, (const struct row *)rows.data + i);
+    }
+    buffer_append_text(out, "\n]}\n");
+    out->failed |= rows.failed;
+}
+
+static bool replace_file(const char *path, const char *temporary, const struct buffer *contents, struct error *error) {
+    AUTO_CLOSE int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd >= 0 && !contents->failed && file_write_all(fd, path, contents->data, contents->size, error) &&
+        !rename(temporary, path))
+        return true;
+    error_format(error, errno, "cannot write %s", path);
+    unlink(temporary);
+    return false;
+}
+
+void counts_write(struct counts *counts, const struct jvmti_agent *output) {
+    AUTO(buffer) struct buffer json = {0}, path = {0}, temporary = {0};
+    buffer_printf(&path, "%s/counts-%" PRIu32 ".json", output->folder, output->pid);
+    buffer_printf(&temporary, "%s.tmp", buffer_text(&path));
+    SCOPE_LOCK(&counts->lock);
+    append_json(&json, counts, output->pid);
+    struct error error;
+    if (!replace_file(buffer_text(&path), buffer_text(&temporary), &json, &error))
+        log_line("%s", error.text);
+}

@@ -1,0 +1,39 @@
+/* Everything that events=, count= and the points need, in a JVMTI environment of its own. Without those options there
+ * is none, and no capability is requested. */
+#pragma once
+
+#include "agent/watch/actions.h"
+#include "agent/watch/sites.h"
+
+struct watch {
+    jvmtiEnv *jvmti;
+    struct agent_options options;
+    struct jvmti_agent *output;
+    struct sites sites;
+    struct actions actions;
+    uint32_t main_thread; /* its id, if the agent was there from the start */
+    atomic_bool is_live, has_warned_of_space;
+};
+
+/* Takes the capabilities that the options need, and changes nothing else in the JVM. NULL if they are refused. */
+struct watch *watch_create(JavaVM *vm, const char *options, bool is_attach, struct error *error);
+
+/* Makes it ready for callbacks, and says what will be slow. */
+void watch_prepare(struct watch *watch, struct jvmti_agent *output, const struct vm *vm, natives_hook *native_hook,
+                   bool is_attach);
+void watch_listen(struct watch *watch, const jvmtiEventCallbacks *callbacks);
+
+/* Once the JVM is up: sets breakpoints in the classes that are there. */
+void watch_go_live(struct watch *watch, JNIEnv *jni);
+
+/* Field events put all threads in the interpreter, so they are on only while a point needs them. */
+void watch_update_field_events(struct watch *watch);
+
+/* At exit and detach: writes the counts, and warns of patterns that matched nothing. */
+void watch_finish(struct watch *watch);
+
+/* Stops its events and resumes its held threads. */
+void watch_silence(struct watch *watch);
+
+/* No callback may be under way. `jni` is NULL if it was never started. */
+void watch_destroy(struct watch *watch, JNIEnv *jni);
