@@ -30,8 +30,8 @@ static bool wants_cycles(void) {
 #endif
 }
 
-uint64_t jvmti_agent_now(const struct jvmti_agent *output) {
-    if (output->counts_cycles) {
+uint64_t agent_files_now(const struct agent_files *files) {
+    if (files->counts_cycles) {
 #ifdef __x86_64__
         return __builtin_ia32_rdtsc();
 #endif
@@ -51,7 +51,7 @@ static const char *default_base(void) {
     return ".";
 }
 
-static bool make_folder(struct jvmti_agent *output, const char *dir, struct error *error) {
+static bool make_folder(struct agent_files *files, const char *dir, struct error *error) {
     AUTO(buffer) struct buffer path = {0};
     buffer_printf(&path, "%s%s", dir ? dir : default_base(), dir ? "" : "/.debug/jit");
     if (!file_make_folders(buffer_text(&path), error))
@@ -61,18 +61,18 @@ static bool make_folder(struct jvmti_agent *output, const char *dir, struct erro
     localtime_r(&(time_t){time(NULL)}, &today);
     buffer_printf(&path, "/java-jit-%04d%02d%02d.XXXXXXXX", today.tm_year + 1900, today.tm_mon + 1, today.tm_mday);
     char *pattern = (char *)buffer_text(&path);
-    if (path.failed || !mkdtemp(pattern) || !(output->folder = realpath(pattern, NULL)))
+    if (path.failed || !mkdtemp(pattern) || !(files->folder = realpath(pattern, NULL)))
         return error_system(error, "cannot create a folder in %.*s", (int)parent_length, pattern);
     return true;
 }
 
-static bool create_file(struct jvmti_agent *output, enum output_id id, struct error *error) {
-    struct output_file *file = &output->files[id];
-    static const uint32_t versions[] = {[OUTPUT_DUMP] = JITDUMP_VERSION, [OUTPUT_SIDECAR] = SIDECAR_VERSION};
-    bool is_dump = id == OUTPUT_DUMP;
-    if (asprintf(&file->path, is_dump ? "%s/jit-%u.dump" : "%s/jvm-%u.sidecar", output->folder, output->pid) < 0) {
+static bool create_file(struct agent_files *files, enum agent_file_id id, struct error *error) {
+    struct agent_file *file = &files->by_id[id];
+    static const uint32_t versions[] = {[AGENT_FILE_DUMP] = JITDUMP_VERSION, [AGENT_FILE_SIDECAR] = SIDECAR_VERSION};
+    bool is_dump = id == AGENT_FILE_DUMP;
+    if (asprintf(&file->path, is_dump ? "%s/jit-%u.dump" : "%s/jvm-%u.sidecar", files->folder, files->pid) < 0) {
         file->path = NULL;
-        return error_system(error, "cannot create a file in %s", output->folder);
+        return error_system(error, "cannot create a file in %s", files->folder);
     }
     file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file->fd < 0)
@@ -80,57 +80,57 @@ static bool create_file(struct jvmti_agent *output, enum output_id id, struct er
     struct jitdump_header header = {
         .magic = is_dump ? JITDUMP_MAGIC : SIDECAR_MAGIC,
         .version = versions[id],
-        .total_size = (uint32_t)(sizeof header + (is_dump ? 0 : sizeof output->state)),
+        .total_size = (uint32_t)(sizeof header + (is_dump ? 0 : sizeof files->state)),
         .elf_mach = own_elf_header.e_machine,
-        .pid = output->pid,
-        .timestamp = output->start_time,
-        .flags = output->counts_cycles ? JITDUMP_FLAG_ARCH_TIMESTAMP : 0,
+        .pid = files->pid,
+        .timestamp = files->start_time,
+        .flags = files->counts_cycles ? JITDUMP_FLAG_ARCH_TIMESTAMP : 0,
     };
-    struct iovec parts[] = {{&header, sizeof header}, {&output->state, sizeof output->state}};
-    return jvmti_agent_append(output, id, parts, is_dump ? 1 : 2, error) == OUTPUT_WRITTEN;
+    struct iovec parts[] = {{&header, sizeof header}, {&files->state, sizeof files->state}};
+    return agent_files_append(files, id, parts, is_dump ? 1 : 2, error) == APPEND_WRITTEN;
 }
 
-bool jvmti_agent_init(struct jvmti_agent *output, const char *dir, uint64_t max_size, struct error *error) {
+bool agent_files_init(struct agent_files *files, const char *dir, uint64_t max_size, struct error *error) {
     /* The limit is checked here and not left to the kernel: until HotSpot has set up its handlers, SIGXFSZ kills. */
     struct rlimit file_limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &file_limit);
-    *output = (struct jvmti_agent){
+    *files = (struct agent_files){
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .max_size = max_size ? max_size : DEFAULT_MAX_SIZE,
         .max_file_size = file_limit.rlim_cur,
         .pid = (uint32_t)getpid(),
         .counts_cycles = wants_cycles(),
     };
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        output->files[i].fd = -1;
-    output->start_time = jvmti_agent_now(output);
-    if (make_folder(output, dir, error) && create_file(output, OUTPUT_DUMP, error) &&
-        create_file(output, OUTPUT_SIDECAR, error))
+    for (size_t i = 0; i < AGENT_FILE_COUNT; i++)
+        files->by_id[i].fd = -1;
+    files->start_time = agent_files_now(files);
+    if (make_folder(files, dir, error) && create_file(files, AGENT_FILE_DUMP, error) &&
+        create_file(files, AGENT_FILE_SIDECAR, error))
         return true;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        if (output->files[i].path)
-            unlink(output->files[i].path);
-    if (output->folder)
-        rmdir(output->folder);
-    jvmti_agent_deinit(output);
+    for (size_t i = 0; i < AGENT_FILE_COUNT; i++)
+        if (files->by_id[i].path)
+            unlink(files->by_id[i].path);
+    if (files->folder)
+        rmdir(files->folder);
+    agent_files_deinit(files);
     return false;
 }
 
-void jvmti_agent_deinit(struct jvmti_agent *output) {
-    jvmti_agent_close(output, SIDECAR_DETACHED);
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        free(output->files[i].path);
-    free(output->folder);
+void agent_files_deinit(struct agent_files *files) {
+    agent_files_close(files, SIDECAR_DETACHED);
+    for (size_t i = 0; i < AGENT_FILE_COUNT; i++)
+        free(files->by_id[i].path);
+    free(files->folder);
 }
 
-bool jvmti_agent_map_marker(struct jvmti_agent *output, struct error *error) {
+bool agent_files_map_marker(struct agent_files *files, struct error *error) {
     /* perf records executable mappings only, and learns of the dump from this one's path. */
-    void *marker = mmap(NULL, MARKER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, output->files[OUTPUT_DUMP].fd, 0);
+    void *marker = mmap(NULL, MARKER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, files->by_id[AGENT_FILE_DUMP].fd, 0);
     if (marker == MAP_FAILED)
-        return error_system(error, "cannot map the marker %s", output->files[OUTPUT_DUMP].path);
-    output->marker = marker;
+        return error_system(error, "cannot map the marker %s", files->by_id[AGENT_FILE_DUMP].path);
+    files->marker = marker;
     /* perf keeps the anonymous mappings made before the marker, and they would hide code dated before them. */
-    output->start_time = jvmti_agent_now(output);
+    files->start_time = agent_files_now(files);
     return true;
 }
 
@@ -147,145 +147,145 @@ static bool claim_shared_file(int fd, const char *path, struct error *error) {
     return !ftruncate(fd, 0) || error_system(error, "cannot empty %s", path);
 }
 
-bool jvmti_agent_open_perfmap(struct jvmti_agent *output, struct error *error) {
+bool agent_files_open_perfmap(struct agent_files *files, struct error *error) {
     char path[32];
-    snprintf(path, sizeof path, "/tmp/perf-%" PRIu32 ".map", output->pid);
+    snprintf(path, sizeof path, "/tmp/perf-%" PRIu32 ".map", files->pid);
     /* Private, because it shows the address layout. O_NONBLOCK keeps a FIFO of that name from stopping the JVM. */
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (!claim_shared_file(fd, path, error))
         return false;
-    SCOPE_LOCK(&output->lock);
+    SCOPE_LOCK(&files->lock);
     char *copy = strdup(path);
     if (!copy)
         return error_system(error, "cannot open %s", path);
-    output->files[OUTPUT_PERFMAP] = (struct output_file){fd, 0, copy};
+    files->by_id[AGENT_FILE_PERFMAP] = (struct agent_file){fd, 0, copy};
     fd = -1;
     return true;
 }
 
-static bool is_within_limits(const struct jvmti_agent *output, const struct output_file *file, size_t size,
+static bool is_within_limits(const struct agent_files *files, const struct agent_file *file, size_t size,
                              struct error *error) {
     uint64_t total = size;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        total += output->files[i].size;
-    if (total <= output->max_size && file->size + size <= output->max_file_size)
+    for (size_t i = 0; i < AGENT_FILE_COUNT; i++)
+        total += files->by_id[i].size;
+    if (total <= files->max_size && file->size + size <= files->max_file_size)
         return true;
-    if (total > output->max_size)
-        error_format(error, 0, "the files in %s have reached maxsize=%" PRIu64, output->folder, output->max_size);
+    if (total > files->max_size)
+        error_format(error, 0, "the files in %s have reached maxsize=%" PRIu64, files->folder, files->max_size);
     else
         error_format(error, 0, "%s has reached the file size limit (ulimit -f)", file->path);
     error->system_code = EFBIG;
     return false;
 }
 
-static enum output_result append(struct jvmti_agent *output, struct output_file *file, const struct iovec *parts,
+static enum append_result append(struct agent_files *files, struct agent_file *file, const struct iovec *parts,
                                  int count, struct error *error) {
     if (file->fd < 0)
-        return OUTPUT_CLOSED;
+        return APPEND_CLOSED;
     size_t size = 0;
     for (int i = 0; i < count; i++)
         size += parts[i].iov_len;
-    if (!is_within_limits(output, file, size, error))
-        return OUTPUT_LIMIT;
+    if (!is_within_limits(files, file, size, error))
+        return APPEND_LIMIT;
     ssize_t written;
     do
         written = pwritev(file->fd, parts, count, (off_t)file->size);
     while (written < 0 && errno == EINTR);
     if (written == (ssize_t)size) {
         file->size += size;
-        return OUTPUT_WRITTEN;
+        return APPEND_WRITTEN;
     }
     error_format(error, written < 0 ? errno : ENOSPC, "cannot write to %s", file->path);
     if (written > 0 && ftruncate(file->fd, (off_t)file->size)) {
         /* A torn record is harmless only as the last one. */
         close(file->fd);
         file->fd = -1;
-        return OUTPUT_LIMIT;
+        return APPEND_LIMIT;
     }
-    return error->system_code == EFBIG ? OUTPUT_LIMIT : OUTPUT_FAILED;
+    return error->system_code == EFBIG ? APPEND_LIMIT : APPEND_FAILED;
 }
 
-enum output_result jvmti_agent_append(struct jvmti_agent *output, enum output_id id, const struct iovec *parts,
+enum append_result agent_files_append(struct agent_files *files, enum agent_file_id id, const struct iovec *parts,
                                       int count, struct error *error) {
-    SCOPE_LOCK(&output->lock);
-    return append(output, &output->files[id], parts, count, error);
+    SCOPE_LOCK(&files->lock);
+    return append(files, &files->by_id[id], parts, count, error);
 }
 
-enum output_result jvmti_agent_append_extra(struct jvmti_agent *output, const struct buffer *records,
+enum append_result agent_files_append_extra(struct agent_files *files, const struct buffer *records,
                                             struct error *error) {
-    SCOPE_LOCK(&output->lock);
-    uint64_t limit = output->max_size < output->max_file_size ? output->max_size : output->max_file_size;
+    SCOPE_LOCK(&files->lock);
+    uint64_t limit = files->max_size < files->max_file_size ? files->max_size : files->max_file_size;
     if (records->failed) {
         error_format(error, 0, "out of memory");
-        return OUTPUT_FAILED;
+        return APPEND_FAILED;
     }
-    if (output->extra_size + records->size > limit / 2) {
+    if (files->extra_size + records->size > limit / 2) {
         error_format(error, 0, "events and thread names have reached half of the size limit (maxsize=)");
-        return OUTPUT_LIMIT;
+        return APPEND_LIMIT;
     }
     struct iovec part = {records->data, records->size};
-    enum output_result result = append(output, &output->files[OUTPUT_SIDECAR], &part, 1, error);
-    output->extra_size += result == OUTPUT_WRITTEN ? records->size : 0;
+    enum append_result result = append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, error);
+    files->extra_size += result == APPEND_WRITTEN ? records->size : 0;
     return result;
 }
 
-void jvmti_agent_append_fact(struct jvmti_agent *output, const char *name, const char *value) {
+void agent_files_append_fact(struct agent_files *files, const char *name, const char *value) {
     AUTO(buffer) struct buffer record = {0};
-    size_t offset = record_begin(&record, SIDECAR_FACT, jvmti_agent_now(output));
+    size_t offset = record_begin(&record, SIDECAR_FACT, agent_files_now(files));
     buffer_append_string(&record, name);
     buffer_append_string(&record, value);
     record_end(&record, offset, 0);
     struct error ignored;
-    jvmti_agent_append_extra(output, &record, &ignored);
+    agent_files_append_extra(files, &record, &ignored);
 }
 
-static bool store_state(struct jvmti_agent *output, struct sidecar_state state) {
-    output->state = state;
-    return pwrite(output->files[OUTPUT_SIDECAR].fd, &state, sizeof state, sizeof(struct jitdump_header)) ==
+static bool store_state(struct agent_files *files, struct sidecar_state state) {
+    files->state = state;
+    return pwrite(files->by_id[AGENT_FILE_SIDECAR].fd, &state, sizeof state, sizeof(struct jitdump_header)) ==
            sizeof state;
 }
 
-static void begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason, uint64_t time) {
-    if (output->state.stop_reason == SIDECAR_RUNNING)
-        store_state(output, (struct sidecar_state){time, reason, 0});
+static void begin_gap(struct agent_files *files, enum sidecar_stop_reason reason, uint64_t time) {
+    if (files->state.stop_reason == SIDECAR_RUNNING)
+        store_state(files, (struct sidecar_state){time, reason, 0});
 }
 
-void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason, uint64_t time) {
-    SCOPE_LOCK(&output->lock);
-    begin_gap(output, reason, time);
+void agent_files_begin_gap(struct agent_files *files, enum sidecar_stop_reason reason, uint64_t time) {
+    SCOPE_LOCK(&files->lock);
+    begin_gap(files, reason, time);
 }
 
-void jvmti_agent_end_gap(struct jvmti_agent *output) {
-    SCOPE_LOCK(&output->lock);
-    if (output->state.stop_reason != SIDECAR_WRITE_FAILED)
+void agent_files_end_gap(struct agent_files *files) {
+    SCOPE_LOCK(&files->lock);
+    if (files->state.stop_reason != SIDECAR_WRITE_FAILED)
         return;
     AUTO(buffer) struct buffer record = {0};
-    size_t offset = record_begin(&record, SIDECAR_GAP, jvmti_agent_now(output));
-    buffer_append_varint(&record, output->state.stop_time);
+    size_t offset = record_begin(&record, SIDECAR_GAP, agent_files_now(files));
+    buffer_append_varint(&record, files->state.stop_time);
     record_end(&record, offset, 0);
     struct iovec part = {record.data, record.size};
     struct error ignored; /* the gap then stays open */
-    if (!record.failed && append(output, &output->files[OUTPUT_SIDECAR], &part, 1, &ignored) == OUTPUT_WRITTEN)
-        store_state(output, (struct sidecar_state){0});
+    if (!record.failed && append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, &ignored) == APPEND_WRITTEN)
+        store_state(files, (struct sidecar_state){0});
 }
 
-bool jvmti_agent_overwrite(struct jvmti_agent *output, enum output_id id, uint64_t offset, const void *data,
+bool agent_files_overwrite(struct agent_files *files, enum agent_file_id id, uint64_t offset, const void *data,
                            size_t size) {
-    SCOPE_LOCK(&output->lock);
-    return pwrite(output->files[id].fd, data, size, (off_t)offset) == (ssize_t)size;
+    SCOPE_LOCK(&files->lock);
+    return pwrite(files->by_id[id].fd, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-void jvmti_agent_close(struct jvmti_agent *output, enum sidecar_stop_reason reason) {
-    SCOPE_LOCK(&output->lock);
-    begin_gap(output, reason, jvmti_agent_now(output));
-    struct jitdump_prefix last = {JIT_CODE_CLOSE, sizeof last, jvmti_agent_now(output)};
+void agent_files_close(struct agent_files *files, enum sidecar_stop_reason reason) {
+    SCOPE_LOCK(&files->lock);
+    begin_gap(files, reason, agent_files_now(files));
+    struct jitdump_prefix last = {JIT_CODE_CLOSE, sizeof last, agent_files_now(files)};
     struct error ignored; /* the close record is optional */
-    append(output, &output->files[OUTPUT_DUMP], &(struct iovec){&last, sizeof last}, 1, &ignored);
-    if (output->marker)
-        munmap(output->marker, MARKER_SIZE);
-    output->marker = NULL;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
-        cleanup_close(&output->files[i].fd);
-        output->files[i].fd = -1;
+    append(files, &files->by_id[AGENT_FILE_DUMP], &(struct iovec){&last, sizeof last}, 1, &ignored);
+    if (files->marker)
+        munmap(files->marker, MARKER_SIZE);
+    files->marker = NULL;
+    for (size_t i = 0; i < AGENT_FILE_COUNT; i++) {
+        cleanup_close(&files->by_id[i].fd);
+        files->by_id[i].fd = -1;
     }
 }

@@ -11,24 +11,24 @@
 #include "base/error.h"
 #include "format/sidecar.h"
 
-enum output_id { OUTPUT_DUMP, OUTPUT_SIDECAR, OUTPUT_PERFMAP, OUTPUT_COUNT };
+enum agent_file_id { AGENT_FILE_DUMP, AGENT_FILE_SIDECAR, AGENT_FILE_PERFMAP, AGENT_FILE_COUNT };
 
-enum output_result {
-    OUTPUT_WRITTEN,
-    OUTPUT_FAILED, /* a later append may work, as when a full disk frees up */
-    OUTPUT_LIMIT,  /* maxsize= or ulimit -f is reached */
-    OUTPUT_CLOSED,
+enum append_result {
+    APPEND_WRITTEN,
+    APPEND_FAILED, /* a later append may work, as when a full disk frees up */
+    APPEND_LIMIT,  /* maxsize= or ulimit -f is reached */
+    APPEND_CLOSED,
 };
 
-struct output_file {
+struct agent_file {
     int fd;        /* -1 if the file is not open */
     uint64_t size; /* up to the end of the last whole record */
     char *path;
 };
 
-struct jvmti_agent {
+struct agent_files {
     pthread_mutex_t lock; /* never held across a call into the JVM */
-    struct output_file files[OUTPUT_COUNT];
+    struct agent_file by_id[AGENT_FILE_COUNT];
     char *folder;
     void *marker;
     uint64_t max_size;      /* of all files together */
@@ -42,39 +42,39 @@ struct jvmti_agent {
 
 /* Creates a new folder under `dir`, or under the default if that is NULL, and the dump and sidecar in it. A `max_size`
  * of 0 is the default. After a failure no file is left, and deinit is not needed. */
-bool jvmti_agent_init(struct jvmti_agent *output, const char *dir, uint64_t max_size, struct error *error);
-void jvmti_agent_deinit(struct jvmti_agent *output);
+bool agent_files_init(struct agent_files *files, const char *dir, uint64_t max_size, struct error *error);
+void agent_files_deinit(struct agent_files *files);
 
 /* Shows the dump to perf. Call it before the first append. The dump is valid even if this fails. */
-bool jvmti_agent_map_marker(struct jvmti_agent *output, struct error *error);
+bool agent_files_map_marker(struct agent_files *files, struct error *error);
 
 /* Opens /tmp/perf-PID.map, empty, unless it is a link or another user's. */
-bool jvmti_agent_open_perfmap(struct jvmti_agent *output, struct error *error);
+bool agent_files_open_perfmap(struct agent_files *files, struct error *error);
 
 /* The time, on the clock that the dump's header declares. */
-uint64_t jvmti_agent_now(const struct jvmti_agent *output);
+uint64_t agent_files_now(const struct agent_files *files);
 
-/* Appends the parts in one write: all of them, or none. The error is set for OUTPUT_FAILED and OUTPUT_LIMIT. */
-enum output_result jvmti_agent_append(struct jvmti_agent *output, enum output_id id, const struct iovec *parts,
+/* Appends the parts in one write: all of them, or none. The error is set for APPEND_FAILED and APPEND_LIMIT. */
+enum append_result agent_files_append(struct agent_files *files, enum agent_file_id id, const struct iovec *parts,
                                       int count, struct error *error);
 
 /* Appends sidecar records that code does not depend on. They get half of the size limits at most, so that a flood of
  * them cannot crowd out code. */
-enum output_result jvmti_agent_append_extra(struct jvmti_agent *output, const struct buffer *records,
+enum append_result agent_files_append_extra(struct agent_files *files, const struct buffer *records,
                                             struct error *error);
 
 /* Adds a fact about the JVM to the sidecar, if there is room. */
-void jvmti_agent_append_fact(struct jvmti_agent *output, const char *name, const char *value);
+void agent_files_append_fact(struct agent_files *files, const char *name, const char *value);
 
 /* Notes in the sidecar that the files lack code from this time on, unless they already do. */
-void jvmti_agent_begin_gap(struct jvmti_agent *output, enum sidecar_stop_reason reason, uint64_t time);
+void agent_files_begin_gap(struct agent_files *files, enum sidecar_stop_reason reason, uint64_t time);
 
 /* Notes that all live code is in the files again. */
-void jvmti_agent_end_gap(struct jvmti_agent *output);
+void agent_files_end_gap(struct agent_files *files);
 
 /* Replaces bytes that were appended before. This takes no new space, so it works on most full disks. */
-bool jvmti_agent_overwrite(struct jvmti_agent *output, enum output_id id, uint64_t offset, const void *data,
+bool agent_files_overwrite(struct agent_files *files, enum agent_file_id id, uint64_t offset, const void *data,
                            size_t size);
 
-/* Ends the dump, closes the files and unmaps the marker. Later appends give OUTPUT_CLOSED. */
-void jvmti_agent_close(struct jvmti_agent *output, enum sidecar_stop_reason reason);
+/* Ends the dump, closes the files and unmaps the marker. Later appends give APPEND_CLOSED. */
+void agent_files_close(struct agent_files *files, enum sidecar_stop_reason reason);

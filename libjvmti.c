@@ -35,24 +35,24 @@ static jvmtiEnv *connect_to_jvm(JavaVM *vm) {
 static bool prepare_stacks(struct agent *agent, const struct agent_options *options) {
     if (!options->unwind && !options->interpreter)
         return false;
-    bool was_on = agent->interpreter.is_on;
-    if (!frames_are_supported)
+    bool was_on = agent->method_table.is_on;
+    if (!rules_are_supported)
         log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
     else if ((options->unwind && !code_log_keep_unwinding(&agent->code, &agent->vm)) ||
-             (!was_on && !interpreter_init(&agent->interpreter, &agent->code, &agent->vm)))
+             (!was_on && !method_table_init(&agent->method_table, &agent->code, &agent->vm)))
         log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s",
                  options->unwind && !agent->code.unwinds ? "\"unwind\" and \"interpreter\""
                                                          : "names for interpreted frames");
-    return !was_on && agent->interpreter.is_on;
+    return !was_on && agent->method_table.is_on;
 }
 
 static void write_facts(struct agent *agent) {
     AUTO(jvmti_text) struct jvmti_text version = {agent->jvmti, NULL};
     if (!(*agent->jvmti)->GetSystemProperty(agent->jvmti, "java.vm.version", &version.text))
-        jvmti_agent_append_fact(&agent->output, SIDECAR_FACT_VERSION, version.text);
+        agent_files_append_fact(&agent->files, SIDECAR_FACT_VERSION, version.text);
     int keeps_frame_pointers = vm_flag(&agent->vm, "PreserveFramePointer");
     if (keeps_frame_pointers >= 0)
-        jvmti_agent_append_fact(&agent->output, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");
+        agent_files_append_fact(&agent->files, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");
 }
 
 static void catch_up_after_attach(struct agent *agent, JNIEnv *jni) {
@@ -71,10 +71,10 @@ static void stop(struct agent *agent, JNIEnv *jni) {
         watch_finish(agent->watches[i]);
         watch_destroy(agent->watches[i], jni);
     }
-    interpreter_deinit(&agent->interpreter, jni);
+    method_table_deinit(&agent->method_table, jni);
     code_log_deinit(&agent->code);
     (*jvmti)->DisposeEnvironment(jvmti);
-    jvmti_agent_deinit(&agent->output);
+    agent_files_deinit(&agent->files);
     agent_options_deinit(&agent->options);
     free(agent);
 }
@@ -88,7 +88,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     }
     struct error error = {ENOMEM, "out of memory"};
     struct agent *agent = calloc(1, sizeof *agent);
-    if (!agent || !jvmti_agent_init(&agent->output, options->dir, options->max_size, &error)) {
+    if (!agent || !agent_files_init(&agent->files, options->dir, options->max_size, &error)) {
         log_line("%s; the agent is off; name a folder with room with dir=PATH", error.text);
         (*jvmti)->DisposeEnvironment(jvmti);
         free(agent);
@@ -98,11 +98,11 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     agent->jvmti = jvmti;
     agent->options = *options;
     *options = (struct agent_options){0};
-    bool has_marker = jvmti_agent_map_marker(&agent->output, &error);
+    bool has_marker = agent_files_map_marker(&agent->files, &error);
     vm_init(&agent->vm, jvmti);
-    code_log_init(&agent->code, jvmti, &agent->vm, &agent->output, agent->options.jvm_names);
+    code_log_init(&agent->code, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     if (!agent->options.quiet)
-        log_line("jitdump in %s", agent->output.files[OUTPUT_DUMP].path);
+        log_line("jitdump in %s", agent->files.by_id[AGENT_FILE_DUMP].path);
     if (!has_marker)
         code_log_warn(&agent->code, &error,
                       "perf will not see the marker, nor find the dump; if the folder is "
@@ -130,9 +130,9 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options 
         buffer_append_text(&ignored, " dir=");
     if (options->jvm_names && !first->jvm_names)
         buffer_append_text(&ignored, " names=");
-    if (options->max_size && options->max_size != agent->output.max_size)
+    if (options->max_size && options->max_size != agent->files.max_size)
         buffer_append_text(&ignored, " maxsize=");
-    const char *path = agent->output.files[OUTPUT_DUMP].path;
+    const char *path = agent->files.by_id[AGENT_FILE_DUMP].path;
     if (agent->code.is_stopped)
         log_line("the agent has stopped writing to %s; detach it, then attach again", path);
     else if (ignored.size)
@@ -140,7 +140,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options 
     if (options->perfmap)
         code_log_keep_perfmap(&agent->code);
     if (prepare_stacks(agent, options) && jni)
-        callbacks_start_method_table(agent, jni, jvmti_agent_now(&agent->output));
+        callbacks_start_method_table(agent, jni, agent_files_now(&agent->files));
     if (options->perfmap || options->unwind)
         code_log_replay(&agent->code);
     return AGENT_OK;
@@ -182,7 +182,7 @@ static struct watch *prepare_watch(JavaVM *vm, const struct agent *agent, const 
 }
 
 static void add_watch(struct agent *agent, struct watch *watch, JNIEnv *jni) {
-    watch_prepare(watch, &agent->output, &agent->vm, watch_callbacks_native_entry, jni);
+    watch_prepare(watch, &agent->files, &agent->vm, watch_callbacks_native_entry, jni);
     agent->watches[agent->watch_count] = watch;
     agent->watch_count++;
     watch_listen(watch, &watch_callbacks);
@@ -252,5 +252,5 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 JNIEXPORT void JNICALL Agent_OnUnload(UNUSED JavaVM *vm) {
     WITH_AGENT;
     if (agent)
-        jvmti_agent_close(&agent->output, SIDECAR_EXITED);
+        agent_files_close(&agent->files, SIDECAR_EXITED);
 }

@@ -13,25 +13,25 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, con
         return;
     bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
     JNIEnv *jni;
-    if (!agent->interpreter.is_on ||
+    if (!agent->method_table.is_on ||
         (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
         return;
     if (has_recovered)
-        interpreter_add_loaded_classes(&agent->interpreter, jni, jvmti_agent_now(&agent->output));
-    interpreter_check(&agent->interpreter, jni, false);
+        method_table_add_loaded_classes(&agent->method_table, jni, agent_files_now(&agent->files));
+    method_table_check(&agent->method_table, jni, false);
 }
 
 static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread, jclass class) {
     WITH_AGENT;
     if (agent && agent->jvmti == jvmti)
-        interpreter_add_class(&agent->interpreter, jni, class);
+        method_table_add_class(&agent->method_table, jni, class);
 }
 
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
-    if (!agent->interpreter.is_on)
+    if (!agent->method_table.is_on)
         return;
     (*agent->jvmti)->SetEventNotificationMode(agent->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
-    interpreter_add_loaded_classes(&agent->interpreter, jni, date);
+    method_table_add_loaded_classes(&agent->method_table, jni, date);
 }
 
 static void JNICALL on_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *address) {
@@ -49,12 +49,12 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     WITH_AGENT;
     if (agent && agent->jvmti == jvmti)
-        threads_write_current(&agent->output, jvmti, jni, thread);
+        threads_write_current(&agent->files, jvmti, jni, thread);
 }
 
 void callbacks_catch_up(struct agent *agent, JNIEnv *jni) {
-    threads_write_all(&agent->output, agent->jvmti, jni, &agent->vm);
-    callbacks_start_method_table(agent, jni, agent->output.start_time);
+    threads_write_all(&agent->files, agent->jvmti, jni, &agent->vm);
+    callbacks_start_method_table(agent, jni, agent->files.start_time);
     code_log_replay(&agent->code);
 }
 
@@ -70,7 +70,7 @@ static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthre
 }
 
 void callbacks_flush(struct agent *agent, JNIEnv *jni) {
-    interpreter_check(&agent->interpreter, jni, true);
+    method_table_check(&agent->method_table, jni, true);
     code_log_replay(&agent->code);
 }
 
@@ -84,7 +84,7 @@ static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, JNIEnv *jni) {
         watch_finish(agent->watches[i]);
     }
     callbacks_flush(agent, jni);
-    jvmti_agent_close(&agent->output, SIDECAR_EXITED);
+    agent_files_close(&agent->files, SIDECAR_EXITED);
 }
 
 bool callbacks_listen(struct agent *agent) {

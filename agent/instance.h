@@ -13,9 +13,9 @@ struct agent {
     jvmtiEnv *jvmti;
     struct vm vm;
     struct agent_options options;
-    struct jvmti_agent output;
+    struct agent_files files;
     struct code_log code;
-    struct interpreter interpreter;
+    struct method_table method_table;
     struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */
     atomic_size_t watch_count;
 };

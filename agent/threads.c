@@ -19,7 +19,7 @@ uint32_t threads_current_id(void) {
     return (uint32_t)syscall(SYS_gettid);
 }
 
-char *threads_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+char *threads_java_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     jvmtiThreadInfo info;
     if ((*jvmti)->GetThreadInfo(jvmti, thread, &info))
         return NULL;
@@ -30,21 +30,21 @@ char *threads_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     return info.name;
 }
 
-static void write_name(struct jvmti_agent *output, jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, uint32_t id) {
-    AUTO(jvmti_text) struct jvmti_text name = {jvmti, threads_name(jvmti, jni, thread)};
+static void write_name(struct agent_files *files, jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, uint32_t id) {
+    AUTO(jvmti_text) struct jvmti_text name = {jvmti, threads_java_name(jvmti, jni, thread)};
     if (!id || !name.text)
         return;
     AUTO(buffer) struct buffer record = {0};
-    size_t offset = record_begin(&record, SIDECAR_THREAD, jvmti_agent_now(output));
+    size_t offset = record_begin(&record, SIDECAR_THREAD, agent_files_now(files));
     buffer_append_varint(&record, id);
     buffer_append_string(&record, name.text);
     record_end(&record, offset, 0);
     struct error ignored; /* a reader falls back on the kernel's name */
-    jvmti_agent_append_extra(output, &record, &ignored);
+    agent_files_append_extra(files, &record, &ignored);
 }
 
-void threads_write_current(struct jvmti_agent *output, jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
-    write_name(output, jvmti, jni, thread, threads_current_id());
+void threads_write_current(struct agent_files *files, jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+    write_name(files, jvmti, jni, thread, threads_current_id());
 }
 
 /* The thread may end and be freed meanwhile, so its memory is read through the kernel, and the result counts only if
@@ -60,7 +60,7 @@ static uint32_t read_id(const struct id_reader *reader, JNIEnv *jni, jthread thr
     return is_read && (*jni)->GetLongField(jni, thread, reader->native_thread) == native ? id : 0;
 }
 
-void threads_write_all(struct jvmti_agent *output, jvmtiEnv *jvmti, JNIEnv *jni, const struct vm *vm) {
+void threads_write_all(struct agent_files *files, jvmtiEnv *jvmti, JNIEnv *jni, const struct vm *vm) {
     AUTO_CLOSE int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
     struct id_reader reader = {NULL, vm_find_field(vm, "JavaThread", "_osthread"),
                                vm_find_field(vm, "OSThread", "_thread_id"), memory};
@@ -80,7 +80,7 @@ void threads_write_all(struct jvmti_agent *output, jvmtiEnv *jvmti, JNIEnv *jni,
         (*jni)->EnsureLocalCapacity(jni, count + 16); /* or -Xcheck:jni warns */
         (*jni)->ExceptionClear(jni);
         for (jint i = 0; i < count; i++)
-            write_name(output, jvmti, jni, threads[i], read_id(&reader, jni, threads[i]));
+            write_name(files, jvmti, jni, threads[i], read_id(&reader, jni, threads[i]));
         jvmti_free(jvmti, threads);
     }
     (*jni)->PopLocalFrame(jni, NULL);

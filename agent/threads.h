@@ -5,13 +5,13 @@
 #include "jvmti_agent.h"
 
 /* For ThreadStart, on the thread itself. */
-void threads_write_current(struct jvmti_agent *output, jvmtiEnv *jvmti, JNIEnv *jni, jthread thread);
+void threads_write_current(struct agent_files *files, jvmtiEnv *jvmti, JNIEnv *jni, jthread thread);
 
 /* For the threads that are there before the agent listens. */
-void threads_write_all(struct jvmti_agent *output, jvmtiEnv *jvmti, JNIEnv *jni, const struct vm *vm);
+void threads_write_all(struct agent_files *files, jvmtiEnv *jvmti, JNIEnv *jni, const struct vm *vm);
 
 /* The thread's name, to be freed with jvmti_free; NULL before the JVM is up. */
-char *threads_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread);
+char *threads_java_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread);
 
 /* The kernel's id for the calling thread. */
 uint32_t threads_current_id(void);

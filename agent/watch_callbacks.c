@@ -16,13 +16,14 @@
 
 /* Runs the statement or block that follows, with `event`, if the event is wanted, and then sends it. */
 #define IF_STORED(type, jni, thread)                                                                                   \
-    for (AUTO(event) struct event event = {0}; !event.watch && event_begin(&event, watch, EVENT_##type, jni, thread);)
+    for (AUTO(watch_event) struct watch_event event = {0};                                                             \
+         !event.watch && watch_event_begin(&event, watch, EVENT_##type, jni, thread);)
 
 #define AT(method, location) (&(struct trigger){watch, jni, method, location})
 
 static void store_bare(struct watch *watch, enum event_type type, JNIEnv *jni, jthread thread) {
-    AUTO(event) struct event event = {0};
-    event_begin(&event, watch, type, jni, thread);
+    AUTO(watch_event) struct watch_event event = {0};
+    watch_event_begin(&event, watch, type, jni, thread);
 }
 
 void watch_callbacks_vm_event(struct watch *watch, enum event_type type, JNIEnv *jni) {
@@ -52,15 +53,15 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jclass re
         AUTO(buffer) struct buffer signature = {0}, readable = {0};
         buffer_printf(&signature, "L%s;", name ? name : "?");
         java_append_type(&readable, buffer_text(&signature));
-        event_add_text(&event, "class", buffer_text(&readable));
-        event_add_number(&event, "size", size);
+        watch_event_add_text(&event, "class", buffer_text(&readable));
+        watch_event_add_number(&event, "size", size);
     }
 }
 
 static void JNICALL on_class_load(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass class) {
     WITH_WATCH;
     IF_STORED (CLASS_LOAD, jni, thread) {
-        event_add_class(&event, class);
+        watch_event_add_class(&event, class);
     }
     triggers_class(AT(NULL, 0), POINT_LOAD, class);
 }
@@ -68,7 +69,7 @@ static void JNICALL on_class_load(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
 static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass class) {
     WITH_WATCH;
     IF_STORED (CLASS_PREPARE, jni, thread) {
-        event_add_class(&event, class);
+        watch_event_add_class(&event, class);
     }
     if (watch->is_live)
         sites_add_class(&watch->sites, jni, class);
@@ -78,7 +79,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
 static void JNICALL on_method_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method) {
     WITH_WATCH;
     IF_STORED (METHOD_ENTRY, jni, thread) {
-        event_add_method(&event, "method", method);
+        watch_event_add_method(&event, "method", method);
     }
     triggers_method_entry(AT(method, 0));
 }
@@ -87,15 +88,15 @@ static void JNICALL on_method_exit(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
                                    UNUSED jvalue result) {
     WITH_WATCH;
     IF_STORED (METHOD_EXIT, jni, thread) {
-        event_add_method(&event, "method", method);
-        event_add_text(&event, "by", is_popped ? "exception" : "return");
+        watch_event_add_method(&event, "method", method);
+        watch_event_add_text(&event, "by", is_popped ? "exception" : "return");
     }
 }
 
 static void JNICALL on_single_step(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method, jlocation location) {
     WITH_WATCH;
     IF_STORED (SINGLE_STEP, jni, thread) {
-        event_add_place(&event, method, location);
+        watch_event_add_place(&event, method, location);
     }
 }
 
@@ -103,8 +104,8 @@ static void JNICALL on_native_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
                                    void **bound) {
     WITH_WATCH;
     IF_STORED (NATIVE_METHOD_BIND, jni, thread) {
-        event_add_method(&event, "method", method);
-        event_add_address(&event, address);
+        watch_event_add_method(&event, "method", method);
+        watch_event_add_address(&event, address);
     }
     if (watch->options.counted || agent_options_points(&watch->options, POINT_ENTER))
         *bound = sites_bind(&watch->sites, jni, method, address);
@@ -122,10 +123,10 @@ static void JNICALL on_exception(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, j
                                  jobject exception, jmethodID catcher, UNUSED jlocation catch_location) {
     WITH_WATCH;
     IF_STORED (EXCEPTION, jni, thread) {
-        event_add_object(&event, "exception", exception);
-        event_add_place(&event, method, location);
+        watch_event_add_object(&event, "exception", exception);
+        watch_event_add_place(&event, method, location);
         if (catcher)
-            event_add_method(&event, "catcher", catcher);
+            watch_event_add_method(&event, "catcher", catcher);
     }
     triggers_throw(AT(method, location), exception, catcher);
 }
@@ -134,8 +135,8 @@ static void JNICALL on_catch(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmeth
                              jobject exception) {
     WITH_WATCH;
     IF_STORED (EXCEPTION_CATCH, jni, thread) {
-        event_add_object(&event, "exception", exception);
-        event_add_place(&event, method, location);
+        watch_event_add_object(&event, "exception", exception);
+        watch_event_add_place(&event, method, location);
     }
     triggers_catch(AT(method, location), exception);
 }
@@ -147,9 +148,9 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID method, jint size,
     if (code_log_is_replaying(&agent->code))
         return; /* JDK 8 sends a replay to every environment */
     IF_STORED (COMPILED_METHOD_LOAD, NULL, NULL) {
-        event_add_method(&event, "method", method);
-        event_add_address(&event, address);
-        event_add_number(&event, "size", size);
+        watch_event_add_method(&event, "method", method);
+        watch_event_add_address(&event, address);
+        watch_event_add_number(&event, "size", size);
     }
 }
 
@@ -157,16 +158,16 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID method, jint size,
 static void JNICALL on_method_unload(jvmtiEnv *jvmti, UNUSED jmethodID method, const void *address) {
     WITH_WATCH;
     IF_STORED (COMPILED_METHOD_UNLOAD, NULL, NULL) {
-        event_add_address(&event, address);
+        watch_event_add_address(&event, address);
     }
 }
 
 static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *address, jint size) {
     WITH_WATCH;
     IF_STORED (DYNAMIC_CODE_GENERATED, NULL, NULL) {
-        event_add_text(&event, "name", name);
-        event_add_address(&event, address);
-        event_add_number(&event, "size", size);
+        watch_event_add_text(&event, "name", name);
+        watch_event_add_address(&event, address);
+        watch_event_add_number(&event, "size", size);
     }
 }
 
@@ -174,36 +175,36 @@ static void JNICALL on_data_dump(jvmtiEnv *jvmti) {
     WITH_WATCH;
     store_bare(watch, EVENT_DATA_DUMP_REQUEST, NULL, NULL);
     if (watch->options.counted || watch->options.counts_all)
-        sites_write_counts(&watch->sites, watch->output);
+        sites_write_counts(&watch->sites, watch->files);
 }
 
 static void JNICALL on_contended_enter(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
     WITH_WATCH;
     IF_STORED (MONITOR_CONTENDED_ENTER, jni, thread) {
-        event_add_object(&event, "monitor", object);
+        watch_event_add_object(&event, "monitor", object);
     }
 }
 
 static void JNICALL on_contended_entered(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
     WITH_WATCH;
     IF_STORED (MONITOR_CONTENDED_ENTERED, jni, thread) {
-        event_add_object(&event, "monitor", object);
+        watch_event_add_object(&event, "monitor", object);
     }
 }
 
 static void JNICALL on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jlong timeout) {
     WITH_WATCH;
     IF_STORED (MONITOR_WAIT, jni, thread) {
-        event_add_object(&event, "monitor", object);
-        event_add_number(&event, "timeout_ms", timeout);
+        watch_event_add_object(&event, "monitor", object);
+        watch_event_add_number(&event, "timeout_ms", timeout);
     }
 }
 
 static void JNICALL on_waited(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jboolean has_timed_out) {
     WITH_WATCH;
     IF_STORED (MONITOR_WAITED, jni, thread) {
-        event_add_object(&event, "monitor", object);
-        event_add_text(&event, "by", has_timed_out ? "timeout" : "notify");
+        watch_event_add_object(&event, "monitor", object);
+        watch_event_add_text(&event, "by", has_timed_out ? "timeout" : "notify");
     }
 }
 
@@ -211,7 +212,7 @@ static void JNICALL on_exhausted(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jint flags
                                  const char *description) {
     WITH_WATCH;
     IF_STORED (RESOURCE_EXHAUSTED, jni, NULL) {
-        event_add_text(&event, "description", description);
+        watch_event_add_text(&event, "description", description);
     }
 }
 
@@ -219,8 +220,8 @@ static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
                                   jlong size) {
     WITH_WATCH;
     IF_STORED (VM_OBJECT_ALLOC, jni, thread) {
-        event_add_class(&event, class);
-        event_add_number(&event, "size", size);
+        watch_event_add_class(&event, class);
+        watch_event_add_number(&event, "size", size);
     }
 }
 

@@ -24,15 +24,15 @@ static const char *const temporary_buffers[] = {
     "adapters",
 };
 
-void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct jvmti_agent *output,
+void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct agent_files *files,
                    bool jvm_names) {
     *log = (struct code_log){
         .jvmti = jvmti,
-        .output = output,
+        .files = files,
         .jvm_names = jvm_names,
         .replay_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .table = {.methods = &log->methods, .start_time = output->start_time},
+        .table = {.methods = &log->methods, .start_time = files->start_time},
         .lines = {.methods = &log->methods,
                   .definitions = &log->definitions,
                   .dump = &log->records,
@@ -50,7 +50,7 @@ void code_log_deinit(struct code_log *log) {
     buffer_deinit(&log->records);
     buffer_deinit(&log->notes);
     buffer_deinit(&log->symbol);
-    buffer_deinit(&log->frame_rows);
+    buffer_deinit(&log->rules);
 }
 
 jvmtiError code_log_listen(struct code_log *log, jvmtiEventMode mode) {
@@ -76,7 +76,7 @@ void code_log_warn(struct code_log *log, const struct error *error, const char *
 void code_log_keep_perfmap(struct code_log *log) {
     SCOPE_LOCK(&log->lock);
     struct error error;
-    if (!log->keeps_perfmap && !(log->keeps_perfmap = jvmti_agent_open_perfmap(log->output, &error)))
+    if (!log->keeps_perfmap && !(log->keeps_perfmap = agent_files_open_perfmap(log->files, &error)))
         warn(log, &error, "no perf map is kept");
 }
 
@@ -89,26 +89,26 @@ void code_log_note_coarse_code(struct code_log *log) {
     SCOPE_LOCK(&log->lock);
     char index[24];
     snprintf(index, sizeof index, "%" PRIu64, log->last_index);
-    jvmti_agent_append_fact(log->output, SIDECAR_FACT_COARSE_THROUGH, index);
+    agent_files_append_fact(log->files, SIDECAR_FACT_COARSE_THROUGH, index);
 }
 
-static bool check_result(struct code_log *log, enum output_result result, const struct error *error) {
-    if (result != OUTPUT_WRITTEN)
-        jvmti_agent_begin_gap(log->output, result == OUTPUT_FAILED ? SIDECAR_WRITE_FAILED : SIDECAR_LIMIT,
-                              log->first_unload_time ? log->first_unload_time : jvmti_agent_now(log->output));
-    if (result == OUTPUT_FAILED) {
+static bool check_result(struct code_log *log, enum append_result result, const struct error *error) {
+    if (result != APPEND_WRITTEN)
+        agent_files_begin_gap(log->files, result == APPEND_FAILED ? SIDECAR_WRITE_FAILED : SIDECAR_LIMIT,
+                              log->first_unload_time ? log->first_unload_time : agent_files_now(log->files));
+    if (result == APPEND_FAILED) {
         log->has_missed_code = true;
         warn(log, error, "new code goes unnamed until writing works again");
-    } else if (result != OUTPUT_WRITTEN) {
+    } else if (result != APPEND_WRITTEN) {
         log->is_stopped = true;
-        if (result == OUTPUT_LIMIT)
+        if (result == APPEND_LIMIT)
             warn(log, error, "no more code is written");
     }
-    return result == OUTPUT_WRITTEN;
+    return result == APPEND_WRITTEN;
 }
 
 static bool check_memory(struct code_log *log, bool has_failed) {
-    return !has_failed || check_result(log, OUTPUT_FAILED, &(struct error){ENOMEM, "out of memory"});
+    return !has_failed || check_result(log, APPEND_FAILED, &(struct error){ENOMEM, "out of memory"});
 }
 
 bool code_log_write_notes(struct code_log *log) {
@@ -117,7 +117,7 @@ bool code_log_write_notes(struct code_log *log) {
     struct error error;
     bool is_written = check_memory(log, definitions->failed || log->notes.failed) &&
                       (!log->notes.size ||
-                       check_result(log, jvmti_agent_append(log->output, OUTPUT_SIDECAR, parts, 2, &error), &error));
+                       check_result(log, agent_files_append(log->files, AGENT_FILE_SIDECAR, parts, 2, &error), &error));
     if (!is_written)
         definitions_forget(&log->definitions);
     buffer_clear(definitions);
@@ -131,21 +131,21 @@ static size_t size_of_tag(const struct code *code) {
 }
 
 /* Appends the code's frames record to `notes`, and to `records` its unwinding record if it is not yet in the dump. */
-static void add_frame_rules(struct code_log *log, const struct code *code, const char *symbol) {
+static void add_rules(struct code_log *log, const struct code *code, const char *symbol) {
     enum { SMALLEST_BLOB_HEADER = 80 }; /* which the unwinding data may cover, as no code runs there */
     struct blob blob;
-    struct buffer *rows = &log->frame_rows;
+    struct buffer *rows = &log->rules;
     if (!blob_find(&log->blobs, code->start, &blob))
         return;
     buffer_clear(rows);
-    frames_find(rows, (const uint8_t *)(uintptr_t)code->start, code->size, blob.frame_size,
-                code->is_stub ? symbol : NULL);
+    rules_find(rows, (const uint8_t *)(uintptr_t)code->start, code->size, blob.frame_size,
+               code->is_stub ? symbol : NULL);
     if (rows->failed || !rows->size)
         return;
     size_t offset = record_begin(&log->notes, SIDECAR_FRAMES, code->date);
     buffer_append_varint(&log->notes, code->index ? code->index : log->last_index + 1);
-    const struct frame_row *first = (const struct frame_row *)rows->data;
-    for (const struct frame_row *row = first; row < first + rows->size / sizeof *row; row++) {
+    const struct rule_row *first = (const struct rule_row *)rows->data;
+    for (const struct rule_row *row = first; row < first + rows->size / sizeof *row; row++) {
         buffer_append_varint(&log->notes, row->offset);
         buffer_append_varint(&log->notes, row->rule);
         buffer_append_varint(&log->notes, row->size);
@@ -156,7 +156,7 @@ static void add_frame_rules(struct code_log *log, const struct code *code, const
     uint64_t size = code->size + size_of_tag(code), end = code->start + ((size + 7) & ~7ULL),
              limit = blob.end + SMALLEST_BLOB_HEADER;
     if (!code->index)
-        frames_write_unwinding(&log->records, rows, size, is_alone && limit > end ? limit - end : 0, code->date);
+        eh_frame_append_record(&log->records, rows, size, is_alone && limit > end ? limit - end : 0, code->date);
 }
 
 /* Appends the load record to `records`, which may hold the code's other records, and writes them all. */
@@ -165,13 +165,13 @@ static bool write_load(struct code_log *log, struct code *code, const char *symb
     /* A perf built with libcrypto takes a hash of address and code for the build id, and would give identical code
      * at a reused address the earlier name from ~/.debug. So that code ends in an x86 NOP with a unique operand. The
      * 8 bytes lie in the blob's own data or the next one's header, and are never run. */
-    uint32_t tag[2] = {0x00841f0f, (uint32_t)(index + log->output->start_time)};
+    uint32_t tag[2] = {0x00841f0f, (uint32_t)(index + log->files->start_time)};
     size_t tag_size = size_of_tag(code);
     struct buffer *out = &log->records;
     size_t offset = record_begin(out, JIT_CODE_LOAD, code->date);
     /* The thread that compiled the code is not known. */
-    struct jitdump_load load = {log->output->pid, log->output->pid,      code->start,
-                                code->start,      code->size + tag_size, index};
+    struct jitdump_load load = {log->files->pid, log->files->pid,       code->start,
+                                code->start,     code->size + tag_size, index};
     buffer_append(out, &load, sizeof load);
     buffer_append_string(out, symbol);
     record_end(out, offset, load.code_size);
@@ -180,7 +180,7 @@ static bool write_load(struct code_log *log, struct code *code, const char *symb
         return false;
     struct error error;
     struct iovec parts[] = {{out->data, out->size}, {(void *)(uintptr_t)code->start, code->size}, {tag, tag_size}};
-    if (!check_result(log, jvmti_agent_append(log->output, OUTPUT_DUMP, parts, tag_size ? 3 : 2, &error), &error))
+    if (!check_result(log, agent_files_append(log->files, AGENT_FILE_DUMP, parts, tag_size ? 3 : 2, &error), &error))
         return false;
     code->index = index;
     return true;
@@ -190,15 +190,15 @@ static bool write_load(struct code_log *log, struct code *code, const char *symb
 static bool write_code(struct code_log *log, struct code *code) {
     const char *symbol = buffer_text(&log->symbol);
     log->records.failed |= log->symbol.failed;
-    bool lacks_rules = log->unwinds && !code->has_frame_rules;
+    bool lacks_rules = log->unwinds && !code->has_rules;
     if (lacks_rules)
-        add_frame_rules(log, code, symbol);
+        add_rules(log, code, symbol);
     bool is_new = !code->index, is_written = is_new && write_load(log, code, symbol);
     if (lacks_rules)
-        code->has_frame_rules = is_new ? is_written : code_log_write_notes(log);
+        code->has_rules = is_new ? is_written : code_log_write_notes(log);
     struct error error;
     if (log->keeps_perfmap && !code->is_in_perfmap && !log->is_stopped)
-        code->is_in_perfmap = check_result(log, perfmap_add(&log->perfmap, log->output, code, symbol, &error), &error);
+        code->is_in_perfmap = check_result(log, perfmap_add(&log->perfmap, log->files, code, symbol, &error), &error);
     return is_written;
 }
 
@@ -227,14 +227,13 @@ static struct code *admit(struct code_log *log, const struct code *reported) {
     /* A replay names some stubs more briefly than their own events do, and also reports the blobs around stubs. */
     bool is_replayed_stub = reported->is_stub && code_log_is_replaying(log);
     if (is_same && (known->identity == reported->identity || !known->identity || is_replayed_stub))
-        return !known->index || (log->keeps_perfmap && !known->is_in_perfmap) ||
-                       (log->unwinds && !known->has_frame_rules)
+        return !known->index || (log->keeps_perfmap && !known->is_in_perfmap) || (log->unwinds && !known->has_rules)
                    ? known
                    : NULL;
     if (known && is_replayed_stub)
         return NULL;
     /* A stub is freed with no event, and a replay overtakes the unloads in the queue. */
-    uint64_t now = jvmti_agent_now(log->output);
+    uint64_t now = agent_files_now(log->files);
     for (; known; known = code_table_overlap(&log->table, reported->start, reported->size))
         unload(log, known, now);
     struct code *code = code_table_add(&log->table, reported, now);
@@ -273,7 +272,7 @@ static void replay(struct code_log *log) {
     log->replaying_thread = (pthread_t)0;
     SCOPE_LOCK(&log->lock);
     if (!log->is_stopped && code_log_write_notes(log) && !log->has_missed_code)
-        jvmti_agent_end_gap(log->output);
+        agent_files_end_gap(log->files);
 }
 
 void code_log_replay(struct code_log *log) {
@@ -317,7 +316,7 @@ void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *ad
     /* This address is the first instruction's, while that of the load takes in the constants before it. */
     struct code *code = code_table_overlap(&log->table, (uintptr_t)address, 1);
     if (code && !code->is_stub && code->identity == (uintptr_t)id)
-        unload(log, code, jvmti_agent_now(log->output));
+        unload(log, code, agent_files_now(log->files));
 }
 
 static bool is_temporary_buffer(const char *name) {

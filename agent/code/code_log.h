@@ -9,7 +9,7 @@
 
 struct code_log {
     jvmtiEnv *jvmti;
-    struct jvmti_agent *output;
+    struct agent_files *files;
     bool jvm_names;
 
     pthread_mutex_t replay_lock; /* taken before `lock` */
@@ -27,13 +27,13 @@ struct code_log {
     uint64_t last_index;
     time_t last_replay;
     struct blob_layout blobs;
-    struct buffer frame_rows;
+    struct buffer rules;
     bool keeps_perfmap, unwinds;
     bool has_missed_code; /* since the last replay began */
     bool has_warned;
 };
 
-void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct jvmti_agent *output,
+void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct agent_files *files,
                    bool jvm_names);
 void code_log_deinit(struct code_log *log);
 

@@ -16,7 +16,7 @@ struct code {
     bool is_stub;
     bool reuses_address;
     bool is_in_perfmap;
-    bool has_frame_rules;
+    bool has_rules;
 };
 
 struct code_table {

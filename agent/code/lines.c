@@ -9,15 +9,15 @@
 #include "format/records.h"
 #include "format/sidecar.h"
 
-struct frame {
+struct inline_level {
     struct method *method; /* NULL if it could not be looked up */
     struct source_position position;
     bool has_new_method; /* it differs from the one that was at this depth before */
 };
 
-/* The frames of the current range, outermost first, and how they differ from those of the range before. */
+/* The levels of the current range, outermost first, and how they differ from those of the range before. */
 struct scope {
-    struct frame *frames;
+    struct inline_level *levels;
     size_t depth, kept;
     uint64_t start, previous_start;
 };
@@ -32,7 +32,7 @@ struct rows {
 };
 
 void lines_writer_deinit(struct lines_writer *writer) {
-    buffer_deinit(&writer->frames);
+    buffer_deinit(&writer->levels);
 }
 
 static const jvmtiCompiledMethodLoadInlineRecord *find_scopes(const void *compile_info) {
@@ -42,7 +42,7 @@ static const jvmtiCompiledMethodLoadInlineRecord *find_scopes(const void *compil
     return (const jvmtiCompiledMethodLoadInlineRecord *)record;
 }
 
-/* How many outer frames two entries have in common. */
+/* How many outer levels two entries have in common. */
 static size_t shared_depth(const PCStackInfo *a, const PCStackInfo *b) {
     jint i = a->numstackframes - 1, j = b->numstackframes - 1;
     while (i >= 0 && j >= 0 && a->methods[i] == b->methods[j] && a->bcis[i] == b->bcis[j]) {
@@ -59,22 +59,22 @@ static bool has_inlined_methods(const jvmtiCompiledMethodLoadInlineRecord *scope
     return false;
 }
 
-/* Moves the scope to the entry, whose first `shared` frames need no look-up. False if no method or line changes. */
+/* Moves the scope to the entry, whose first `shared` levels need no look-up. False if no method or line changes. */
 static bool enter_scope(struct scope *scope, struct method_cache *methods, const PCStackInfo *entry, size_t shared) {
     size_t known = scope->depth;
     size_t depth = scope->depth = (size_t)entry->numstackframes;
     scope->kept = shared;
     for (size_t i = shared; i < depth; i++) {
         jmethodID id = entry->methods[depth - 1 - i];
-        struct frame *frame = &scope->frames[i];
-        frame->has_new_method = i >= known || !frame->method || frame->method->id != id;
-        if (frame->has_new_method)
-            frame->method = method_cache_get(methods, id);
+        struct inline_level *level = &scope->levels[i];
+        level->has_new_method = i >= known || !level->method || level->method->id != id;
+        if (level->has_new_method)
+            level->method = method_cache_get(methods, id);
         struct source_position position =
-            frame->method ? method_position(frame->method, entry->bcis[depth - 1 - i]) : (struct source_position){0};
-        scope->kept += scope->kept == i && !frame->has_new_method && position.line == frame->position.line &&
-                       position.path == frame->position.path;
-        frame->position = position;
+            level->method ? method_position(level->method, entry->bcis[depth - 1 - i]) : (struct source_position){0};
+        scope->kept += scope->kept == i && !level->has_new_method && position.line == level->position.line &&
+                       position.path == level->position.path;
+        level->position = position;
     }
     return scope->kept < depth || scope->kept < known;
 }
@@ -86,14 +86,14 @@ void lines_append_position(struct buffer *out, const struct method *method, stru
         buffer_append_varint(out, (uint64_t)(position.path - (const char *)method->owner->smap.paths.data));
 }
 
-static void append_frame(struct lines_writer *writer, const struct frame *frame) {
+static void append_level(struct lines_writer *writer, const struct inline_level *level) {
     struct buffer *out = writer->sidecar;
-    if (!frame->method) {
+    if (!level->method) {
         out->failed = true;
         return;
     }
-    buffer_append_varint(out, frame->has_new_method ? definitions_number(writer->definitions, frame->method) : 0);
-    lines_append_position(out, frame->method, frame->position);
+    buffer_append_varint(out, level->has_new_method ? definitions_number(writer->definitions, level->method) : 0);
+    lines_append_position(out, level->method, level->position);
 }
 
 static void append_scope(struct lines_writer *writer, const struct scope *scope) {
@@ -101,7 +101,7 @@ static void append_scope(struct lines_writer *writer, const struct scope *scope)
     buffer_append_varint(writer->sidecar, scope->kept);
     buffer_append_varint(writer->sidecar, scope->depth - scope->kept);
     for (size_t i = scope->kept; i < scope->depth; i++)
-        append_frame(writer, &scope->frames[i]);
+        append_level(writer, &scope->levels[i]);
 }
 
 static void append_row(struct rows *rows, uint64_t address) {
@@ -114,11 +114,11 @@ static void append_row(struct rows *rows, uint64_t address) {
 
 /* A method with no lines, such as a lambda's forwarder, is shown at its call site. */
 static void add_range(struct rows *rows, const struct scope *scope) {
-    const struct frame *frames = scope->frames;
+    const struct inline_level *levels = scope->levels;
     size_t depth = scope->depth;
-    while (depth && !frames[depth - 1].position.line)
+    while (depth && !levels[depth - 1].position.line)
         depth--;
-    struct source_position position = depth ? frames[depth - 1].position : (struct source_position){rows->last.path, 0};
+    struct source_position position = depth ? levels[depth - 1].position : (struct source_position){rows->last.path, 0};
     if (position.path == rows->last.path && position.line == rows->last.line)
         return;
     if (position.path != rows->last.path)
@@ -153,11 +153,11 @@ static void write_ranges(struct lines_writer *writer, const struct compiled_code
         const PCStackInfo *entry = &scopes->pcinfo[i];
         if ((uintptr_t)entry->pc < scope.start || entry->numstackframes < 1)
             continue;
-        if (!buffer_reserve(&writer->frames, (size_t)entry->numstackframes * sizeof(struct frame))) {
+        if (!buffer_reserve(&writer->levels, (size_t)entry->numstackframes * sizeof(struct inline_level))) {
             writer->dump->failed = true;
             return;
         }
-        scope.frames = (struct frame *)writer->frames.data;
+        scope.levels = (struct inline_level *)writer->levels.data;
         if (enter_scope(&scope, writer->methods, entry, shared_depth(previous, entry))) {
             add_range(rows, &scope);
             if (has_inlines)

@@ -8,7 +8,7 @@ struct lines_writer {
     struct method_cache *methods;
     struct definitions *definitions;
     struct buffer *dump, *sidecar; /* where the records go */
-    struct buffer frames;
+    struct buffer levels;
 };
 
 struct compiled_code {

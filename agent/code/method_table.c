@@ -9,32 +9,32 @@
 
 enum { CHECK_INTERVAL = 100 * 1000 * 1000 }; /* in the dump's clock: nanoseconds, or cycles */
 
-struct interpreter_class {
+struct known_class {
     jmethodID id;
     uintptr_t version;
     jweak class;
 };
 
-bool interpreter_init(struct interpreter *table, struct code_log *code, const struct vm *vm) {
+bool method_table_init(struct method_table *table, struct code_log *code, const struct vm *vm) {
     table->code = code;
     table->vm = vm;
     table->const_method = vm_find_field(vm, "Method", "_constMethod");
     table->code_size = vm_find_field(vm, "ConstMethod", "_code_size");
     table->const_method_size = vm_type_size(vm, "ConstMethod");
-    table->last_check = code->output->start_time;
+    table->last_check = code->files->start_time;
     pthread_mutex_init(&table->lock, NULL);
     table->is_on =
         vm->ids_are_pointers && table->const_method.size && table->code_size.size == 2 && table->const_method_size;
     return table->is_on;
 }
 
-static void forget(JNIEnv *jni, struct interpreter_class *entry) {
+static void forget(JNIEnv *jni, struct known_class *entry) {
     if (entry)
         (*jni)->DeleteWeakGlobalRef(jni, entry->class);
     free(entry);
 }
 
-void interpreter_deinit(struct interpreter *table, JNIEnv *jni) {
+void method_table_deinit(struct method_table *table, JNIEnv *jni) {
     map_for_each (slot, &table->classes) {
         forget(jni, slot->value.pointer);
     }
@@ -43,7 +43,7 @@ void interpreter_deinit(struct interpreter *table, JNIEnv *jni) {
 
 /* The class is pinned by a reference, and the caller is in native code: a Method that a redefinition has just replaced
  * is freed only by a later collection, and even then its memory stays mapped while its class loader lives. */
-static void append_method(const struct interpreter *table, struct code_log *log, struct method *method) {
+static void append_method(const struct method_table *table, struct code_log *log, struct method *method) {
     struct buffer *out = &log->notes;
     uintptr_t const_method = (uintptr_t)vm_read(method->version, table->const_method);
     buffer_append_varint(out, definitions_number(&log->definitions, method));
@@ -57,7 +57,7 @@ static void append_method(const struct interpreter *table, struct code_log *log,
     }
 }
 
-static void write_methods(const struct interpreter *table, const jmethodID *ids, size_t count, uint64_t date) {
+static void write_methods(const struct method_table *table, const jmethodID *ids, size_t count, uint64_t date) {
     struct code_log *log = table->code;
     SCOPE_LOCK(&log->lock);
     size_t offset = record_begin(&log->notes, SIDECAR_METHODS, date);
@@ -71,11 +71,11 @@ static void write_methods(const struct interpreter *table, const jmethodID *ids,
     code_log_write_notes(log);
 }
 
-static void remember(struct interpreter *table, JNIEnv *jni, jclass class, jmethodID id, uintptr_t version) {
-    struct interpreter_class *entry = malloc(sizeof *entry), *replaced = entry;
+static void remember(struct method_table *table, JNIEnv *jni, jclass class, jmethodID id, uintptr_t version) {
+    struct known_class *entry = malloc(sizeof *entry), *replaced = entry;
     if (!entry)
         return;
-    *entry = (struct interpreter_class){id, version, (*jni)->NewWeakGlobalRef(jni, class)};
+    *entry = (struct known_class){id, version, (*jni)->NewWeakGlobalRef(jni, class)};
     pthread_mutex_lock(&table->lock);
     union map_value *slot = map_insert(&table->classes, (uintptr_t)id);
     if (slot) {
@@ -86,7 +86,7 @@ static void remember(struct interpreter *table, JNIEnv *jni, jclass class, jmeth
     forget(jni, replaced);
 }
 
-static void add_class(struct interpreter *table, JNIEnv *jni, jclass class, uint64_t date) {
+static void add_class(struct method_table *table, JNIEnv *jni, jclass class, uint64_t date) {
     jvmtiEnv *jvmti = table->code->jvmti;
     jint count = 0;
     jmethodID *ids = NULL;
@@ -104,17 +104,17 @@ static void add_class(struct interpreter *table, JNIEnv *jni, jclass class, uint
     jvmti_free(jvmti, ids);
 }
 
-void interpreter_add_class(struct interpreter *table, JNIEnv *jni, jclass class) {
+void method_table_add_class(struct method_table *table, JNIEnv *jni, jclass class) {
     if (table->is_on)
-        add_class(table, jni, class, jvmti_agent_now(table->code->output));
+        add_class(table, jni, class, agent_files_now(table->code->files));
 }
 
 static void add_earlier_class(void *argument, JNIEnv *jni, jclass class) {
-    struct interpreter *table = argument;
+    struct method_table *table = argument;
     add_class(table, jni, class, table->scan_date);
 }
 
-void interpreter_add_loaded_classes(struct interpreter *table, JNIEnv *jni, uint64_t date) {
+void method_table_add_loaded_classes(struct method_table *table, JNIEnv *jni, uint64_t date) {
     if (!table->is_on)
         return;
     table->scan_date = date;
@@ -122,27 +122,27 @@ void interpreter_add_loaded_classes(struct interpreter *table, JNIEnv *jni, uint
 }
 
 /* Moves the entries whose method has changed into `changed`, and returns the time of the check before. */
-static uint64_t take_changed(struct interpreter *table, struct buffer *changed, bool is_forced) {
+static uint64_t take_changed(struct method_table *table, struct buffer *changed, bool is_forced) {
     SCOPE_LOCK(&table->lock);
-    uint64_t now = jvmti_agent_now(table->code->output), before = table->last_check;
+    uint64_t now = agent_files_now(table->code->files), before = table->last_check;
     if (!is_forced && now - before < CHECK_INTERVAL)
         return before;
     table->last_check = now;
     map_for_each (slot, &table->classes) {
-        const struct interpreter_class *entry = slot->value.pointer;
+        const struct known_class *entry = slot->value.pointer;
         if (vm_method(table->vm, entry->id) != entry->version)
             buffer_append(changed, &slot->value.pointer, sizeof(void *));
     }
     for (size_t i = 0; i < changed->size / sizeof(void *); i++)
-        map_remove(&table->classes, (uintptr_t)((struct interpreter_class **)changed->data)[i]->id);
+        map_remove(&table->classes, (uintptr_t)((struct known_class **)changed->data)[i]->id);
     return before;
 }
 
-void interpreter_check(struct interpreter *table, JNIEnv *jni, bool is_forced) {
+void method_table_check(struct method_table *table, JNIEnv *jni, bool is_forced) {
     AUTO(buffer) struct buffer changed = {0};
     uint64_t date = table->is_on ? take_changed(table, &changed, is_forced) : 0;
     for (size_t i = 0; i < changed.size / sizeof(void *); i++) {
-        struct interpreter_class *entry = ((struct interpreter_class **)changed.data)[i];
+        struct known_class *entry = ((struct known_class **)changed.data)[i];
         jclass class = (*jni)->NewLocalRef(jni, entry->class);
         if (class)
             add_class(table, jni, class, date);

@@ -12,18 +12,18 @@ void perfmap_deinit(struct perfmap *map) {
     buffer_deinit(&map->text);
 }
 
-enum output_result perfmap_add(struct perfmap *map, struct jvmti_agent *output, const struct code *code,
+enum append_result perfmap_add(struct perfmap *map, struct agent_files *files, const struct code *code,
                                const char *symbol, struct error *error) {
     uint64_t end = code->start + code->size;
     for (const struct range *old; (old = range_map_overlap(&map->lines, code->start, end));) {
-        jvmti_agent_overwrite(output, OUTPUT_PERFMAP, old->value.number, STRUCK_OUT, strlen(STRUCK_OUT));
+        agent_files_overwrite(files, AGENT_FILE_PERFMAP, old->value.number, STRUCK_OUT, strlen(STRUCK_OUT));
         range_map_erase(&map->lines, old->start, old->end);
     }
     buffer_clear(&map->text);
     buffer_printf(&map->text, LINE_FORMAT, code->start, code->size, symbol);
-    enum output_result result =
-        jvmti_agent_append(output, OUTPUT_PERFMAP, &(struct iovec){map->text.data, map->text.size}, 1, error);
-    if (result == OUTPUT_WRITTEN && map->text.size) {
+    enum append_result result =
+        agent_files_append(files, AGENT_FILE_PERFMAP, &(struct iovec){map->text.data, map->text.size}, 1, error);
+    if (result == APPEND_WRITTEN && map->text.size) {
         range_map_put(&map->lines, (struct range){code->start, end, {.number = map->size}});
         map->size += map->text.size;
     }

@@ -13,5 +13,5 @@ struct perfmap {
 void perfmap_deinit(struct perfmap *map);
 
 /* Appends the code's line. The format has no time, so the lines of earlier code at its addresses are struck out. */
-enum output_result perfmap_add(struct perfmap *map, struct jvmti_agent *output, const struct code *code,
+enum append_result perfmap_add(struct perfmap *map, struct agent_files *files, const struct code *code,
                                const char *symbol, struct error *error);

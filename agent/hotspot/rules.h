@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 #include "format/sidecar.h"
 
-extern const bool frames_are_supported;
+extern const bool rules_are_supported;
 
-struct frame_row {
+struct rule_row {
     uint32_t offset; /* it holds from here to the next row */
     uint32_t size;   /* from the stack pointer up to the caller's, for the rules that use it */
     enum sidecar_rule rule;
@@ -15,8 +15,8 @@ struct frame_row {
 };
 
 /* Appends rows, in order. `stub_name` is NULL for a method, and `frame_size` is the blob's. */
-void frames_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t frame_size, const char *stub_name);
+void rules_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t frame_size, const char *stub_name);
 
 /* Appends an unwinding record for code of this size. perf maps the data after the code, so it must fit in `room`
  * bytes, or it would hide the next code. */
-void frames_write_unwinding(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room, uint64_t date);
+void eh_frame_append_record(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room, uint64_t date);

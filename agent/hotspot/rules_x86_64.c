@@ -6,9 +6,9 @@
 #include "format/records.h"
 
 #ifdef __x86_64__
-const bool frames_are_supported = true;
+const bool rules_are_supported = true;
 #else
-const bool frames_are_supported = false;
+const bool rules_are_supported = false;
 #endif
 
 #define PUSH_RBP "\x55"
@@ -24,7 +24,7 @@ struct scan {
     const uint8_t *code;
     size_t size;
     uint32_t frame_size;
-    struct frame_row body;
+    struct rule_row body;
 };
 
 #define HAS(scan, at, bytes) has(scan, at, bytes, sizeof(bytes) - 1)
@@ -44,7 +44,7 @@ static size_t adjusts_rsp(const struct scan *scan, size_t at, uint8_t operation,
 
 static void add_row(struct scan *scan, size_t at, enum sidecar_rule rule, uint32_t size, bool is_optional) {
     if (at < scan->size)
-        buffer_append(scan->rows, &(struct frame_row){(uint32_t)at, size, rule, is_optional}, sizeof(struct frame_row));
+        buffer_append(scan->rows, &(struct rule_row){(uint32_t)at, size, rule, is_optional}, sizeof(struct rule_row));
 }
 
 static void resume_body(struct scan *scan, size_t at, bool is_optional) {
@@ -66,8 +66,8 @@ static size_t match_push_prologue(struct scan *scan, size_t at) {
         entry -= STACK_BANG_SIZE;
     if (!is_first)
         add_row(scan, entry, SIDECAR_RULE_STACK, WORD, true);
-    scan->body = (struct frame_row){.rule = keeps_rbp ? SIDECAR_RULE_FRAME_POINTER : SIDECAR_RULE_STACK_SAVED,
-                                    .size = scan->frame_size};
+    scan->body = (struct rule_row){.rule = keeps_rbp ? SIDECAR_RULE_FRAME_POINTER : SIDECAR_RULE_STACK_SAVED,
+                                   .size = scan->frame_size};
     add_row(scan, pushed, SIDECAR_RULE_STACK_SAVED, 2 * WORD, !is_first);
     resume_body(scan, keeps_rbp ? sub : end, !is_first);
     return end;
@@ -82,7 +82,7 @@ static size_t match_store_prologue(struct scan *scan, size_t at) {
                                                            : 0;
     if (store == at || !length || scan->body.rule != SIDECAR_RULE_UNKNOWN)
         return 0;
-    scan->body = (struct frame_row){.rule = SIDECAR_RULE_STACK_SAVED, .size = scan->frame_size};
+    scan->body = (struct rule_row){.rule = SIDECAR_RULE_STACK_SAVED, .size = scan->frame_size};
     add_row(scan, store, SIDECAR_RULE_STACK, scan->frame_size, false);
     resume_body(scan, store + length, false);
     return store + length;
@@ -190,7 +190,7 @@ static bool is_leaf_stub(const char *name) {
     return false;
 }
 
-void frames_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t frame_size, const char *stub_name) {
+void rules_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t frame_size, const char *stub_name) {
     struct scan scan = {rows, code, size, (uint32_t)frame_size, {0}};
     if (stub_name && !strcmp(stub_name, "Interpreter")) {
         add_row(&scan, 0, SIDECAR_RULE_INTERPRETER, 0, false);
@@ -225,7 +225,7 @@ enum {
     RETURN_ADDRESS = 16
 };
 
-static void append_rule(struct buffer *out, const struct frame_row *before, const struct frame_row *row) {
+static void append_rule(struct buffer *out, const struct rule_row *before, const struct rule_row *row) {
     if (row->rule == SIDECAR_RULE_INTERPRETER) {
         /* The caller's stack pointer is at rbp - 8, the return address at rbp + 8, and the caller's rbp at rbp. */
         BUFFER_APPEND(out, uint8_t, DEF_CFA_EXPRESSION, 3, OP_BREG + RBP, 0x78, OP_DEREF);
@@ -246,9 +246,9 @@ static void append_rule(struct buffer *out, const struct frame_row *before, cons
 }
 
 static void append_rows(struct buffer *out, const struct buffer *rows, bool has_optional) {
-    struct frame_row before = {0, WORD, SIDECAR_RULE_STACK, false};
+    struct rule_row before = {0, WORD, SIDECAR_RULE_STACK, false};
     for (size_t i = 0; i < rows->size / sizeof before; i++) {
-        const struct frame_row *row = (const struct frame_row *)rows->data + i;
+        const struct rule_row *row = (const struct rule_row *)rows->data + i;
         if ((row->is_optional && !has_optional) || (row->rule == before.rule && row->size == before.size))
             continue;
         uint32_t distance = row->offset - before.offset;
@@ -278,9 +278,9 @@ static void append_tables(struct buffer *out, const struct buffer *rows, uint64_
     BUFFER_APPEND(out, int32_t, HEADER_START, -(frame + 4), 1, -(code + frame), CIE_SIZE - frame);
 }
 
-void frames_write_unwinding(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room,
+void eh_frame_append_record(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room,
                             uint64_t date) {
-    size_t count = rows->size / sizeof(struct frame_row);
+    size_t count = rows->size / sizeof(struct rule_row);
     if (!count)
         return;
     size_t offset = record_begin(out, JIT_CODE_UNWINDING_INFO, date), fields = out->size;
@@ -294,7 +294,7 @@ void frames_write_unwinding(struct buffer *out, const struct buffer *rows, uint6
     info.mapped_size = out->size - start;
     if (!info.mapped_size) {
         /* With an empty header perf follows rbp, which is right only for code that keeps it. */
-        if (count < 3 || ((const struct frame_row *)rows->data)[2].rule != SIDECAR_RULE_FRAME_POINTER) {
+        if (count < 3 || ((const struct rule_row *)rows->data)[2].rule != SIDECAR_RULE_FRAME_POINTER) {
             out->size = offset;
             return;
         }

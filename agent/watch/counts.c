@@ -91,12 +91,12 @@ static bool replace_file(const char *path, const char *temporary, const struct b
     return false;
 }
 
-void counts_write(struct counts *counts, const struct jvmti_agent *output) {
+void counts_write(struct counts *counts, const struct agent_files *files) {
     AUTO(buffer) struct buffer json = {0}, path = {0}, temporary = {0};
-    buffer_printf(&path, "%s/counts-%" PRIu32 ".json", output->folder, output->pid);
+    buffer_printf(&path, "%s/counts-%" PRIu32 ".json", files->folder, files->pid);
     buffer_printf(&temporary, "%s.tmp", buffer_text(&path));
     SCOPE_LOCK(&counts->lock);
-    append_json(&json, counts, output->pid);
+    append_json(&json, counts, files->pid);
     struct error error;
     if (!replace_file(buffer_text(&path), buffer_text(&temporary), &json, &error))
         log_line("%s", error.text);

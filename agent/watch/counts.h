@@ -26,4 +26,4 @@ struct counter *counts_add(struct counts *counts, const char *class_name, const 
                            const char *descriptor);
 
 /* Replaces the file, or warns. */
-void counts_write(struct counts *counts, const struct jvmti_agent *output);
+void counts_write(struct counts *counts, const struct agent_files *files);

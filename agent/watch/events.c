@@ -12,8 +12,9 @@
 #include "base/text.h"
 #include "format/records.h"
 
-bool event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thread, struct buffer *name) {
-    AUTO(jvmti_text) struct jvmti_text known = {watch->jvmti, jni ? threads_name(watch->jvmti, jni, thread) : NULL};
+bool watch_event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thread, struct buffer *name) {
+    AUTO(jvmti_text)
+    struct jvmti_text known = {watch->jvmti, jni ? threads_java_name(watch->jvmti, jni, thread) : NULL};
     char kernel_name[17] = "main"; /* which the JVM does not call it until it is up */
     if (!known.text && threads_current_id() != watch->main_thread)
         prctl(PR_GET_NAME, kernel_name);
@@ -22,13 +23,15 @@ bool event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thread, s
     return !watch->options.thread || text_matches(watch->options.thread, buffer_text(name));
 }
 
-bool event_begin(struct event *event, struct watch *watch, enum event_type type, JNIEnv *jni, jthread thread) {
-    if (!watch || !(watch->options.events & EVENT_BIT(type)) || !event_name_thread(watch, jni, thread, &event->thread))
+bool watch_event_begin(struct watch_event *event, struct watch *watch, enum event_type type, JNIEnv *jni,
+                       jthread thread) {
+    if (!watch || !(watch->options.events & EVENT_BIT(type)) ||
+        !watch_event_name_thread(watch, jni, thread, &event->thread))
         return false;
     event->watch = watch;
     event->jni = jni;
     event->type = type;
-    record_begin(&event->record, SIDECAR_EVENT, jvmti_agent_now(watch->output));
+    record_begin(&event->record, SIDECAR_EVENT, agent_files_now(watch->files));
     buffer_append_varint(&event->record, type);
     buffer_append_varint(&event->record, threads_current_id());
     buffer_append_string(&event->record, buffer_text(&event->thread));
@@ -36,12 +39,12 @@ bool event_begin(struct event *event, struct watch *watch, enum event_type type,
     return true;
 }
 
-static void send(struct event *event) {
+static void send(struct watch_event *event) {
     struct watch *watch = event->watch;
     struct buffer *record = &event->record;
     record_end(record, 0, 0);
     struct error error;
-    if (jvmti_agent_append_extra(watch->output, record, &error) == OUTPUT_LIMIT &&
+    if (agent_files_append_extra(watch->files, record, &error) == APPEND_LIMIT &&
         !atomic_exchange(&watch->has_warned_of_space, true))
         log_line("%s; no more events are stored", error.text);
     if (!watch->options.logs || record->failed)
@@ -52,48 +55,48 @@ static void send(struct event *event) {
     log_bare_line(&line);
 }
 
-void event_deinit(struct event *event) {
+void watch_event_deinit(struct watch_event *event) {
     if (event->watch)
         send(event);
     buffer_deinit(&event->thread);
     buffer_deinit(&event->record);
 }
 
-void event_add_text(struct event *event, const char *key, const char *text) {
+void watch_event_add_text(struct watch_event *event, const char *key, const char *text) {
     buffer_append_string(&event->record, key);
     buffer_append_string(&event->record, text ? text : "?");
 }
 
-void event_add_number(struct event *event, const char *key, int64_t number) {
+void watch_event_add_number(struct watch_event *event, const char *key, int64_t number) {
     buffer_printf(&event->record, "%s%c%" PRId64 "%c", key, 0, number, 0);
 }
 
-void event_add_address(struct event *event, const void *address) {
+void watch_event_add_address(struct watch_event *event, const void *address) {
     buffer_printf(&event->record, "address%c0x%" PRIxPTR "%c", 0, (uintptr_t)address, 0);
 }
 
-void event_add_class(struct event *event, jclass class) {
+void watch_event_add_class(struct watch_event *event, jclass class) {
     buffer_append_string(&event->record, "class");
     describe_class(&event->record, event->watch->jvmti, class);
     buffer_append_byte(&event->record, 0);
 }
 
-void event_add_object(struct event *event, const char *key, jobject object) {
+void watch_event_add_object(struct watch_event *event, const char *key, jobject object) {
     buffer_append_string(&event->record, key);
     describe_object(&event->record, event->watch->jvmti, event->jni, object);
     buffer_append_byte(&event->record, 0);
 }
 
-void event_add_method(struct event *event, const char *key, jmethodID method) {
+void watch_event_add_method(struct watch_event *event, const char *key, jmethodID method) {
     buffer_append_string(&event->record, key);
     describe_method(&event->record, event->watch->jvmti, event->jni, method, true);
     buffer_append_byte(&event->record, 0);
 }
 
-void event_add_place(struct event *event, jmethodID method, jlocation location) {
-    event_add_method(event, "method", method);
-    event_add_number(event, "location", location);
+void watch_event_add_place(struct watch_event *event, jmethodID method, jlocation location) {
+    watch_event_add_method(event, "method", method);
+    watch_event_add_number(event, "location", location);
     uint32_t line = describe_line(event->watch->jvmti, method, location);
     if (line)
-        event_add_number(event, "line", line);
+        watch_event_add_number(event, "line", line);
 }

@@ -3,8 +3,8 @@
 
 #include "agent/watch/watch.h"
 
-/* A zeroed struct may be given to event_deinit. */
-struct event {
+/* A zeroed struct may be given to watch_event_deinit. */
+struct watch_event {
     struct watch *watch;
     JNIEnv *jni; /* NULL where JNI is forbidden */
     enum event_type type;
@@ -14,18 +14,19 @@ struct event {
 
 /* Appends the calling thread's name, and tells whether thread= admits it. With a NULL `jni` no call is made into the
  * JVM, and the name is the kernel's. */
-bool event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thread, struct buffer *name);
+bool watch_event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thread, struct buffer *name);
 
-/* False if the event is not wanted. Otherwise add its arguments; event_deinit sends it. */
-bool event_begin(struct event *event, struct watch *watch, enum event_type type, JNIEnv *jni, jthread thread);
-void event_deinit(struct event *event);
+/* False if the event is not wanted. Otherwise add its arguments; watch_event_deinit sends it. */
+bool watch_event_begin(struct watch_event *event, struct watch *watch, enum event_type type, JNIEnv *jni,
+                       jthread thread);
+void watch_event_deinit(struct watch_event *event);
 
-void event_add_text(struct event *event, const char *key, const char *text);
-void event_add_number(struct event *event, const char *key, int64_t number);
-void event_add_address(struct event *event, const void *address);
-void event_add_class(struct event *event, jclass class);
-void event_add_object(struct event *event, const char *key, jobject object);
-void event_add_method(struct event *event, const char *key, jmethodID method);
+void watch_event_add_text(struct watch_event *event, const char *key, const char *text);
+void watch_event_add_number(struct watch_event *event, const char *key, int64_t number);
+void watch_event_add_address(struct watch_event *event, const void *address);
+void watch_event_add_class(struct watch_event *event, jclass class);
+void watch_event_add_object(struct watch_event *event, const char *key, jobject object);
+void watch_event_add_method(struct watch_event *event, const char *key, jmethodID method);
 
 /* The method, the bytecode index, and the line if it is known. */
-void event_add_place(struct event *event, jmethodID method, jlocation location);
+void watch_event_add_place(struct watch_event *event, jmethodID method, jlocation location);

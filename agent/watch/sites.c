@@ -312,7 +312,7 @@ struct counter *sites_counter(struct sites *sites, JNIEnv *jni, jmethodID method
     return counter;
 }
 
-void sites_write_counts(struct sites *sites, const struct jvmti_agent *output) {
+void sites_write_counts(struct sites *sites, const struct agent_files *files) {
     /* A redefinition drops a class's breakpoints. An unloaded method has no version. */
     pthread_mutex_lock(&sites->lock);
     map_for_each (slot, &sites->by_id) {
@@ -322,5 +322,5 @@ void sites_write_counts(struct sites *sites, const struct jvmti_agent *output) {
             site->counter->is_inexact = true;
     }
     pthread_mutex_unlock(&sites->lock);
-    counts_write(&sites->counts, output);
+    counts_write(&sites->counts, files);
 }

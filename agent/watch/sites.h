@@ -60,6 +60,6 @@ const struct site *sites_find(struct sites *sites, jmethodID method);
 struct counter *sites_counter(struct sites *sites, JNIEnv *jni, jmethodID method);
 
 unsigned site_roles(const struct site *site, jlocation location);
-void sites_write_counts(struct sites *sites, const struct jvmti_agent *output);
+void sites_write_counts(struct sites *sites, const struct agent_files *files);
 void sites_note_match(struct sites *sites, const char *pattern);
 void sites_warn_of_unmatched(struct sites *sites);

@@ -29,7 +29,7 @@ static void store_state(const struct trigger *at, union thread_state before, uni
 
 static void count(const struct trigger *at, struct counter *counter) {
     AUTO(buffer) struct buffer thread = {0};
-    if (counter && (!at->watch->options.thread || event_name_thread(at->watch, at->jni, NULL, &thread)))
+    if (counter && (!at->watch->options.thread || watch_event_name_thread(at->watch, at->jni, NULL, &thread)))
         atomic_fetch_add_explicit(&counter->count, 1, memory_order_relaxed);
 }
 
@@ -40,7 +40,7 @@ static void arrive(const struct trigger *at, unsigned points, const char *what) 
         if (actions_is_idle(&watch->actions, i) && !(i == POINT_STOP && points & 1 << POINT_START))
             points &= ~(1U << i);
     AUTO(buffer) struct buffer thread = {0}, place = {0};
-    if (!points || !event_name_thread(watch, at->jni, NULL, &thread))
+    if (!points || !watch_event_name_thread(watch, at->jni, NULL, &thread))
         return;
     buffer_printf(&place, "%s%s", what ? what : "", what && at->method ? " in " : "");
     if (at->method) {

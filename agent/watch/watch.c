@@ -112,9 +112,9 @@ static void announce_costs(const struct agent_options *options) {
     }
 }
 
-void watch_prepare(struct watch *watch, struct jvmti_agent *output, const struct vm *vm, natives_hook *native_hook,
+void watch_prepare(struct watch *watch, struct agent_files *files, const struct vm *vm, natives_hook *native_hook,
                    bool is_attach) {
-    watch->output = output;
+    watch->files = files;
     watch->main_thread = is_attach ? 0 : threads_current_id();
     sites_init(&watch->sites, watch->jvmti, vm, &watch->options, native_hook, is_attach);
     actions_init(&watch->actions, &watch->options);
@@ -160,7 +160,7 @@ void watch_go_live(struct watch *watch, JNIEnv *jni) {
 
 void watch_finish(struct watch *watch) {
     if (watch->options.counted || watch->options.counts_all)
-        sites_write_counts(&watch->sites, watch->output);
+        sites_write_counts(&watch->sites, watch->files);
     sites_warn_of_unmatched(&watch->sites);
 }
 
@@ -172,7 +172,7 @@ void watch_silence(struct watch *watch) {
 void watch_destroy(struct watch *watch, JNIEnv *jni) {
     if (!watch)
         return;
-    if (watch->output)
+    if (watch->files)
         sites_deinit(&watch->sites, jni);
     if (watch->jvmti)
         (*watch->jvmti)->DisposeEnvironment(watch->jvmti);

@@ -8,7 +8,7 @@
 struct watch {
     jvmtiEnv *jvmti;
     struct agent_options options;
-    struct jvmti_agent *output;
+    struct agent_files *files;
     struct sites sites;
     struct actions actions;
     uint32_t main_thread; /* its id, if the agent was there from the start */
@@ -19,7 +19,7 @@ struct watch {
 struct watch *watch_create(JavaVM *vm, const char *options, bool is_attach, struct error *error);
 
 /* Makes it ready for callbacks, and says what will be slow. */
-void watch_prepare(struct watch *watch, struct jvmti_agent *output, const struct vm *vm, natives_hook *native_hook,
+void watch_prepare(struct watch *watch, struct agent_files *files, const struct vm *vm, natives_hook *native_hook,
                    bool is_attach);
 void watch_listen(struct watch *watch, const jvmtiEventCallbacks *callbacks);
 

@@ -51,13 +51,13 @@ TEST(what_is_no_smap_maps_nothing) {
 TEST(random_maps_translate_as_they_were_written) {
     uint64_t seed = 4;
     for (int round = 0; round < 2000; round++) {
-        unsigned input = 1 + random_below(&seed, 999), output = 1 + random_below(&seed, 999);
+        unsigned input = 1 + random_below(&seed, 999), files = 1 + random_below(&seed, 999);
         unsigned count = 1 + random_below(&seed, 9), step = 1 + random_below(&seed, 9);
         unsigned nth = random_below(&seed, count);
         AUTO(buffer) struct buffer text = {0}, expected = {0};
-        buffer_printf(&text, "SMAP\nA\nK\n*S K\n*F\n7 A.kt\n*L\n%u#7,%u:%u,%u\n*E\n", input, count, output, step);
+        buffer_printf(&text, "SMAP\nA\nK\n*S K\n*F\n7 A.kt\n*L\n%u#7,%u:%u,%u\n*E\n", input, count, files, step);
         buffer_printf(&expected, "pkg/A.kt:%u", input + nth);
-        check(buffer_text(&text), output + nth * step + random_below(&seed, step), buffer_text(&expected));
+        check(buffer_text(&text), files + nth * step + random_below(&seed, step), buffer_text(&expected));
     }
 }
 
