@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "agent/hotspot/rules.h"
+#include "agent/hotspot/eh_frame.h"
 #include "agent/log.h"
 #include "base/cleanup.h"
 #include "format/java_names.h"

@@ -1,5 +1,5 @@
-/* Works out, for each address in generated code, how to find its caller, and writes that as jitdump's unwinding data.
- * The work is particular to a processor; only x86-64 has it. */
+/* Works out, for each address in generated code, the rule by which its caller is found. The work is particular to a
+ * processor; only x86-64 has it. */
 #pragma once
 
 #include "base/buffer.h"
@@ -16,7 +16,3 @@ struct rule_row {
 
 /* Appends rows, in order. `stub_name` is NULL for a method, and `frame_size` is the blob's. */
 void rules_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t frame_size, const char *stub_name);
-
-/* Appends an unwinding record for code of this size. perf maps the data after the code, so it must fit in `room`
- * bytes, or it would hide the next code. */
-void eh_frame_append_record(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room, uint64_t date);

@@ -1,9 +1,10 @@
-/* A frame has its fixed size everywhere but in prologues and epilogues, which are found by their bytes: HotSpot emits
- * few forms of each, and the frame's size is part of the pattern. */
+/* Scans x86-64 code for its rules.
+ *
+ * A stack frame has its fixed size everywhere but in prologues and epilogues, which are found by their bytes: HotSpot
+ * emits few forms of each, and the frame's size is part of the pattern. */
 #include "agent/hotspot/rules.h"
 
 #include "base/cleanup.h"
-#include "format/records.h"
 
 #ifdef __x86_64__
 const bool rules_are_supported = true;
@@ -53,9 +54,10 @@ static void resume_body(struct scan *scan, size_t at, bool is_optional) {
 
 /* Each of these returns where what it matched ends, having added its rows, or else 0. */
 static size_t match_push_prologue(struct scan *scan, size_t at) {
-    bool keeps_rbp = HAS(scan, at, ENTER),
-         follows_bang = at >= STACK_BANG_SIZE && HAS(scan, at - STACK_BANG_SIZE, STACK_BANG);
-    size_t pushed = at + 1, sub = pushed + (keeps_rbp ? 3 : 0);
+    bool keeps_rbp = HAS(scan, at, ENTER);
+    bool follows_bang = at >= STACK_BANG_SIZE && HAS(scan, at - STACK_BANG_SIZE, STACK_BANG);
+    size_t pushed = at + 1;
+    size_t sub = pushed + (keeps_rbp ? 3 : 0);
     size_t end = sub + adjusts_rsp(scan, sub, SUB_RSP, scan->frame_size - 2 * WORD);
     bool is_first = scan->body.rule == SIDECAR_RULE_UNKNOWN;
     if (end == sub && !(is_first && ((keeps_rbp && !at) || (follows_bang && scan->frame_size == 2 * WORD))))
@@ -102,11 +104,16 @@ static size_t find_departure(const struct scan *scan, size_t at) {
         {"\xc5\xf8\x77", 3}, {"\x90", 1},         {"\x66\x90", 2},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(between);) {
-        if (HAS(scan, at, "\xc3") || HAS(scan, at, "\xe9"))
-            return at + (HAS(scan, at, "\xc3") ? 1 : 5);
-        bool is_found = has(scan, at, between[i].bytes, strlen(between[i].bytes));
-        at += is_found ? between[i].size : 0;
-        i = is_found ? 0 : i + 1;
+        if (HAS(scan, at, "\xc3"))
+            return at + 1;
+        if (HAS(scan, at, "\xe9"))
+            return at + 5;
+        if (has(scan, at, between[i].bytes, strlen(between[i].bytes))) {
+            at += between[i].size;
+            i = 0;
+        } else {
+            i++;
+        }
     }
     return 0;
 }
@@ -121,7 +128,9 @@ static size_t match_epilogue(struct scan *scan, size_t at) {
     if (pop > at)
         add_row(scan, pop, SIDECAR_RULE_STACK_SAVED, 2 * WORD, true);
     add_row(scan, pop + 1, SIDECAR_RULE_STACK, WORD, true);
-    resume_body(scan, end = end ? end : pop + 2, true);
+    if (!end)
+        end = pop + 2;
+    resume_body(scan, end, true);
     return end;
 }
 
@@ -135,20 +144,26 @@ static size_t match_leave(struct scan *scan, size_t at) {
     return end;
 }
 
+static size_t match_any(struct scan *scan, size_t at) {
+    uint8_t byte = scan->code[at];
+    if (byte == (uint8_t)PUSH_RBP[0])
+        return match_push_prologue(scan, at);
+    if (byte == (uint8_t)LEAVE[0])
+        return match_leave(scan, at);
+    bool is_adjustment =
+        byte == 0x48 && at + 2 < scan->size && (scan->code[at + 2] == ADD_RSP || scan->code[at + 2] == SUB_RSP);
+    if (!is_adjustment && byte != (uint8_t)POP_RBP[0])
+        return 0;
+    if (scan->body.rule == SIDECAR_RULE_UNKNOWN)
+        return match_store_prologue(scan, at);
+    return match_epilogue(scan, at);
+}
+
 static void scan_code(struct scan *scan, size_t last_prologue) {
-    for (size_t at = 0, end; at < scan->size; at = end ? end : at + 1) {
-        uint8_t byte = scan->code[at];
-        bool has_prologue = scan->body.rule != SIDECAR_RULE_UNKNOWN;
-        bool is_adjustment =
-            byte == 0x48 && at + 2 < scan->size && (scan->code[at + 2] == ADD_RSP || scan->code[at + 2] == SUB_RSP);
-        if (!has_prologue && at > last_prologue)
-            return;
-        if (byte == (uint8_t)PUSH_RBP[0])
-            end = match_push_prologue(scan, at);
-        else if (is_adjustment || byte == (uint8_t)POP_RBP[0])
-            end = (has_prologue ? match_epilogue : match_store_prologue)(scan, at);
-        else
-            end = byte == (uint8_t)LEAVE[0] ? match_leave(scan, at) : 0;
+    size_t at = 0;
+    while (at < scan->size && (scan->body.rule != SIDECAR_RULE_UNKNOWN || at <= last_prologue)) {
+        size_t end = match_any(scan, at);
+        at = end ? end : at + 1;
     }
 }
 
@@ -161,19 +176,18 @@ static size_t after(const struct scan *scan, size_t at, const char *bytes) {
 /* First the adapter from the interpreter to compiled code, then the one back. Each moves the return address to the
  * top of a reshaped stack, leaves rbp alone, and jumps on. While it is being moved there is no rule. */
 static void scan_adapters(struct scan *scan) {
-    size_t moved = after(scan, 0,
-                         "\x48\x83\xe4\xf0"
-                         "\x50");                     /* and $-16, %rsp; push %rax */
-    size_t back = after(scan, moved, "\x41\xff\xe3"); /* jmp *%r11 */
-    size_t patch = after(scan, back, "\x4c\x8b\xec"); /* mov %rsp, %r13, before a call that patches the caller */
+    size_t moved = after(scan, 0, "\x48\x83\xe4\xf0\x50"); /* and $-16, %rsp; push %rax */
+    size_t back = after(scan, moved, "\x41\xff\xe3");      /* jmp *%r11 */
+    size_t patch = after(scan, back, "\x4c\x8b\xec");      /* mov %rsp, %r13, before a call that patches the caller */
     add_row(scan, 1, SIDECAR_RULE_UNKNOWN, 0, false);
     if (patch == scan->size)
         return;
     add_row(scan, moved, SIDECAR_RULE_STACK, WORD, false);
     add_row(scan, patch, SIDECAR_RULE_UNKNOWN, 0, false);
-    size_t patched = after(scan, patch, "\x49\x8b\xe5"), placed = scan->size; /* mov %r13, %rsp */
+    size_t patched = after(scan, patch, "\x49\x8b\xe5"); /* mov %r13, %rsp */
     add_row(scan, patched, SIDECAR_RULE_STACK, WORD, false);
     add_row(scan, patched + 1, SIDECAR_RULE_UNKNOWN, 0, false);
+    size_t placed = scan->size;
     if (HAS(scan, patched, "\x58\x4c\x8b\xec")) /* pop %rax; mov %rsp, %r13; and after a sub, mov %rax, (%rsp) */
         placed = after(scan, patched, "\x48\x89\x04\x24");
     else if (HAS(scan, patched, "\x4c\x8d\x6c\x24\x08")) /* lea 8(%rsp), %r13; and perhaps pop, sub and push */
@@ -210,97 +224,4 @@ void rules_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t 
     buffer_clear(rows);
     if (frame_size >= 2 * WORD)
         add_row(&scan, 0, SIDECAR_RULE_AT_CALLS, scan.frame_size, false);
-}
-
-/* DWARF's call frame instructions and operations, and its numbers for the registers. */
-enum { ADVANCE_4 = 0x04, DEF_CFA = 0x0c, DEF_CFA_OFFSET = 0x0e, DEF_CFA_EXPRESSION = 0x0f, EXPRESSION = 0x10 };
-enum {
-    ADVANCE = 0x40,
-    OFFSET = 0x80,
-    RESTORE = 0xc0,
-    OP_DEREF = 0x06,
-    OP_BREG = 0x70,
-    RBP = 6,
-    RSP = 7,
-    RETURN_ADDRESS = 16
-};
-
-static void append_rule(struct buffer *out, const struct rule_row *before, const struct rule_row *row) {
-    if (row->rule == SIDECAR_RULE_INTERPRETER) {
-        /* The caller's stack pointer is at rbp - 8, the return address at rbp + 8, and the caller's rbp at rbp. */
-        BUFFER_APPEND(out, uint8_t, DEF_CFA_EXPRESSION, 3, OP_BREG + RBP, 0x78, OP_DEREF);
-        BUFFER_APPEND(out, uint8_t, EXPRESSION, RETURN_ADDRESS, 2, OP_BREG + RBP, WORD, EXPRESSION, RBP, 2,
-                      OP_BREG + RBP, 0);
-        return;
-    }
-    bool uses_rbp = row->rule == SIDECAR_RULE_FRAME_POINTER;
-    if (uses_rbp || before->rule == SIDECAR_RULE_FRAME_POINTER)
-        BUFFER_APPEND(out, uint8_t, DEF_CFA, uses_rbp ? RBP : RSP);
-    else
-        buffer_append_byte(out, DEF_CFA_OFFSET);
-    buffer_append_varint(out, uses_rbp ? 2 * WORD : row->size);
-    if (row->rule == SIDECAR_RULE_STACK && before->rule != SIDECAR_RULE_STACK)
-        buffer_append_byte(out, RESTORE | RBP);
-    else if (row->rule != SIDECAR_RULE_STACK && before->rule == SIDECAR_RULE_STACK)
-        BUFFER_APPEND(out, uint8_t, OFFSET | RBP, 2);
-}
-
-static void append_rows(struct buffer *out, const struct buffer *rows, bool has_optional) {
-    struct rule_row before = {0, WORD, SIDECAR_RULE_STACK, false};
-    for (size_t i = 0; i < rows->size / sizeof before; i++) {
-        const struct rule_row *row = (const struct rule_row *)rows->data + i;
-        if ((row->is_optional && !has_optional) || (row->rule == before.rule && row->size == before.size))
-            continue;
-        uint32_t distance = row->offset - before.offset;
-        buffer_append_byte(out, (uint8_t)(distance < ADVANCE ? ADVANCE | distance : ADVANCE_4));
-        buffer_append(out, &distance, distance < ADVANCE ? 0 : sizeof distance);
-        append_rule(out, &before, row);
-        before = *row;
-    }
-}
-
-enum { CIE_SIZE = 24, HEADER_SIZE = 20, HEADER_START = 0x3b031b01 /* version 1, and the encodings of what follows */ };
-
-/* .eh_frame, then .eh_frame_hdr, as they would lie after the code once that is padded to 8 bytes. */
-static void append_tables(struct buffer *out, const struct buffer *rows, uint64_t size, bool has_optional) {
-    int32_t code = (int32_t)((size + 7) & ~7ULL);
-    size_t start = out->size;
-    BUFFER_APPEND(out, uint32_t, CIE_SIZE - 4, 0);
-    BUFFER_APPEND(out, uint8_t, 1, 'z', 'R', 0, 1, 0x78, RETURN_ADDRESS, 1, 0x1b, DEF_CFA, RSP, WORD,
-                  OFFSET | RETURN_ADDRESS, 1, 0, 0);
-    BUFFER_APPEND(out, int32_t, 0, CIE_SIZE + 4, -(code + CIE_SIZE + 8), (int32_t)size);
-    buffer_append_byte(out, 0);
-    append_rows(out, rows, has_optional);
-    buffer_append(out, &(uint32_t){0}, -(out->size - start) % 4);
-    buffer_patch(out, start + CIE_SIZE, &(uint32_t){(uint32_t)(out->size - start - CIE_SIZE - 4)}, 4);
-    BUFFER_APPEND(out, uint32_t, 0);
-    int32_t frame = (int32_t)(out->size - start);
-    BUFFER_APPEND(out, int32_t, HEADER_START, -(frame + 4), 1, -(code + frame), CIE_SIZE - frame);
-}
-
-void eh_frame_append_record(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room,
-                            uint64_t date) {
-    size_t count = rows->size / sizeof(struct rule_row);
-    if (!count)
-        return;
-    size_t offset = record_begin(out, JIT_CODE_UNWINDING_INFO, date), fields = out->size;
-    struct jitdump_unwinding_info info = {0, HEADER_SIZE, 0};
-    buffer_append(out, &info, sizeof info);
-    size_t start = out->size;
-    for (int attempt = 0; attempt < 2 && out->size == start; attempt++) {
-        append_tables(out, rows, size, !attempt);
-        out->size = out->size - start <= room ? out->size : start;
-    }
-    info.mapped_size = out->size - start;
-    if (!info.mapped_size) {
-        /* With an empty header perf follows rbp, which is right only for code that keeps it. */
-        if (count < 3 || ((const struct rule_row *)rows->data)[2].rule != SIDECAR_RULE_FRAME_POINTER) {
-            out->size = offset;
-            return;
-        }
-        BUFFER_APPEND(out, uint32_t, HEADER_START, 0, 0, 0, 0);
-    }
-    info.unwinding_size = out->size - start;
-    buffer_patch(out, fields, &info, sizeof info);
-    record_end(out, offset, 0);
 }

@@ -1,4 +1,5 @@
-/* Frame rules from machine code, instructions from bytecode, and points. */
+/* Unwinding rules from machine code, instructions from bytecode, and points. */
+#include "agent/hotspot/eh_frame.h"
 #include "agent/hotspot/rules.h"
 #include "agent/watch/bytecode.h"
 #include "base/text.h"
