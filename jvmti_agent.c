@@ -12,6 +12,7 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "format/records.h"
 
@@ -36,9 +37,27 @@ uint64_t agent_files_now(const struct agent_files *files) {
         return __builtin_ia32_rdtsc();
 #endif
     }
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return clock_now();
+}
+
+const char *agent_files_folder(const struct agent_files *files) {
+    return files->folder;
+}
+
+const char *agent_files_dump_path(const struct agent_files *files) {
+    return files->by_id[AGENT_FILE_DUMP].path;
+}
+
+uint32_t agent_files_pid(const struct agent_files *files) {
+    return files->pid;
+}
+
+uint64_t agent_files_max_size(const struct agent_files *files) {
+    return files->max_size;
+}
+
+uint64_t agent_files_start_time(const struct agent_files *files) {
+    return files->start_time;
 }
 
 static const char *default_base(void) {
@@ -51,6 +70,13 @@ static const char *default_base(void) {
     return ".";
 }
 
+/* Fills in the pattern, and returns the folder's real path or NULL. */
+static char *make_unique_folder(char *pattern) {
+    if (!mkdtemp(pattern))
+        return NULL;
+    return realpath(pattern, NULL);
+}
+
 static bool make_folder(struct agent_files *files, const char *dir, struct error *error) {
     AUTO(buffer) struct buffer path = {0};
     buffer_printf(&path, "%s%s", dir ? dir : default_base(), dir ? "" : "/.debug/jit");
@@ -60,9 +86,11 @@ static bool make_folder(struct agent_files *files, const char *dir, struct error
     struct tm today;
     localtime_r(&(time_t){time(NULL)}, &today);
     buffer_printf(&path, "/java-jit-%04d%02d%02d.XXXXXXXX", today.tm_year + 1900, today.tm_mon + 1, today.tm_mday);
-    char *pattern = (char *)buffer_text(&path);
-    if (path.failed || !mkdtemp(pattern) || !(files->folder = realpath(pattern, NULL)))
-        return error_system(error, "cannot create a folder in %.*s", (int)parent_length, pattern);
+    buffer_append_byte(&path, 0);
+    if (!path.failed)
+        files->folder = make_unique_folder((char *)path.data);
+    if (!files->folder)
+        return error_system(error, "cannot create a folder in %.*s", (int)parent_length, buffer_text(&path));
     return true;
 }
 
@@ -90,6 +118,14 @@ static bool create_file(struct agent_files *files, enum agent_file_id id, struct
     return agent_files_append(files, id, parts, is_dump ? 1 : 2, error) == APPEND_WRITTEN;
 }
 
+static bool create_files(struct agent_files *files, const char *dir, struct error *error) {
+    if (!make_folder(files, dir, error))
+        return false;
+    if (!create_file(files, AGENT_FILE_DUMP, error))
+        return false;
+    return create_file(files, AGENT_FILE_SIDECAR, error);
+}
+
 bool agent_files_init(struct agent_files *files, const char *dir, uint64_t max_size, struct error *error) {
     /* The limit is checked here and not left to the kernel: until HotSpot has set up its handlers, SIGXFSZ kills. */
     struct rlimit file_limit = {RLIM_INFINITY, RLIM_INFINITY};
@@ -104,8 +140,7 @@ bool agent_files_init(struct agent_files *files, const char *dir, uint64_t max_s
     for (size_t i = 0; i < AGENT_FILE_COUNT; i++)
         files->by_id[i].fd = -1;
     files->start_time = agent_files_now(files);
-    if (make_folder(files, dir, error) && create_file(files, AGENT_FILE_DUMP, error) &&
-        create_file(files, AGENT_FILE_SIDECAR, error))
+    if (create_files(files, dir, error))
         return true;
     for (size_t i = 0; i < AGENT_FILE_COUNT; i++)
         if (files->by_id[i].path)
@@ -138,13 +173,17 @@ static bool claim_shared_file(int fd, const char *path, struct error *error) {
     struct stat status;
     if (fd < 0 && errno == ELOOP)
         return error_set(error, "%s is a link", path);
-    if (fd < 0 || fstat(fd, &status))
+    if (fd < 0)
+        return error_system(error, "cannot open %s", path);
+    if (fstat(fd, &status))
         return error_system(error, "cannot open %s", path);
     if (!S_ISREG(status.st_mode) || status.st_nlink != 1)
         return error_set(error, "%s is a link or a special file", path);
     if (status.st_uid != geteuid())
         return error_set(error, "%s belongs to another user", path);
-    return !ftruncate(fd, 0) || error_system(error, "cannot empty %s", path);
+    if (ftruncate(fd, 0))
+        return error_system(error, "cannot empty %s", path);
+    return true;
 }
 
 bool agent_files_open_perfmap(struct agent_files *files, struct error *error) {
@@ -178,6 +217,15 @@ static bool is_within_limits(const struct agent_files *files, const struct agent
     return false;
 }
 
+/* A torn record is harmless only as the last one, so if it cannot be cut off the file is closed, and this is false. */
+static bool remove_torn_record(struct agent_file *file) {
+    if (!ftruncate(file->fd, (off_t)file->size))
+        return true;
+    close(file->fd);
+    file->fd = -1;
+    return false;
+}
+
 static enum append_result append(struct agent_files *files, struct agent_file *file, const struct iovec *parts,
                                  int count, struct error *error) {
     if (file->fd < 0)
@@ -196,11 +244,9 @@ static enum append_result append(struct agent_files *files, struct agent_file *f
         return APPEND_WRITTEN;
     }
     error_format(error, written < 0 ? errno : ENOSPC, "cannot write to %s", file->path);
-    if (written > 0 && ftruncate(file->fd, (off_t)file->size)) {
-        /* A torn record is harmless only as the last one. */
-        close(file->fd);
-        file->fd = -1;
-        return APPEND_LIMIT;
+    if (written > 0) {
+        if (!remove_torn_record(file))
+            return APPEND_LIMIT;
     }
     return error->system_code == EFBIG ? APPEND_LIMIT : APPEND_FAILED;
 }
@@ -225,7 +271,8 @@ enum append_result agent_files_append_extra(struct agent_files *files, const str
     }
     struct iovec part = {records->data, records->size};
     enum append_result result = append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, error);
-    files->extra_size += result == APPEND_WRITTEN ? records->size : 0;
+    if (result == APPEND_WRITTEN)
+        files->extra_size += records->size;
     return result;
 }
 
@@ -263,9 +310,11 @@ void agent_files_end_gap(struct agent_files *files) {
     size_t offset = record_begin(&record, SIDECAR_GAP, agent_files_now(files));
     buffer_append_varint(&record, files->state.stop_time);
     record_end(&record, offset, 0);
+    if (record.failed)
+        return;
     struct iovec part = {record.data, record.size};
     struct error ignored; /* the gap then stays open */
-    if (!record.failed && append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, &ignored) == APPEND_WRITTEN)
+    if (append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, &ignored) == APPEND_WRITTEN)
         store_state(files, (struct sidecar_state){0});
 }
 

@@ -26,6 +26,7 @@ struct agent_file {
     char *path;
 };
 
+/* The members are private. */
 struct agent_files {
     pthread_mutex_t lock; /* never held across a call into the JVM */
     struct agent_file by_id[AGENT_FILE_COUNT];
@@ -33,7 +34,7 @@ struct agent_files {
     void *marker;
     uint64_t max_size;      /* of all files together */
     uint64_t max_file_size; /* RLIMIT_FSIZE */
-    uint64_t start_time;    /* the earliest date that a record may carry */
+    uint64_t start_time;
     uint64_t extra_size;
     struct sidecar_state state;
     uint32_t pid;
@@ -50,6 +51,13 @@ bool agent_files_map_marker(struct agent_files *files, struct error *error);
 
 /* Opens /tmp/perf-PID.map, empty, unless it is a link or another user's. */
 bool agent_files_open_perfmap(struct agent_files *files, struct error *error);
+
+/* These do not change once the marker is mapped. */
+const char *agent_files_folder(const struct agent_files *files);
+const char *agent_files_dump_path(const struct agent_files *files);
+uint32_t agent_files_pid(const struct agent_files *files);
+uint64_t agent_files_max_size(const struct agent_files *files);
+uint64_t agent_files_start_time(const struct agent_files *files); /* the earliest date that a record may carry */
 
 /* The time, on the clock that the dump's header declares. */
 uint64_t agent_files_now(const struct agent_files *files);

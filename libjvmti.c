@@ -31,19 +31,27 @@ static jvmtiEnv *connect_to_jvm(JavaVM *vm) {
     return NULL;
 }
 
-/* Switches on what `unwind` and `interpreter` ask for. True if the method table is new. */
-static bool prepare_stacks(struct agent *agent, const struct agent_options *options) {
+static void warn_of_unknown_jvm(const char *loss) {
+    log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s", loss);
+}
+
+/* Switches on what `unwind` and `interpreter` ask for. */
+static void prepare_stacks(struct agent *agent, const struct agent_options *options) {
     if (!options->unwind && !options->interpreter)
-        return false;
-    bool was_on = agent->method_table.is_on;
-    if (!rules_are_supported)
+        return;
+    if (!rules_are_supported) {
         log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
-    else if ((options->unwind && !code_log_keep_unwinding(&agent->code, &agent->vm)) ||
-             (!was_on && !method_table_init(&agent->method_table, &agent->code, &agent->vm)))
-        log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s",
-                 options->unwind && !agent->code.unwinds ? "\"unwind\" and \"interpreter\""
-                                                         : "names for interpreted frames");
-    return !was_on && agent->method_table.is_on;
+        return;
+    }
+    if (options->unwind) {
+        if (!code_log_keep_rules(&agent->code)) {
+            warn_of_unknown_jvm("\"unwind\" and \"interpreter\"");
+            return;
+        }
+    }
+    method_table_switch_on(&agent->method_table);
+    if (!method_table_is_on(&agent->method_table))
+        warn_of_unknown_jvm("names for interpreted frames");
 }
 
 static void write_facts(struct agent *agent) {
@@ -79,6 +87,19 @@ static void stop(struct agent *agent, JNIEnv *jni) {
     free(agent);
 }
 
+/* An agent with nothing but its files, or NULL. */
+static struct agent *allocate_agent(const struct agent_options *options, struct error *error) {
+    struct agent *agent = calloc(1, sizeof *agent);
+    if (!agent) {
+        *error = (struct error){ENOMEM, "out of memory"};
+        return NULL;
+    }
+    if (agent_files_init(&agent->files, options->dir, options->max_size, error))
+        return agent;
+    free(agent);
+    return NULL;
+}
+
 /* On success the agent owns the options, and they are left empty. */
 static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     jvmtiEnv *jvmti = connect_to_jvm(vm);
@@ -86,12 +107,11 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
         log_line("this JVM does not report its compiled code through JVMTI; the agent is off");
         return AGENT_REFUSED;
     }
-    struct error error = {ENOMEM, "out of memory"};
-    struct agent *agent = calloc(1, sizeof *agent);
-    if (!agent || !agent_files_init(&agent->files, options->dir, options->max_size, &error)) {
+    struct error error;
+    struct agent *agent = allocate_agent(options, &error);
+    if (!agent) {
         log_line("%s; the agent is off; name a folder with room with dir=PATH", error.text);
         (*jvmti)->DisposeEnvironment(jvmti);
-        free(agent);
         return AGENT_CANNOT_WRITE + error.system_code;
     }
     agent->java_vm = vm;
@@ -101,8 +121,9 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     bool has_marker = agent_files_map_marker(&agent->files, &error);
     vm_init(&agent->vm, jvmti);
     code_log_init(&agent->code, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
+    method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);
     if (!agent->options.quiet)
-        log_line("jitdump in %s", agent->files.by_id[AGENT_FILE_DUMP].path);
+        log_line("jitdump in %s", agent_files_dump_path(&agent->files));
     if (!has_marker)
         code_log_warn(&agent->code, &error,
                       "perf will not see the marker, nor find the dump; if the folder is "
@@ -130,16 +151,18 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options 
         buffer_append_text(&ignored, " dir=");
     if (options->jvm_names && !first->jvm_names)
         buffer_append_text(&ignored, " names=");
-    if (options->max_size && options->max_size != agent->files.max_size)
+    if (options->max_size && options->max_size != agent_files_max_size(&agent->files))
         buffer_append_text(&ignored, " maxsize=");
-    const char *path = agent->files.by_id[AGENT_FILE_DUMP].path;
-    if (agent->code.is_stopped)
+    const char *path = agent_files_dump_path(&agent->files);
+    if (code_log_is_stopped(&agent->code))
         log_line("the agent has stopped writing to %s; detach it, then attach again", path);
     else if (ignored.size)
         log_line("the agent is already running, with its jitdump in %s; ignored:%s", path, buffer_text(&ignored));
     if (options->perfmap)
         code_log_keep_perfmap(&agent->code);
-    if (prepare_stacks(agent, options) && jni)
+    bool had_method_table = method_table_is_on(&agent->method_table);
+    prepare_stacks(agent, options);
+    if (jni && !had_method_table)
         callbacks_start_method_table(agent, jni, agent_files_now(&agent->files));
     if (options->perfmap || options->unwind)
         code_log_replay(&agent->code);

@@ -12,9 +12,10 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, con
     if (!agent || agent->jvmti != jvmti)
         return;
     bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
+    if (!method_table_is_on(&agent->method_table))
+        return;
     JNIEnv *jni;
-    if (!agent->method_table.is_on ||
-        (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
+    if ((*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
         return;
     if (has_recovered)
         method_table_add_loaded_classes(&agent->method_table, jni, agent_files_now(&agent->files));
@@ -28,7 +29,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthrea
 }
 
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
-    if (!agent->method_table.is_on)
+    if (!method_table_is_on(&agent->method_table))
         return;
     (*agent->jvmti)->SetEventNotificationMode(agent->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
     method_table_add_loaded_classes(&agent->method_table, jni, date);
@@ -54,7 +55,7 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread
 
 void callbacks_catch_up(struct agent *agent, JNIEnv *jni) {
     threads_write_all(&agent->files, agent->jvmti, jni, &agent->vm);
-    callbacks_start_method_table(agent, jni, agent->files.start_time);
+    callbacks_start_method_table(agent, jni, agent_files_start_time(&agent->files));
     code_log_replay(&agent->code);
 }
 
@@ -98,9 +99,11 @@ bool callbacks_listen(struct agent *agent) {
         .CompiledMethodUnload = on_method_unload,
         .DynamicCodeGenerated = on_stub,
     };
-    return !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) &&
-           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL) &&
-           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL) &&
-           !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL) &&
-           !code_log_listen(&agent->code, JVMTI_ENABLE);
+    if ((*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks))
+        return false;
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_THREAD_START};
+    for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
+        if ((*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL))
+            return false;
+    return code_log_listen(&agent->code, JVMTI_ENABLE) == JVMTI_ERROR_NONE;
 }

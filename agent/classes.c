@@ -2,22 +2,27 @@
 #include "agent/classes.h"
 
 #include "agent/jvmti_text.h"
+#include "agent/local_refs.h"
+#include "base/cleanup.h"
+
+static bool is_prepared(jvmtiEnv *jvmti, jclass class) {
+    jint status;
+    if ((*jvmti)->GetClassStatus(jvmti, class, &status))
+        return false;
+    return status & JVMTI_CLASS_STATUS_PREPARED;
+}
 
 void classes_for_each(jvmtiEnv *jvmti, JNIEnv *jni, classes_visitor *visit, void *argument) {
-    jint count = 0;
-    jclass *classes = NULL;
-    if ((*jni)->PushLocalFrame(jni, 16)) {
-        (*jni)->ExceptionClear(jni);
+    AUTO(local_refs) struct local_refs refs;
+    if (!local_refs_init(&refs, jni, 0))
         return;
-    }
-    (*jvmti)->GetLoadedClasses(jvmti, &count, &classes);
-    (*jni)->EnsureLocalCapacity(jni, count + 16); /* or -Xcheck:jni warns */
-    (*jni)->ExceptionClear(jni);
-    for (jint i = 0; classes && i < count; i++) {
-        jint status;
-        if (!(*jvmti)->GetClassStatus(jvmti, classes[i], &status) && status & JVMTI_CLASS_STATUS_PREPARED)
+    jint count;
+    jclass *classes;
+    if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes))
+        return;
+    local_refs_reserve(&refs, count);
+    for (jint i = 0; i < count; i++)
+        if (is_prepared(jvmti, classes[i]))
             visit(argument, jni, classes[i]);
-    }
     jvmti_free(jvmti, classes);
-    (*jni)->PopLocalFrame(jni, NULL);
 }

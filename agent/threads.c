@@ -1,19 +1,13 @@
 /* Thread names and ids. */
 #include "agent/threads.h"
 
-#include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "agent/hotspot/thread_ids.h"
 #include "agent/jvmti_text.h"
+#include "agent/local_refs.h"
 #include "base/cleanup.h"
 #include "format/records.h"
-
-/* JVMTI gives no kernel id for another thread. It is in java.lang.Thread.eetop->_osthread->_thread_id. */
-struct id_reader {
-    jfieldID native_thread;
-    struct vm_field os_thread, thread_id;
-    int memory;
-};
 
 uint32_t threads_current_id(void) {
     return (uint32_t)syscall(SYS_gettid);
@@ -47,41 +41,19 @@ void threads_write_current(struct agent_files *files, jvmtiEnv *jvmti, JNIEnv *j
     write_name(files, jvmti, jni, thread, threads_current_id());
 }
 
-/* The thread may end and be freed meanwhile, so its memory is read through the kernel, and the result counts only if
- * the thread is still there afterwards. 0 if it is not. */
-static uint32_t read_id(const struct id_reader *reader, JNIEnv *jni, jthread thread) {
-    jlong native = (*jni)->GetLongField(jni, thread, reader->native_thread);
-    uintptr_t os_thread;
-    uint32_t id;
-    bool is_read = native &&
-                   pread(reader->memory, &os_thread, sizeof os_thread, native + (off_t)reader->os_thread.offset) ==
-                       sizeof os_thread &&
-                   pread(reader->memory, &id, sizeof id, (off_t)(os_thread + reader->thread_id.offset)) == sizeof id;
-    return is_read && (*jni)->GetLongField(jni, thread, reader->native_thread) == native ? id : 0;
-}
-
 void threads_write_all(struct agent_files *files, jvmtiEnv *jvmti, JNIEnv *jni, const struct vm *vm) {
-    AUTO_CLOSE int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
-    struct id_reader reader = {NULL, vm_find_field(vm, "JavaThread", "_osthread"),
-                               vm_find_field(vm, "OSThread", "_thread_id"), memory};
-    if (!reader.os_thread.size)
-        reader.os_thread = vm_find_field(vm, "Thread", "_osthread"); /* JDK 23 and later */
-    if (!reader.os_thread.size || reader.thread_id.size != sizeof(uint32_t))
+    AUTO(thread_ids) struct thread_ids ids;
+    if (!thread_ids_init(&ids, vm, jni))
         return;
-    jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
-    reader.native_thread = class ? (*jni)->GetFieldID(jni, class, "eetop", "J") : NULL;
-    (*jni)->ExceptionClear(jni);
-    (*jni)->DeleteLocalRef(jni, class);
+    AUTO(local_refs) struct local_refs refs;
+    if (!local_refs_init(&refs, jni, 0))
+        return;
     jint count;
     jthread *threads;
-    if (!reader.native_thread || (*jni)->PushLocalFrame(jni, 16))
+    if ((*jvmti)->GetAllThreads(jvmti, &count, &threads))
         return;
-    if (!(*jvmti)->GetAllThreads(jvmti, &count, &threads)) {
-        (*jni)->EnsureLocalCapacity(jni, count + 16); /* or -Xcheck:jni warns */
-        (*jni)->ExceptionClear(jni);
-        for (jint i = 0; i < count; i++)
-            write_name(files, jvmti, jni, threads[i], read_id(&reader, jni, threads[i]));
-        jvmti_free(jvmti, threads);
-    }
-    (*jni)->PopLocalFrame(jni, NULL);
+    local_refs_reserve(&refs, count);
+    for (jint i = 0; i < count; i++)
+        write_name(files, jvmti, jni, threads[i], thread_ids_read(&ids, jni, threads[i]));
+    jvmti_free(jvmti, threads);
 }

@@ -3,34 +3,22 @@
 
 #include <stdatomic.h>
 
-#include "agent/code/lines.h"
-#include "agent/code/perfmap.h"
-#include "agent/hotspot/blobs.h"
+#include "agent/code/writer.h"
 
+/* The members are private. */
 struct code_log {
     jvmtiEnv *jvmti;
+    const struct vm *vm;
     struct agent_files *files;
-    bool jvm_names;
 
     pthread_mutex_t replay_lock; /* taken before `lock` */
     _Atomic pthread_t replaying_thread;
-    atomic_bool is_stopped;
 
     pthread_mutex_t lock; /* guards the rest; held across JVMTI look-ups, so never taken at a safepoint */
     struct method_cache methods;
     struct code_table table;
-    struct lines_writer lines;
-    struct perfmap perfmap;
-    struct definitions definitions;
-    struct buffer records, notes, symbol; /* for the dump, for the sidecar, and the name */
-    uint64_t first_unload_time;           /* of those that wait in `notes`, or 0 */
-    uint64_t last_index;
-    time_t last_replay;
-    struct blob_layout blobs;
-    struct buffer rules;
-    bool keeps_perfmap, unwinds;
-    bool has_missed_code; /* since the last replay began */
-    bool has_warned;
+    struct code_writer writer;
+    uint64_t last_recovery; /* the second in which it began */
 };
 
 void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct agent_files *files,
@@ -59,10 +47,16 @@ void code_log_note_coarse_code(struct code_log *log);
 void code_log_keep_perfmap(struct code_log *log);
 
 /* The same for the rules by which stacks are unwound. False if this JVM does not tell its frame sizes. */
-bool code_log_keep_unwinding(struct code_log *log, const struct vm *vm);
+bool code_log_keep_rules(struct code_log *log);
 
-/* Writes `notes` to the sidecar, after the definitions that they use. The caller holds `lock`. */
-bool code_log_write_notes(struct code_log *log);
+/* Whether this JVM tells where its methods and their bytecodes are, which the next function needs. */
+bool code_log_can_locate_methods(const struct code_log *log);
+
+/* Writes a record of the method table. The caller is in native code, and holds a reference to the methods' class. */
+void code_log_write_methods(struct code_log *log, const jmethodID *ids, size_t count, uint64_t date);
+
+/* Whether the files are full or closed, for good. */
+bool code_log_is_stopped(const struct code_log *log);
 
 /* Warns that the files are at fault, unless that has been done before. */
 void code_log_warn(struct code_log *log, const struct error *error, const char *consequence);

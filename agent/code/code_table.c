@@ -1,7 +1,12 @@
-/* Both maps are bounded by the size of the code cache, however much code has come and gone. */
+/* Keeps the live and the vacated ranges. Both are bounded by the size of the code cache, however much code has come
+ * and gone. */
 #include "agent/code/code_table.h"
 
 #include <stdlib.h>
+
+void code_table_init(struct code_table *table, struct method_cache *methods, uint64_t start_time) {
+    *table = (struct code_table){.methods = methods, .start_time = start_time};
+}
 
 static void destroy_code(struct code_table *table, struct code *code) {
     method_cache_release(table->methods, code->methods);
@@ -16,7 +21,7 @@ void code_table_deinit(struct code_table *table) {
     range_map_deinit(&table->vacated);
 }
 
-struct code *code_table_overlap(const struct code_table *table, uint64_t start, uint64_t size) {
+struct code *code_table_overlap(struct code_table *table, uint64_t start, uint64_t size) {
     const struct range *range = range_map_overlap(&table->live, start, start + size);
     return range ? range->value.pointer : NULL;
 }
@@ -24,7 +29,9 @@ struct code *code_table_overlap(const struct code_table *table, uint64_t start, 
 struct code *code_table_add(struct code_table *table, const struct code *code, uint64_t now) {
     uint64_t end = code->start + code->size;
     struct code *copy = malloc(sizeof *copy);
-    if (!copy || !range_map_put(&table->live, (struct range){code->start, end, {.pointer = copy}})) {
+    if (!copy)
+        return NULL;
+    if (!range_map_put(&table->live, (struct range){code->start, end, {.pointer = copy}})) {
         free(copy);
         return NULL;
     }

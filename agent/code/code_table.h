@@ -26,10 +26,12 @@ struct code_table {
     uint64_t start_time;
 };
 
+/* No code is dated before `start_time`. */
+void code_table_init(struct code_table *table, struct method_cache *methods, uint64_t start_time);
 void code_table_deinit(struct code_table *table);
 
 /* The first live code that shares an address with the range, or NULL. */
-struct code *code_table_overlap(const struct code_table *table, uint64_t start, uint64_t size);
+struct code *code_table_overlap(struct code_table *table, uint64_t start, uint64_t size);
 
 /* Adds and dates a copy of the code, whose range must be free. NULL if memory ran out. */
 struct code *code_table_add(struct code_table *table, const struct code *code, uint64_t now);

@@ -1,4 +1,6 @@
-/* HotSpot gives, for each pc, the stack of inlined methods and bytecode indexes, innermost first.
+/* Builds the debug-info and inlines records of a compiled method.
+ *
+ * HotSpot gives, for each pc, the stack of inlined methods and bytecode indexes, innermost first.
  *
  * A pc marks the end of its range: an address belongs to the first entry whose pc is at or after it. So a range
  * starts at the previous pc + 1, which gives a return address the line of its call. */
@@ -9,6 +11,7 @@
 #include "format/records.h"
 #include "format/sidecar.h"
 
+/* One method of such a stack. */
 struct inline_level {
     struct method *method; /* NULL if it could not be looked up */
     struct source_position position;
@@ -31,6 +34,11 @@ struct rows {
     size_t last_path_size;
 };
 
+void lines_writer_init(struct lines_writer *writer, struct method_cache *methods, struct definitions *definitions,
+                       struct buffer *dump, struct buffer *sidecar) {
+    *writer = (struct lines_writer){.methods = methods, .definitions = definitions, .dump = dump, .sidecar = sidecar};
+}
+
 void lines_writer_deinit(struct lines_writer *writer) {
     buffer_deinit(&writer->levels);
 }
@@ -44,7 +52,8 @@ static const jvmtiCompiledMethodLoadInlineRecord *find_scopes(const void *compil
 
 /* How many outer levels two entries have in common. */
 static size_t shared_depth(const PCStackInfo *a, const PCStackInfo *b) {
-    jint i = a->numstackframes - 1, j = b->numstackframes - 1;
+    jint i = a->numstackframes - 1;
+    jint j = b->numstackframes - 1;
     while (i >= 0 && j >= 0 && a->methods[i] == b->methods[j] && a->bcis[i] == b->bcis[j]) {
         i--;
         j--;
@@ -62,7 +71,8 @@ static bool has_inlined_methods(const jvmtiCompiledMethodLoadInlineRecord *scope
 /* Moves the scope to the entry, whose first `shared` levels need no look-up. False if no method or line changes. */
 static bool enter_scope(struct scope *scope, struct method_cache *methods, const PCStackInfo *entry, size_t shared) {
     size_t known = scope->depth;
-    size_t depth = scope->depth = (size_t)entry->numstackframes;
+    size_t depth = (size_t)entry->numstackframes;
+    scope->depth = depth;
     scope->kept = shared;
     for (size_t i = shared; i < depth; i++) {
         jmethodID id = entry->methods[depth - 1 - i];
@@ -72,8 +82,10 @@ static bool enter_scope(struct scope *scope, struct method_cache *methods, const
             level->method = method_cache_get(methods, id);
         struct source_position position =
             level->method ? method_position(level->method, entry->bcis[depth - 1 - i]) : (struct source_position){0};
-        scope->kept += scope->kept == i && !level->has_new_method && position.line == level->position.line &&
-                       position.path == level->position.path;
+        bool is_unchanged =
+            !level->has_new_method && position.line == level->position.line && position.path == level->position.path;
+        if (is_unchanged && scope->kept == i)
+            scope->kept++;
         level->position = position;
     }
     return scope->kept < depth || scope->kept < known;
@@ -92,7 +104,10 @@ static void append_level(struct lines_writer *writer, const struct inline_level 
         out->failed = true;
         return;
     }
-    buffer_append_varint(out, level->has_new_method ? definitions_number(writer->definitions, level->method) : 0);
+    uint32_t number = 0;
+    if (level->has_new_method)
+        number = definitions_number(writer->definitions, level->method);
+    buffer_append_varint(out, number);
     lines_append_position(out, level->method, level->position);
 }
 
@@ -169,7 +184,8 @@ static void write_ranges(struct lines_writer *writer, const struct compiled_code
     }
     /* What follows the last pc, such as the epilogue and the exception stubs, belongs to no inlined method. */
     if (scope.depth > 1 && scope.start < end) {
-        scope.depth = scope.kept = 1;
+        scope.depth = 1;
+        scope.kept = 1;
         append_scope(writer, &scope);
     }
 }

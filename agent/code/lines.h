@@ -17,6 +17,8 @@ struct compiled_code {
     const void *compile_info; /* as CompiledMethodLoad gives it; may be NULL */
 };
 
+void lines_writer_init(struct lines_writer *writer, struct method_cache *methods, struct definitions *definitions,
+                       struct buffer *dump, struct buffer *sidecar);
 void lines_writer_deinit(struct lines_writer *writer);
 
 /* Appends the code's debug-info record if any line is known, and its inlines record if any method is inlined. The

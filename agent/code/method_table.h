@@ -4,21 +4,29 @@
 
 #include "agent/code/code_log.h"
 
+/* The members are private. */
 struct method_table {
-    struct code_log *code;
+    jvmtiEnv *jvmti;
     const struct vm *vm;
-    struct vm_field const_method, code_size;
-    size_t const_method_size;
+    const struct agent_files *files;
+    struct code_log *code;
     atomic_bool is_on;
-    atomic_uint_least64_t scan_date;
     pthread_mutex_t lock; /* guards the rest */
     struct map classes;   /* to struct known_class, by the id of one of its methods */
     uint64_t last_check;
 };
 
-/* False if this JVM does not describe its methods as expected. Deinit is safe either way, and on a zeroed struct. */
-bool method_table_init(struct method_table *table, struct code_log *code, const struct vm *vm);
+/* It starts switched off, and then the functions that add and check do nothing. */
+void method_table_init(struct method_table *table, jvmtiEnv *jvmti, const struct vm *vm,
+                       const struct agent_files *files, struct code_log *code);
 void method_table_deinit(struct method_table *table, JNIEnv *jni);
+
+/* It stays off if this JVM does not describe its methods as expected. */
+void method_table_switch_on(struct method_table *table);
+
+static inline bool method_table_is_on(const struct method_table *table) {
+    return table->is_on;
+}
 
 void method_table_add_class(struct method_table *table, JNIEnv *jni, jclass class);
 void method_table_add_loaded_classes(struct method_table *table, JNIEnv *jni, uint64_t date);

@@ -9,12 +9,9 @@
 void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti, const struct vm *vm) {
     jvmtiCapabilities held = {0};
     (*jvmti)->GetCapabilities(jvmti, &held);
-    *cache = (struct method_cache){.jvmti = jvmti,
-                                   .batch = 1,
-                                   .reads_smap = held.can_get_source_debug_extension,
-                                   .vm = vm,
-                                   .const_method = vm_find_field(vm, "Method", "_constMethod"),
-                                   .constants = vm_find_field(vm, "ConstMethod", "_constants")};
+    *cache =
+        (struct method_cache){.jvmti = jvmti, .batch = 1, .reads_smap = held.can_get_source_debug_extension, .vm = vm};
+    method_layout_init(&cache->layout, vm);
 }
 
 void method_cache_deinit(struct method_cache *cache) {
@@ -30,12 +27,15 @@ static struct method_class *intern_class(struct method_cache *cache, const struc
     uint64_t key = hash_bytes(0, strings->data, strings->size) >> 1;
     struct method_class *class = map_get(&cache->classes, key).pointer;
     if (class) {
-        bool is_same = !strcmp(class->signature, (const char *)strings->data);
-        class->references += is_same;
-        return is_same ? class : NULL;
+        if (strcmp(class->signature, (const char *)strings->data) != 0)
+            return NULL;
+        class->references++;
+        return class;
     }
     class = malloc(sizeof *class + strings->size);
-    union map_value *slot = class ? map_insert(&cache->classes, key) : NULL;
+    if (!class)
+        return NULL;
+    union map_value *slot = map_insert(&cache->classes, key);
     if (!slot) {
         free(class);
         return NULL;
@@ -46,15 +46,19 @@ static struct method_class *intern_class(struct method_cache *cache, const struc
     class->smap_text = strchr(class->path, 0) + 1;
     if (*class->smap_text)
         smap_init(&class->smap, class->smap_text, class->signature);
-    return slot->pointer = class;
+    slot->pointer = class;
+    return class;
 }
 
 static struct method_class *acquire_class(struct method_cache *cache, jmethodID id) {
     jvmtiEnv *jvmti = cache->jvmti;
     jclass class; /* a local reference, which the JVM drops when the event ends */
-    AUTO(jvmti_text) struct jvmti_text signature = {jvmti, NULL}, source = {jvmti, NULL}, smap = {jvmti, NULL};
-    if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class) ||
-        (*jvmti)->GetClassSignature(jvmti, class, &signature.text, NULL))
+    if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class))
+        return NULL;
+    AUTO(jvmti_text) struct jvmti_text signature = {jvmti, NULL};
+    AUTO(jvmti_text) struct jvmti_text source = {jvmti, NULL};
+    AUTO(jvmti_text) struct jvmti_text smap = {jvmti, NULL};
+    if ((*jvmti)->GetClassSignature(jvmti, class, &signature.text, NULL))
         return NULL;
     (*jvmti)->GetSourceFileName(jvmti, class, &source.text);
     if (cache->reads_smap)
@@ -65,11 +69,14 @@ static struct method_class *acquire_class(struct method_cache *cache, jmethodID 
     java_append_source_path(strings, signature.text, source.text);
     buffer_append_byte(strings, 0);
     buffer_append_string(strings, smap.text ? smap.text : "");
-    return strings->failed ? NULL : intern_class(cache, strings);
+    if (strings->failed)
+        return NULL;
+    return intern_class(cache, strings);
 }
 
 static void release_class(struct method_cache *cache, struct method_class *class) {
-    if (!class || --class->references)
+    class->references--;
+    if (class->references)
         return;
     map_remove(&cache->classes, class->key);
     smap_deinit(&class->smap);
@@ -87,12 +94,15 @@ static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
     jvmtiLineNumberEntry *entries = NULL;
     (*jvmti)->GetLineNumberTable(jvmti, method->id, &count, &entries);
     free(method->lines);
-    method->lines = entries ? malloc((size_t)count * sizeof *method->lines) : NULL;
+    method->lines = NULL;
+    if (entries)
+        method->lines = malloc((size_t)count * sizeof *method->lines);
     method->line_count = method->lines ? (uint32_t)count : 0;
     bool is_sorted = true;
     for (uint32_t i = 0; i < method->line_count; i++) {
         method->lines[i] = (struct method_line){(uint16_t)entries[i].start_location, (uint16_t)entries[i].line_number};
-        is_sorted &= !i || entries[i - 1].start_location <= entries[i].start_location;
+        if (i && entries[i - 1].start_location > entries[i].start_location)
+            is_sorted = false;
     }
     if (!is_sorted)
         qsort(method->lines, method->line_count, sizeof *method->lines, compare_lines);
@@ -112,47 +122,80 @@ static void retire_witness(struct method_cache *cache, struct method *method) {
     method->pool = 0;
 }
 
-static struct method *create_method(struct method_cache *cache, jmethodID id) {
-    jvmtiEnv *jvmti = cache->jvmti;
-    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
-    if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
-        return NULL;
-    uintptr_t version = vm_method(cache->vm, id);
-    size_t name_size = strlen(name.text) + 1, descriptor_size = strlen(descriptor.text) + 1;
-    bool has_pool = version && cache->const_method.size && cache->constants.size;
-    uintptr_t pool =
-        has_pool ? (uintptr_t)vm_read((uintptr_t)vm_read(version, cache->const_method), cache->constants) : 0;
-    const struct method *witness = find_witness(cache, pool);
-    struct method_class *owner = witness ? witness->owner : acquire_class(cache, id);
-    if (witness)
-        owner->references++;
-    struct method *method = owner ? malloc(sizeof *method + name_size + descriptor_size) : NULL;
-    union map_value *slot = method ? map_insert(&cache->methods, (uintptr_t)id) : NULL;
-    if (!slot) {
-        release_class(cache, owner);
-        free(method);
-        return NULL;
-    }
-    *method = (struct method){.id = id, .version = version, .owner = owner, .descriptor_offset = (uint32_t)name_size};
-    memcpy(method->name, name.text, name_size);
-    memcpy(method->name + name_size, descriptor.text, descriptor_size);
-    fetch_lines(jvmti, method);
-    union map_value *vacancy = pool && !witness ? map_insert(&cache->witnesses, pool) : NULL;
-    if (vacancy) {
-        vacancy->pointer = method;
-        method->pool = pool;
-    }
-    return slot->pointer = method;
+static void appoint_witness(struct method_cache *cache, struct method *method, uintptr_t pool) {
+    union map_value *slot = map_insert(&cache->witnesses, pool);
+    if (!slot)
+        return;
+    slot->pointer = method;
+    method->pool = pool;
 }
 
-static void release_method(struct method_cache *cache, struct method *method) {
-    if (--method->references)
-        return;
+/* Gives a new method its class. False if the JVM gives no answer or memory ran out. */
+static bool find_owner(struct method_cache *cache, struct method *method) {
+    uintptr_t pool = method->version ? method_layout_pool(&cache->layout, method->version) : 0;
+    const struct method *witness = find_witness(cache, pool);
+    if (witness) {
+        method->owner = witness->owner;
+        method->owner->references++;
+        return true;
+    }
+    method->owner = acquire_class(cache, method->id);
+    if (!method->owner)
+        return false;
+    if (pool)
+        appoint_witness(cache, method, pool);
+    return true;
+}
+
+/* With its names and version only. */
+static struct method *allocate_method(const struct method_cache *cache, jmethodID id) {
+    jvmtiEnv *jvmti = cache->jvmti;
+    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL};
+    AUTO(jvmti_text) struct jvmti_text descriptor = {jvmti, NULL};
+    if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
+        return NULL;
+    size_t name_size = strlen(name.text) + 1;
+    size_t descriptor_size = strlen(descriptor.text) + 1;
+    struct method *method = malloc(sizeof *method + name_size + descriptor_size);
+    if (!method)
+        return NULL;
+    *method = (struct method){.id = id, .version = vm_method(cache->vm, id), .descriptor_offset = (uint32_t)name_size};
+    memcpy(method->name, name.text, name_size);
+    memcpy(method->name + name_size, descriptor.text, descriptor_size);
+    return method;
+}
+
+static void destroy_method(struct method_cache *cache, struct method *method) {
     retire_witness(cache, method);
-    map_remove(&cache->methods, (uintptr_t)method->id);
     release_class(cache, method->owner);
     free(method->lines);
     free(method);
+}
+
+static struct method *create_method(struct method_cache *cache, jmethodID id) {
+    struct method *method = allocate_method(cache, id);
+    if (!method)
+        return NULL;
+    if (!find_owner(cache, method)) {
+        free(method);
+        return NULL;
+    }
+    union map_value *slot = map_insert(&cache->methods, (uintptr_t)id);
+    if (!slot) {
+        destroy_method(cache, method);
+        return NULL;
+    }
+    slot->pointer = method;
+    fetch_lines(cache->jvmti, method);
+    return method;
+}
+
+static void release_method(struct method_cache *cache, struct method *method) {
+    method->references--;
+    if (method->references)
+        return;
+    map_remove(&cache->methods, (uintptr_t)method->id);
+    destroy_method(cache, method);
 }
 
 /* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. Where the
@@ -166,7 +209,8 @@ static void refresh(struct method_cache *cache, struct method *method) {
     fetch_lines(cache->jvmti, method);
     struct method_class *owner = acquire_class(cache, method->id);
     if (owner) {
-        method->number = owner == method->owner ? method->number : 0;
+        if (owner != method->owner)
+            method->number = 0;
         release_class(cache, method->owner);
         method->owner = owner;
     }
@@ -177,11 +221,15 @@ struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
     struct method *method = map_get(&cache->methods, (uintptr_t)id).pointer;
     if (method && method->batch == cache->batch)
         return method;
-    if (!id || !buffer_reserve(&cache->used, sizeof(struct method *)))
+    if (!id)
+        return NULL;
+    if (!buffer_reserve(&cache->used, sizeof(struct method *)))
         return NULL;
     if (method)
         refresh(cache, method);
-    else if (!(method = create_method(cache, id)))
+    else
+        method = create_method(cache, id);
+    if (!method)
         return NULL;
     buffer_append(&cache->used, &method, sizeof(struct method *));
     method->references++;
@@ -210,6 +258,14 @@ void method_cache_release(struct method_cache *cache, struct method_set *set) {
     for (size_t i = 0; set && i < set->count; i++)
         release_method(cache, set->methods[i]);
     free(set);
+}
+
+bool method_cache_has_bytecodes(const struct method_cache *cache) {
+    return method_layout_has_bytecodes(&cache->layout);
+}
+
+struct method_bytecodes method_cache_bytecodes(const struct method_cache *cache, const struct method *method) {
+    return method_layout_bytecodes(&cache->layout, method->version);
 }
 
 struct source_position method_position(const struct method *method, jlocation bytecode_index) {

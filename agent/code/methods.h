@@ -4,7 +4,7 @@
 #include <jvmti.h>
 
 #include "agent/code/smap.h"
-#include "agent/hotspot/vm.h"
+#include "agent/hotspot/method_layout.h"
 #include "base/map.h"
 
 /* What the methods of a class share. Classes with the same name, source file and SMAP share one of these. */
@@ -47,7 +47,7 @@ struct method_cache {
     struct map methods;   /* by jmethodID */
     struct map classes;   /* by key */
     struct map witnesses; /* a cached method of each class, by HotSpot's ConstantPool */
-    struct vm_field const_method, constants;
+    struct method_layout layout;
     struct buffer used; /* struct method *, in this batch */
     struct buffer scratch;
     uint64_t batch;
@@ -71,6 +71,14 @@ struct method *method_cache_get(struct method_cache *cache, jmethodID id);
 /* Ends the batch. Its methods stay cached until the set, which may be NULL, is released. */
 struct method_set *method_cache_end_batch(struct method_cache *cache);
 void method_cache_release(struct method_cache *cache, struct method_set *set);
+
+/* Whether this JVM tells where bytecodes are. Any thread may ask. */
+bool method_cache_has_bytecodes(const struct method_cache *cache);
+
+/* The method must have a version, its class must be pinned by a reference, and the caller must be in native code: a
+ * Method that a redefinition has just replaced is freed only by a later collection, and even then its memory stays
+ * mapped while its class loader lives. */
+struct method_bytecodes method_cache_bytecodes(const struct method_cache *cache, const struct method *method);
 
 /* Index -1, the method's entry, gives its first line. */
 struct source_position method_position(const struct method *method, jlocation bytecode_index);

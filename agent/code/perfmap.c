@@ -1,4 +1,4 @@
-/* A line is "START SIZE NAME", with both numbers in hexadecimal. */
+/* Writes the perf map's lines. Each is "START SIZE NAME", with both numbers in hexadecimal. */
 #include "agent/code/perfmap.h"
 
 #include <inttypes.h>
@@ -15,9 +15,11 @@ void perfmap_deinit(struct perfmap *map) {
 enum append_result perfmap_add(struct perfmap *map, struct agent_files *files, const struct code *code,
                                const char *symbol, struct error *error) {
     uint64_t end = code->start + code->size;
-    for (const struct range *old; (old = range_map_overlap(&map->lines, code->start, end));) {
+    const struct range *old = range_map_overlap(&map->lines, code->start, end);
+    while (old) {
         agent_files_overwrite(files, AGENT_FILE_PERFMAP, old->value.number, STRUCK_OUT, strlen(STRUCK_OUT));
         range_map_erase(&map->lines, old->start, old->end);
+        old = range_map_overlap(&map->lines, code->start, end);
     }
     buffer_clear(&map->text);
     buffer_printf(&map->text, LINE_FORMAT, code->start, code->size, symbol);

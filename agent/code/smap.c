@@ -56,11 +56,24 @@ static bool take_mark(char **at, char mark) {
     return true;
 }
 
+/* False only if the mark is there, and no number follows it. */
+static bool take_optional_number(char **at, char mark, uint32_t *number) {
+    if (!take_mark(at, mark))
+        return true;
+    return take_number(at, number);
+}
+
 /* "ID NAME", or "+ ID NAME" with a path on the next line. */
 static void parse_file(struct parser *parser, char *at) {
-    const char *path = take_mark(&at, '+') ? next_line(parser) : NULL;
+    const char *path = NULL;
+    if (take_mark(&at, '+'))
+        path = next_line(parser);
     uint32_t id;
-    union map_value *offset = take_number(&at, &id) && *at ? map_insert(&parser->path_offsets, id) : NULL;
+    if (!take_number(&at, &id))
+        return;
+    if (!*at)
+        return;
+    union map_value *offset = map_insert(&parser->path_offsets, id);
     if (!offset)
         return;
     struct buffer *paths = &parser->smap->paths;
@@ -77,10 +90,19 @@ static void parse_file(struct parser *parser, char *at) {
 /* "INPUT[#FILE][,COUNT]:OUTPUT[,STEP]" */
 static void parse_span(struct parser *parser, char *at) {
     struct smap_span span = {.count = 1, .step = 1, .file_id = parser->file_id};
-    bool is_valid = take_number(&at, &span.input_start) && (!take_mark(&at, '#') || take_number(&at, &span.file_id)) &&
-                    (!take_mark(&at, ',') || take_number(&at, &span.count)) && take_mark(&at, ':') &&
-                    take_number(&at, &span.output_start) && (!take_mark(&at, ',') || take_number(&at, &span.step));
-    if (!is_valid || *at)
+    if (!take_number(&at, &span.input_start))
+        return;
+    if (!take_optional_number(&at, '#', &span.file_id))
+        return;
+    if (!take_optional_number(&at, ',', &span.count))
+        return;
+    if (!take_mark(&at, ':'))
+        return;
+    if (!take_number(&at, &span.output_start))
+        return;
+    if (!take_optional_number(&at, ',', &span.step))
+        return;
+    if (*at)
         return;
     parser->file_id = span.file_id;
     buffer_append(&parser->smap->spans, &span, sizeof span);
@@ -89,7 +111,7 @@ static void parse_span(struct parser *parser, char *at) {
 static void parse_stratum(struct parser *parser, const char *stratum) {
     bool is_inside = false;
     char section = 0;
-    for (char *line; (line = next_line(parser));) {
+    for (char *line = next_line(parser); line; line = next_line(parser)) {
         if (*line == '*') {
             section = line[1];
             if (section == 'S')

@@ -1,7 +1,13 @@
-/* A code heap has a byte for each segment, which says how many segments to step back towards the block's start. */
+/* Looks up an address in the code heaps.
+ *
+ * A heap has a byte for each segment, which says how many segments to step back towards the block's start. */
 #include "agent/hotspot/blobs.h"
 
-enum { FREE_SEGMENT = 0xff };
+#include <string.h>
+
+#include "base/cleanup.h"
+
+enum { FREE_SEGMENT = 0xff, SMALLEST_BLOB_HEADER = 80 };
 
 bool blob_layout_init(struct blob_layout *layout, const struct vm *vm) {
     *layout = (struct blob_layout){
@@ -26,23 +32,35 @@ bool blob_layout_init(struct blob_layout *layout, const struct vm *vm) {
            layout->block_header_size;
 }
 
-static bool find_in_heap(const struct blob_layout *layout, uintptr_t heap, uint64_t address, struct blob *blob) {
-    uintptr_t low = heap ? (uintptr_t)vm_read(heap + layout->memory.offset, layout->low) : 0;
-    if (!heap || address < low || address >= (uintptr_t)vm_read(heap + layout->memory.offset, layout->high))
-        return false;
+/* The start of the block that holds the address, or 0. */
+static uintptr_t find_block(const struct blob_layout *layout, uintptr_t heap, uint64_t address) {
+    uintptr_t low = (uintptr_t)vm_read(heap + layout->memory.offset, layout->low);
+    uintptr_t high = (uintptr_t)vm_read(heap + layout->memory.offset, layout->high);
+    if (address < low || address >= high)
+        return 0;
     const volatile uint8_t *steps = (const uint8_t *)vm_read(heap + layout->segments.offset, layout->low);
     intptr_t shift = vm_read(heap, layout->segment_shift);
     size_t segment = (address - low) >> shift;
-    for (uint8_t step; (step = steps[segment]); segment -= step)
+    for (uint8_t step = steps[segment]; step; step = steps[segment]) {
         if (step == FREE_SEGMENT || step > segment)
-            return false;
-    uintptr_t block = low + (segment << shift), header = block + layout->block_header_size;
+            return 0;
+        segment -= step;
+    }
+    return low + (segment << shift);
+}
+
+static bool find_in_heap(const struct blob_layout *layout, uintptr_t heap, uint64_t address, struct blob *blob) {
+    uintptr_t block = heap ? find_block(layout, heap, address) : 0;
+    if (!block)
+        return false;
+    uintptr_t header = block + layout->block_header_size;
     if (address < header + layout->frame_size.offset + layout->frame_size.size ||
         address >= header + (uintptr_t)vm_read(header, layout->size))
         return false;
     intptr_t words = vm_read(header, layout->frame_size);
-    *blob = (struct blob){words > 0 ? (uint64_t)words * sizeof(void *) : 0,
-                          block + ((uintptr_t)vm_read(block, layout->block_length) << shift)};
+    uintptr_t block_size = (uintptr_t)vm_read(block, layout->block_length) << vm_read(heap, layout->segment_shift);
+    blob->frame_size = words > 0 ? (uint64_t)words * sizeof(void *) : 0;
+    blob->idle_end = block + block_size + SMALLEST_BLOB_HEADER;
     return true;
 }
 
@@ -52,6 +70,22 @@ bool blob_find(const struct blob_layout *layout, uint64_t address, struct blob *
     uintptr_t heaps = (uintptr_t)vm_read(0, layout->heaps);
     for (intptr_t i = 0; heaps && i < vm_read(heaps, layout->heap_count); i++)
         if (find_in_heap(layout, ((const uintptr_t *)vm_read(heaps, layout->heap_list))[i], address, blob))
+            return true;
+    return false;
+}
+
+bool blob_is_temporary(const char *name) {
+    static const char *const names[] = {
+        "C1 temporary CodeBuffer",
+        "Compile::scratch_buffer",
+        "Compile::Fill_buffer",
+        "JVMCI temporary CodeBuffer",
+        "JVMCI Compiler CodeBuffer",
+        "Signature Handler Temp Buffer",
+        "adapters",
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        if (!strcmp(name, names[i]))
             return true;
     return false;
 }

@@ -1,4 +1,4 @@
-/* Finds the CodeBlob around a piece of code, for its frame size. */
+/* What HotSpot's CodeBlobs tell of the code in them. */
 #pragma once
 
 #include "agent/hotspot/vm.h"
@@ -12,7 +12,7 @@ struct blob_layout {
 
 struct blob {
     uint64_t frame_size; /* in bytes, with the return address; 0 if it states none */
-    uint64_t end;        /* of the memory that it occupies */
+    uint64_t idle_end;   /* no other blob's code begins before this */
 };
 
 /* False if this JVM does not describe its code cache as expected. */
@@ -21,3 +21,7 @@ bool blob_layout_init(struct blob_layout *layout, const struct vm *vm);
 /* The code must be that of an event under way, so that it cannot be freed. Only the code cache's committed memory is
  * read. False if the code is not there. */
 bool blob_find(const struct blob_layout *layout, uint64_t address, struct blob *blob);
+
+/* Whether GenerateEvents reports a blob of this name though nothing runs in it: code is assembled there, then copied.
+ */
+bool blob_is_temporary(const char *name);

@@ -1,4 +1,6 @@
-/* libjvm.so exports each table with the offsets of its entries' members, so no layout is assumed here. */
+/* Searches the VMStructs tables.
+ *
+ * libjvm.so exports each table with the offsets of its entries' members, so no layout is assumed here. */
 #include "agent/hotspot/vm.h"
 
 #include <dlfcn.h>
@@ -8,8 +10,9 @@ void vm_init(struct vm *vm, jvmtiEnv *jvmti) {
     jint version = JVMTI_VERSION_MASK_MAJOR;
     (*jvmti)->GetVersionNumber(jvmti, &version);
     Dl_info owner;
-    bool is_found = dladdr((void *)(*jvmti)->GetMethodName, &owner);
-    vm->library = is_found ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    vm->library = NULL;
+    if (dladdr((void *)(*jvmti)->GetMethodName, &owner))
+        vm->library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     if (vm->library)
         dlclose(vm->library); /* the JVM's own reference keeps it */
     jint release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR; /* 1 for JDK 8 */
@@ -58,8 +61,10 @@ struct vm_field vm_find_field(const struct vm *vm, const char *type, const char 
 
 int vm_flag(const struct vm *vm, const char *name) {
     const char *type = vm_type_size(vm, "JVMFlag") ? "JVMFlag" : "Flag"; /* JDK 8 */
-    struct vm_field flags = vm_find_field(vm, type, "flags"), count = vm_find_field(vm, type, "numFlags");
-    struct vm_field flag_name = vm_find_field(vm, type, "_name"), value = vm_find_field(vm, type, "_addr");
+    struct vm_field flags = vm_find_field(vm, type, "flags");
+    struct vm_field count = vm_find_field(vm, type, "numFlags");
+    struct vm_field flag_name = vm_find_field(vm, type, "_name");
+    struct vm_field value = vm_find_field(vm, type, "_addr");
     size_t size = vm_type_size(vm, type);
     if (!flags.size || !count.size || !flag_name.size || !value.size || !size)
         return -1;

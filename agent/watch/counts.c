@@ -92,11 +92,14 @@ static bool replace_file(const char *path, const char *temporary, const struct b
 }
 
 void counts_write(struct counts *counts, const struct agent_files *files) {
-    AUTO(buffer) struct buffer json = {0}, path = {0}, temporary = {0};
-    buffer_printf(&path, "%s/counts-%" PRIu32 ".json", files->folder, files->pid);
+    AUTO(buffer) struct buffer json = {0};
+    AUTO(buffer) struct buffer path = {0};
+    AUTO(buffer) struct buffer temporary = {0};
+    uint32_t pid = agent_files_pid(files);
+    buffer_printf(&path, "%s/counts-%" PRIu32 ".json", agent_files_folder(files), pid);
     buffer_printf(&temporary, "%s.tmp", buffer_text(&path));
     SCOPE_LOCK(&counts->lock);
-    append_json(&json, counts, files->pid);
+    append_json(&json, counts, pid);
     struct error error;
     if (!replace_file(buffer_text(&path), buffer_text(&temporary), &json, &error))
         log_line("%s", error.text);

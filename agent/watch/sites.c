@@ -17,9 +17,10 @@ void sites_init(struct sites *sites, jvmtiEnv *jvmti, const struct vm *vm, const
                             .vm = vm,
                             .options = options,
                             .native_hook = native_hook,
-                            .intrinsic_id = vm_find_field(vm, "Method", "_intrinsic_id"),
+
                             .has_seen_all_binds = !is_attach,
                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    method_layout_init(&sites->layout, vm);
     counts_init(&sites->counts);
 }
 
@@ -105,18 +106,24 @@ static void mark_inexact(struct sites *sites, struct counter *counter, const cha
     sites->has_warned_of_inexact = true;
 }
 
+/* Where HotSpot cannot be asked, any method of the JDK may be one. */
+static bool may_be_intrinsic(const struct sites *sites, jmethodID id, const char *class_name) {
+    uintptr_t method = vm_method(sites->vm, id);
+    if (method && method_layout_has_intrinsics(&sites->layout))
+        return method_layout_is_intrinsic(&sites->layout, method);
+    return text_matches("java.*", class_name) || text_matches("jdk.*", class_name);
+}
+
 static struct counter *make_counter(struct sites *sites, jclass class, jmethodID id) {
     jvmtiEnv *jvmti = sites->jvmti;
-    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
+    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL};
+    AUTO(jvmti_text) struct jvmti_text descriptor = {jvmti, NULL};
     AUTO(buffer) struct buffer class_name = {0};
     describe_class(&class_name, jvmti, class);
     if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
         return NULL;
     struct counter *counter = counts_add(&sites->counts, buffer_text(&class_name), name.text, descriptor.text);
-    /* Where HotSpot cannot be asked, any method of the JDK may be an intrinsic. */
-    uintptr_t method = sites->intrinsic_id.size ? vm_method(sites->vm, id) : 0;
-    if (method ? vm_read(method, sites->intrinsic_id) != 0
-               : text_matches("java.*", buffer_text(&class_name)) || text_matches("jdk.*", buffer_text(&class_name)))
+    if (may_be_intrinsic(sites, id, buffer_text(&class_name)))
         mark_inexact(sites, counter, "the JVM may replace its calls with an intrinsic");
     return counter;
 }

@@ -1,7 +1,7 @@
 /* The methods that count= and the points choose, and the breakpoints in them. Any thread may call these. */
 #pragma once
 
-#include "agent/hotspot/vm.h"
+#include "agent/hotspot/method_layout.h"
 #include "agent/watch/counts.h"
 #include "agent/watch/natives.h"
 #include "format/agent_options.h"
@@ -33,7 +33,7 @@ struct sites {
     const struct vm *vm;
     const struct agent_options *options;
     natives_hook *native_hook;
-    struct vm_field intrinsic_id;
+    struct method_layout layout;
     bool has_seen_all_binds; /* the agent was there from the start */
     struct counts counts;
     pthread_mutex_t lock; /* guards the rest; not held across a call into the JVM */

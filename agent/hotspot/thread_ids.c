@@ -1,0 +1,51 @@
+/* Follows java.lang.Thread.eetop->_osthread->_thread_id. */
+#include "agent/hotspot/thread_ids.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+
+static jfieldID find_native_thread(JNIEnv *jni) {
+    jfieldID field = NULL;
+    jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
+    if (class)
+        field = (*jni)->GetFieldID(jni, class, "eetop", "J");
+    (*jni)->ExceptionClear(jni);
+    (*jni)->DeleteLocalRef(jni, class);
+    return field;
+}
+
+bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni) {
+    *ids = (struct thread_ids){.os_thread = vm_find_field(vm, "JavaThread", "_osthread"),
+                               .thread_id = vm_find_field(vm, "OSThread", "_thread_id")};
+    ids->memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    if (!ids->os_thread.size)
+        ids->os_thread = vm_find_field(vm, "Thread", "_osthread"); /* JDK 23 and later */
+    if (!ids->os_thread.size || ids->thread_id.size != sizeof(uint32_t))
+        return false;
+    ids->native_thread = find_native_thread(jni);
+    return ids->native_thread != NULL;
+}
+
+void thread_ids_deinit(struct thread_ids *ids) {
+    cleanup_close(&ids->memory);
+}
+
+static bool read_memory(const struct thread_ids *ids, uintptr_t address, void *value, size_t size) {
+    return pread(ids->memory, value, size, (off_t)address) == (ssize_t)size;
+}
+
+/* The thread may end and be freed meanwhile, so its memory is read through the kernel, and the result counts only if
+ * the thread is still there afterwards. */
+uint32_t thread_ids_read(const struct thread_ids *ids, JNIEnv *jni, jthread thread) {
+    jlong native = (*jni)->GetLongField(jni, thread, ids->native_thread);
+    if (!native)
+        return 0;
+    uintptr_t os_thread;
+    if (!read_memory(ids, (uintptr_t)native + ids->os_thread.offset, &os_thread, sizeof os_thread))
+        return 0;
+    uint32_t id;
+    if (!read_memory(ids, os_thread + ids->thread_id.offset, &id, sizeof id))
+        return 0;
+    return (*jni)->GetLongField(jni, thread, ids->native_thread) == native ? id : 0;
+}

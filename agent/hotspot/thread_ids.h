@@ -1,0 +1,17 @@
+/* Finds the kernel's id of another thread, which JVMTI does not give. */
+#pragma once
+
+#include "agent/hotspot/vm.h"
+
+struct thread_ids {
+    jfieldID native_thread;
+    struct vm_field os_thread, thread_id;
+    int memory; /* /proc/self/mem */
+};
+
+/* False if this JVM does not describe its threads as expected. Deinit is needed either way. */
+bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni);
+void thread_ids_deinit(struct thread_ids *ids);
+
+/* 0 if the thread has ended, or its memory cannot be read. */
+uint32_t thread_ids_read(const struct thread_ids *ids, JNIEnv *jni, jthread thread);
