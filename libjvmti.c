@@ -183,7 +183,7 @@ static jint detach(struct agent *agent, JNIEnv *jni) {
 static jint resume(struct agent *agent, const char *pattern) {
     size_t count = 0;
     for (size_t i = 0; agent && i < agent->watch_count; i++)
-        count += actions_resume(&agent->watches[i]->actions, pattern);
+        count += watch_resume(agent->watches[i], pattern);
     return count ? AGENT_OK : AGENT_NONE_HELD;
 }
 
@@ -191,13 +191,16 @@ static jint resume(struct agent *agent, const char *pattern) {
 static struct watch *prepare_watch(JavaVM *vm, const struct agent *agent, const struct agent_options *options,
                                    bool is_attach, bool *is_refused) {
     for (size_t i = 0; agent && i < agent->watch_count; i++)
-        if (!strcmp(agent->watches[i]->options.text, options->text))
+        if (watch_has_options(agent->watches[i], options->text))
             return NULL;
     if (!agent_options_watch(options))
         return NULL;
-    struct error error = {0, "events, counts or points have been asked for too often; detach first"};
-    struct watch *watch =
-        agent && agent->watch_count == MOST_WATCHES ? NULL : watch_create(vm, options->text, is_attach, &error);
+    struct error error;
+    struct watch *watch = NULL;
+    if (agent && agent->watch_count == MOST_WATCHES)
+        error_format(&error, 0, "events, counts or points have been asked for too often; detach first");
+    else
+        watch = watch_create(vm, options->text, is_attach, &error);
     *is_refused = !watch;
     if (!watch)
         log_line("%s%s", error.text, is_attach ? "" : "; events=, count=, start=, stop= and hold= are off");
@@ -220,7 +223,11 @@ static jint start_or_extend(JavaVM *vm, JNIEnv *jni, struct agent_options *optio
     struct watch *watch = prepare_watch(vm, agent, options, jni, &is_refused);
     if (is_refused && jni)
         return AGENT_REFUSED;
-    jint status = agent ? extend(agent, jni, options) : start(vm, jni, options);
+    jint status;
+    if (agent)
+        status = extend(agent, jni, options);
+    else
+        status = start(vm, jni, options);
     if (watch && status == AGENT_OK)
         add_watch(instance_get(), watch, jni);
     else
@@ -232,17 +239,20 @@ static jint start_or_extend(JavaVM *vm, JNIEnv *jni, struct agent_options *optio
 static jint load(JavaVM *vm, JNIEnv *jni, const char *text) {
     AUTO(agent_options) struct agent_options options;
     struct error error;
-    bool is_valid = agent_options_init(&options, text, &error) &&
-                    (jni || !(options.detach || options.resumed) ||
-                     error_set(&error, "the options \"detach\" and \"resume\" are for attaching only"));
-    if (!is_valid) {
+    if (!agent_options_init(&options, text, &error)) {
         log_line("%s", error.text);
+        return AGENT_BAD_OPTION;
+    }
+    if (!jni && (options.detach || options.resumed)) {
+        log_line("the options \"detach\" and \"resume\" are for attaching only");
         return AGENT_BAD_OPTION;
     }
     SCOPE_LOCK(&life_cycle);
     if (options.detach)
         return detach(instance_get(), jni);
-    return options.resumed ? resume(instance_get(), options.resumed) : start_or_extend(vm, jni, &options);
+    if (options.resumed)
+        return resume(instance_get(), options.resumed);
+    return start_or_extend(vm, jni, &options);
 }
 
 /* A copy of this library under another path has its own statics. The copy that was loaded first runs the agent:
@@ -260,8 +270,9 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     entry_point *first = find_in_first_copy("Agent_OnLoad", Agent_OnLoad);
     if (first)
         return first(vm, options, reserved);
+    jint status = load(vm, NULL, options);
     /* Only a wrong option may keep the program from running. */
-    return load(vm, NULL, options) == AGENT_BAD_OPTION ? JNI_ERR : JNI_OK;
+    return status == AGENT_BAD_OPTION ? JNI_ERR : JNI_OK;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {
@@ -269,7 +280,9 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
     if (first)
         return first(vm, options, reserved);
     JNIEnv *jni;
-    return (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK ? load(vm, jni, options) : AGENT_REFUSED;
+    if ((*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
+        return AGENT_REFUSED;
+    return load(vm, jni, options);
 }
 
 JNIEXPORT void JNICALL Agent_OnUnload(UNUSED JavaVM *vm) {

@@ -1,7 +1,10 @@
-/* JVMTI gives no moment after which a callback cannot run, so callbacks are counted in and out. */
+/* Holds the running agent. JVMTI gives no moment after which a callback cannot run, so callbacks are counted in and
+ * out. */
 #include "agent/instance.h"
 
 #include <time.h>
+
+#include "base/cleanup.h"
 
 static struct agent *_Atomic running;
 static atomic_size_t callbacks_under_way;
@@ -11,13 +14,13 @@ struct agent *instance_enter(void) {
     return running;
 }
 
-void instance_leave(__attribute__((unused)) struct agent **agent) {
+void instance_leave(UNUSED struct agent **agent) {
     callbacks_under_way--;
 }
 
 struct watch *instance_watch(const struct agent *agent, const jvmtiEnv *jvmti) {
     for (size_t i = 0; agent && i < agent->watch_count; i++)
-        if (agent->watches[i]->jvmti == jvmti)
+        if (watch_has_environment(agent->watches[i], jvmti))
             return agent->watches[i];
     return NULL;
 }

@@ -17,7 +17,8 @@ static void write_without_signals(const void *data, size_t size) {
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    if (write(STDERR_FILENO, data, size) < 0 && (errno == EPIPE || errno == EFBIG))
+    ssize_t written = write(STDERR_FILENO, data, size);
+    if (written < 0 && (errno == EPIPE || errno == EFBIG))
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -16,14 +16,15 @@
 
 /* Runs the statement or block that follows, with `event`, if the event is wanted, and then sends it. */
 #define IF_STORED(type, jni, thread)                                                                                   \
-    for (AUTO(watch_event) struct watch_event event = {0};                                                             \
-         !event.watch && watch_event_begin(&event, watch, EVENT_##type, jni, thread);)
+    for (AUTO(watch_event) struct watch_event event = watch_event_begin(watch, EVENT_##type, jni, thread);             \
+         watch_event_is_open(&event); watch_event_send(&event))
 
 #define AT(method, location) (&(struct trigger){watch, jni, method, location})
 
 static void store_bare(struct watch *watch, enum event_type type, JNIEnv *jni, jthread thread) {
-    AUTO(watch_event) struct watch_event event = {0};
-    watch_event_begin(&event, watch, type, jni, thread);
+    AUTO(watch_event) struct watch_event event = watch_event_begin(watch, type, jni, thread);
+    if (watch_event_is_open(&event))
+        watch_event_send(&event);
 }
 
 void watch_callbacks_vm_event(struct watch *watch, enum event_type type, JNIEnv *jni) {
@@ -50,7 +51,8 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jclass re
                                   UNUSED jint *new_size, UNUSED unsigned char **new_bytes) {
     WITH_WATCH;
     IF_STORED (CLASS_FILE_LOAD_HOOK, jni, NULL) {
-        AUTO(buffer) struct buffer signature = {0}, readable = {0};
+        AUTO(buffer) struct buffer signature = {0};
+        AUTO(buffer) struct buffer readable = {0};
         buffer_printf(&signature, "L%s;", name ? name : "?");
         java_append_type(&readable, buffer_text(&signature));
         watch_event_add_text(&event, "class", buffer_text(&readable));
@@ -71,8 +73,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
     IF_STORED (CLASS_PREPARE, jni, thread) {
         watch_event_add_class(&event, class);
     }
-    if (watch->is_live)
-        sites_add_class(&watch->sites, jni, class);
+    watch_add_class(watch, jni, class);
     triggers_class(AT(NULL, 0), POINT_PREPARE, class);
 }
 
@@ -107,8 +108,7 @@ static void JNICALL on_native_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
         watch_event_add_method(&event, "method", method);
         watch_event_add_address(&event, address);
     }
-    if (watch->options.counted || agent_options_points(&watch->options, POINT_ENTER))
-        *bound = sites_bind(&watch->sites, jni, method, address);
+    watch_bind(watch, jni, method, address, bound);
 }
 
 void watch_callbacks_native_entry(jmethodID method, JNIEnv *jni) {
@@ -174,8 +174,7 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
 static void JNICALL on_data_dump(jvmtiEnv *jvmti) {
     WITH_WATCH;
     store_bare(watch, EVENT_DATA_DUMP_REQUEST, NULL, NULL);
-    if (watch->options.counted || watch->options.counts_all)
-        sites_write_counts(&watch->sites, watch->files);
+    watch_write_counts(watch);
 }
 
 static void JNICALL on_contended_enter(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {

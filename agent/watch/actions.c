@@ -1,4 +1,6 @@
-/* These run in JVMTI callbacks, where the JVM counts the thread as in native code: collections and exit go on. */
+/* Switches sampling and holds threads.
+ *
+ * These run in JVMTI callbacks, where the JVM counts the thread as in native code: collections and exit go on. */
 #include "agent/watch/actions.h"
 
 #include <fcntl.h>
@@ -25,21 +27,42 @@ void actions_init(struct actions *actions, const struct agent_options *options) 
                                 .resumed = PTHREAD_COND_INITIALIZER};
 }
 
+/* False if there were none. */
+static bool take_answers(int fd) {
+    char answers[256];
+    return read(fd, answers, sizeof answers) > 0;
+}
+
+static bool await_answer(int fd) {
+    if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, ACKNOWLEDGEMENT_TIMEOUT_MS) <= 0)
+        return false;
+    return take_answers(fd);
+}
+
 /* Returns what went wrong, or NULL. The event is named, as a bare "disable" would also stop the records of mappings. */
 static const char *ask_perf(const char *control, bool samples) {
-    const char *acknowledgements = strchr(control, 0) + 1, *event = strchr(acknowledgements, 0) + 1;
+    const char *acknowledgements = strchr(control, 0) + 1;
+    const char *event = strchr(acknowledgements, 0) + 1;
     AUTO_CLOSE int out = open(control, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-    AUTO_CLOSE int in = out < 0 ? -1 : open(acknowledgements, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    char answer[256];
+    if (out < 0)
+        return "perf is gone";
+    AUTO_CLOSE int in = open(acknowledgements, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (in < 0)
         return "perf is gone";
-    ssize_t late = read(in, answer, sizeof answer); /* answers that came after we had given up */
-    (void)late;
+    take_answers(in); /* those that came after we had given up */
     if (dprintf(out, "%s %s\n", samples ? "enable" : "disable", event) < 0)
         return "perf is not reading its commands";
-    bool is_answered =
-        poll(&(struct pollfd){in, POLLIN, 0}, 1, ACKNOWLEDGEMENT_TIMEOUT_MS) > 0 && read(in, answer, sizeof answer) > 0;
-    return is_answered ? NULL : "perf did not answer within a second";
+    if (!await_answer(in))
+        return "perf did not answer within a second";
+    return NULL;
+}
+
+static void switch_perf(struct actions *actions, bool samples) {
+    const char *trouble = ask_perf(actions->options->control, samples);
+    if (!trouble || actions->has_warned)
+        return;
+    log_line("cannot switch sampling %s: %s; the program runs on", samples ? "on" : "off", trouble);
+    actions->has_warned = true;
 }
 
 static void switch_sampling(struct actions *actions, bool samples, const char *thread, const char *place) {
@@ -53,12 +76,10 @@ static void switch_sampling(struct actions *actions, bool samples, const char *t
     }
     if (actions->is_sampling != samples) {
         actions->is_sampling = samples;
-        const char *control = actions->options->control, *trouble = control ? ask_perf(control, samples) : NULL;
-        if (!control)
+        if (actions->options->control)
+            switch_perf(actions, samples);
+        else
             log_line("%s: thread \"%s\" is at %s", samples ? "start" : "stop", thread, place);
-        if (trouble && !actions->has_warned)
-            log_line("cannot switch sampling %s: %s; the program runs on", samples ? "on" : "off", trouble);
-        actions->has_warned |= trouble != NULL;
     }
     pthread_mutex_unlock(&actions->switch_lock);
 }
@@ -83,7 +104,10 @@ static void hold(struct actions *actions, const char *thread, const char *place)
 
 void actions_arrive(struct actions *actions, unsigned points, const char *thread, const char *place) {
     for (unsigned i = 0; i < POINT_ACTION_COUNT; i++) {
-        if (!(points >> i & 1) || atomic_fetch_add(&actions->arrivals[i], 1) + 1 < actions->options->points[i].first)
+        if (!(points >> i & 1))
+            continue;
+        uint64_t arrival = atomic_fetch_add(&actions->arrivals[i], 1) + 1;
+        if (arrival < actions->options->points[i].first)
             continue;
         if (i == POINT_HOLD)
             hold(actions, thread, place);

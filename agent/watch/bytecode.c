@@ -65,16 +65,17 @@ struct instruction bytecode_at(const uint8_t *code, size_t size, size_t index) {
     if (index >= size)
         return (struct instruction){0};
     bool is_switch = code[index] == TABLESWITCH || code[index] == LOOKUPSWITCH;
-    struct instruction found = (is_switch ? decode_switch : decode_fixed)(code, size, index);
+    struct instruction found = is_switch ? decode_switch(code, size, index) : decode_fixed(code, size, index);
     return found.size <= size - index ? found : (struct instruction){0};
 }
 
 int64_t bytecode_target(const uint8_t *code, size_t index, size_t nth) {
     const uint8_t *at = code + index;
-    if (*at == TABLESWITCH || *at == LOOKUPSWITCH)
-        return (int64_t)index + read_int(code + switch_operands(index) +
-                                         (!nth                 ? 0
-                                          : *at == TABLESWITCH ? 8 + 4 * nth
-                                                               : 4 + 8 * nth));
+    if (*at == TABLESWITCH || *at == LOOKUPSWITCH) {
+        size_t offset = 0; /* the default's */
+        if (nth)
+            offset = *at == TABLESWITCH ? 8 + 4 * nth : 4 + 8 * nth;
+        return (int64_t)index + read_int(code + switch_operands(index) + offset);
+    }
     return (int64_t)index + (*at >= GOTO_W ? read_int(at + 1) : (int16_t)(at[1] << 8 | at[2]));
 }

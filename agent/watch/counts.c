@@ -26,17 +26,28 @@ void counts_deinit(struct counts *counts) {
     map_deinit(&counts->counters);
 }
 
+static struct counter *create_counter(const struct buffer *names) {
+    struct counter *counter = calloc(1, sizeof *counter + names->size);
+    if (counter)
+        memcpy(counter->names, names->data, names->size);
+    return counter;
+}
+
 struct counter *counts_add(struct counts *counts, const char *class_name, const char *method_name,
                            const char *descriptor) {
     AUTO(buffer) struct buffer names = {0};
     buffer_append_string(&names, class_name);
     buffer_append_string(&names, method_name);
     buffer_append_string(&names, descriptor);
+    if (names.failed)
+        return NULL;
     SCOPE_LOCK(&counts->lock);
-    union map_value *slot = names.failed ? NULL : map_insert(&counts->counters, hash_bytes(0, names.data, names.size));
-    if (slot && !slot->pointer && (slot->pointer = calloc(1, sizeof(struct counter) + names.size)))
-        memcpy(((struct counter *)slot->pointer)->names, names.data, names.size);
-    return slot ? slot->pointer : NULL;
+    union map_value *slot = map_insert(&counts->counters, hash_bytes(0, names.data, names.size));
+    if (!slot)
+        return NULL;
+    if (!slot->pointer)
+        slot->pointer = create_counter(&names);
+    return slot->pointer;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -54,9 +65,10 @@ static int compare_rows(const void *left, const void *right) {
 static void append_row(struct buffer *out, const struct row *row) {
     static const char *const keys[] = {"{\"class_name\": ", ", \"method_name\": ", ", \"method_descriptor\": "};
     const char *name = row->counter->names;
-    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++, name = strchr(name, 0) + 1) {
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
         buffer_append_text(out, keys[i]);
         text_append_json(out, name);
+        name = strchr(name, 0) + 1;
     }
     buffer_printf(out, ", \"count\": %" PRIu64 ", \"exact\": %s}", row->count,
                   row->counter->is_inexact ? "false" : "true");
@@ -81,10 +93,19 @@ static void append_json(struct buffer *out, const struct counts *counts, uint32_
     out->failed |= rows.failed;
 }
 
+/* After a failure errno tells why. */
+static bool write_and_rename(int fd, const char *temporary, const char *path, const struct buffer *contents) {
+    if (fd < 0 || contents->failed)
+        return false;
+    struct error ignored;
+    if (!file_write_all(fd, path, contents->data, contents->size, &ignored))
+        return false;
+    return rename(temporary, path) == 0;
+}
+
 static bool replace_file(const char *path, const char *temporary, const struct buffer *contents, struct error *error) {
     AUTO_CLOSE int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd >= 0 && !contents->failed && file_write_all(fd, path, contents->data, contents->size, error) &&
-        !rename(temporary, path))
+    if (write_and_rename(fd, temporary, path, contents))
         return true;
     error_format(error, errno, "cannot write %s", path);
     unlink(temporary);

@@ -1,4 +1,4 @@
-/* Nothing is cached: these serve options that are off by default. */
+/* Asks JVMTI for names. Nothing is cached: these serve options that are off by default. */
 #include "agent/watch/describe.h"
 
 #include "agent/jvmti_text.h"
@@ -13,14 +13,25 @@ void describe_class(struct buffer *out, jvmtiEnv *jvmti, jclass class) {
 }
 
 void describe_object(struct buffer *out, jvmtiEnv *jvmti, JNIEnv *jni, jobject object) {
-    describe_class(out, jvmti, object ? (*jni)->GetObjectClass(jni, object) : NULL);
+    jclass class = NULL;
+    if (object)
+        class = (*jni)->GetObjectClass(jni, object);
+    describe_class(out, jvmti, class);
+}
+
+static bool look_up_method(jvmtiEnv *jvmti, jmethodID method, char **name, char **descriptor, jclass *class) {
+    if (!method)
+        return false;
+    if ((*jvmti)->GetMethodName(jvmti, method, name, descriptor, NULL))
+        return false;
+    return (*jvmti)->GetMethodDeclaringClass(jvmti, method, class) == JVMTI_ERROR_NONE;
 }
 
 void describe_method(struct buffer *out, jvmtiEnv *jvmti, JNIEnv *jni, jmethodID method, bool has_parameters) {
-    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL}, descriptor = {jvmti, NULL};
+    AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL};
+    AUTO(jvmti_text) struct jvmti_text descriptor = {jvmti, NULL};
     jclass class;
-    if (!method || (*jvmti)->GetMethodName(jvmti, method, &name.text, &descriptor.text, NULL) ||
-        (*jvmti)->GetMethodDeclaringClass(jvmti, method, &class)) {
+    if (!look_up_method(jvmti, method, &name.text, &descriptor.text, &class)) {
         buffer_append_byte(out, '?');
         return;
     }
@@ -35,7 +46,8 @@ void describe_method(struct buffer *out, jvmtiEnv *jvmti, JNIEnv *jni, jmethodID
 
 uint32_t describe_line(jvmtiEnv *jvmti, jmethodID method, jlocation location) {
     jint count = 0;
-    jvmtiLineNumberEntry *entries = NULL, best = {-1, 0};
+    jvmtiLineNumberEntry *entries = NULL;
+    jvmtiLineNumberEntry best = {-1, 0};
     (*jvmti)->GetLineNumberTable(jvmti, method, &count, &entries);
     for (jint i = 0; entries && i < count; i++)
         if (entries[i].start_location <= location && entries[i].start_location > best.start_location)

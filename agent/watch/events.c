@@ -1,4 +1,5 @@
-/* An event's arguments are keys and values in readable form, so a reader needs no knowledge of its type. */
+/* Builds event records. The arguments are keys and values in readable form, so a reader needs no knowledge of the
+ * event's type. */
 #include "agent/watch/events.h"
 
 #include <inttypes.h>
@@ -13,8 +14,9 @@
 #include "format/records.h"
 
 bool watch_event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thread, struct buffer *name) {
-    AUTO(jvmti_text)
-    struct jvmti_text known = {watch->jvmti, jni ? threads_java_name(watch->jvmti, jni, thread) : NULL};
+    AUTO(jvmti_text) struct jvmti_text known = {watch->jvmti, NULL};
+    if (jni)
+        known.text = threads_java_name(watch->jvmti, jni, thread);
     char kernel_name[17] = "main"; /* which the JVM does not call it until it is up */
     if (!known.text && threads_current_id() != watch->main_thread)
         prctl(PR_GET_NAME, kernel_name);
@@ -23,30 +25,33 @@ bool watch_event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thr
     return !watch->options.thread || text_matches(watch->options.thread, buffer_text(name));
 }
 
-bool watch_event_begin(struct watch_event *event, struct watch *watch, enum event_type type, JNIEnv *jni,
-                       jthread thread) {
-    if (!watch || !(watch->options.events & EVENT_BIT(type)) ||
-        !watch_event_name_thread(watch, jni, thread, &event->thread))
-        return false;
-    event->watch = watch;
-    event->jni = jni;
-    event->type = type;
-    record_begin(&event->record, SIDECAR_EVENT, agent_files_now(watch->files));
-    buffer_append_varint(&event->record, type);
-    buffer_append_varint(&event->record, threads_current_id());
-    buffer_append_string(&event->record, buffer_text(&event->thread));
-    event->arguments = event->record.size;
-    return true;
+struct watch_event watch_event_begin(struct watch *watch, enum event_type type, JNIEnv *jni, jthread thread) {
+    if (!(watch->options.events & EVENT_BIT(type)))
+        return (struct watch_event){0};
+    struct watch_event event = {.jni = jni, .type = type};
+    bool is_admitted = watch_event_name_thread(watch, jni, thread, &event.thread);
+    if (!is_admitted)
+        return event;
+    event.watch = watch;
+    record_begin(&event.record, SIDECAR_EVENT, agent_files_now(watch->files));
+    buffer_append_varint(&event.record, type);
+    buffer_append_varint(&event.record, threads_current_id());
+    buffer_append_string(&event.record, buffer_text(&event.thread));
+    event.arguments = event.record.size;
+    return event;
 }
 
-static void send(struct watch_event *event) {
+void watch_event_send(struct watch_event *event) {
     struct watch *watch = event->watch;
+    event->watch = NULL;
     struct buffer *record = &event->record;
     record_end(record, 0, 0);
     struct error error;
-    if (agent_files_append_extra(watch->files, record, &error) == APPEND_LIMIT &&
-        !atomic_exchange(&watch->has_warned_of_space, true))
-        log_line("%s; no more events are stored", error.text);
+    if (agent_files_append_extra(watch->files, record, &error) == APPEND_LIMIT) {
+        bool has_warned = atomic_exchange(&watch->has_warned_of_space, true);
+        if (!has_warned)
+            log_line("%s; no more events are stored", error.text);
+    }
     if (!watch->options.logs || record->failed)
         return;
     AUTO(buffer) struct buffer line = {0};
@@ -56,8 +61,6 @@ static void send(struct watch_event *event) {
 }
 
 void watch_event_deinit(struct watch_event *event) {
-    if (event->watch)
-        send(event);
     buffer_deinit(&event->thread);
     buffer_deinit(&event->record);
 }

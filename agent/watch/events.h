@@ -3,10 +3,9 @@
 
 #include "agent/watch/watch.h"
 
-/* A zeroed struct may be given to watch_event_deinit. */
 struct watch_event {
-    struct watch *watch;
-    JNIEnv *jni; /* NULL where JNI is forbidden */
+    struct watch *watch; /* NULL unless it is open */
+    JNIEnv *jni;         /* NULL where JNI is forbidden */
     enum event_type type;
     struct buffer thread, record;
     size_t arguments; /* their offset in the record */
@@ -16,10 +15,14 @@ struct watch_event {
  * JVM, and the name is the kernel's. */
 bool watch_event_name_thread(const struct watch *watch, JNIEnv *jni, jthread thread, struct buffer *name);
 
-/* False if the event is not wanted. Otherwise add its arguments; watch_event_deinit sends it. */
-bool watch_event_begin(struct watch_event *event, struct watch *watch, enum event_type type, JNIEnv *jni,
-                       jthread thread);
+/* The event is open if it is wanted: then add its arguments, and send it. Deinit is needed either way. */
+struct watch_event watch_event_begin(struct watch *watch, enum event_type type, JNIEnv *jni, jthread thread);
+void watch_event_send(struct watch_event *event);
 void watch_event_deinit(struct watch_event *event);
+
+static inline bool watch_event_is_open(const struct watch_event *event) {
+    return event->watch != NULL;
+}
 
 void watch_event_add_text(struct watch_event *event, const char *key, const char *text);
 void watch_event_add_number(struct watch_event *event, const char *key, int64_t number);

@@ -1,6 +1,8 @@
 /* A fixed table of thunks in the library's own text, so that no memory has to be made executable. */
 #include "agent/watch/natives.h"
 
+#include "base/cleanup.h"
+
 #ifdef __x86_64__
 
 #include <stdatomic.h>
@@ -88,11 +90,11 @@ bool natives_set_hook(jmethodID method, natives_hook *hook) {
 
 const bool natives_are_supported = false;
 
-void *natives_wrap(__attribute__((unused)) jmethodID method, __attribute__((unused)) void *function) {
+void *natives_wrap(UNUSED jmethodID method, UNUSED void *function) {
     return NULL;
 }
 
-bool natives_set_hook(__attribute__((unused)) jmethodID method, __attribute__((unused)) natives_hook *hook) {
+bool natives_set_hook(UNUSED jmethodID method, UNUSED natives_hook *hook) {
     return false;
 }
 

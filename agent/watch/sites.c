@@ -1,4 +1,6 @@
-/* A method that holds a breakpoint stays interpreted, but everything else is compiled as usual. MethodEntry,
+/* Chooses methods and fields, and sets breakpoints and watches on them.
+ *
+ * A method that holds a breakpoint stays interpreted, but everything else is compiled as usual. MethodEntry,
  * MethodExit and NotifyFramePop would put whole threads in the interpreter. */
 #include "agent/watch/sites.h"
 
@@ -24,17 +26,20 @@ void sites_init(struct sites *sites, jvmtiEnv *jvmti, const struct vm *vm, const
     counts_init(&sites->counts);
 }
 
+static void withdraw_site(struct sites *sites, JNIEnv *jni, const struct site *site) {
+    jclass class = (*jni)->NewLocalRef(jni, site->class); /* NULL if it is unloaded */
+    for (size_t i = 0; class && i < site->mark_count; i++)
+        (*sites->jvmti)->ClearBreakpoint(sites->jvmti, site->id, site->marks[i].location);
+    (*jni)->DeleteLocalRef(jni, class);
+    (*jni)->DeleteWeakGlobalRef(jni, site->class);
+}
+
 void sites_deinit(struct sites *sites, JNIEnv *jni) {
     natives_set_hook(NULL, NULL);
     map_for_each (slot, &sites->by_id) {
         struct site *site = slot->value.pointer;
-        jclass class = jni ? (*jni)->NewLocalRef(jni, site->class) : NULL; /* NULL if it is unloaded */
-        for (size_t i = 0; class && i < site->mark_count; i++)
-            (*sites->jvmti)->ClearBreakpoint(sites->jvmti, site->id, site->marks[i].location);
-        if (jni) {
-            (*jni)->DeleteLocalRef(jni, class);
-            (*jni)->DeleteWeakGlobalRef(jni, site->class);
-        }
+        if (jni)
+            withdraw_site(sites, jni, site);
         free(site);
     }
     map_deinit(&sites->by_id);
@@ -74,7 +79,8 @@ void sites_warn_of_unmatched(struct sites *sites) {
 
 /* Whether the pattern could match something that starts with the text. Most classes are passed over by this. */
 static bool could_match(const char *pattern, const char *start) {
-    size_t literal = strcspn(pattern, "*"), length = strlen(start);
+    size_t literal = strcspn(pattern, "*");
+    size_t length = strlen(start);
     return !strncmp(pattern, start, literal < length ? literal : length);
 }
 
@@ -160,13 +166,16 @@ static void mark_code(struct sites *sites, uint16_t *roles, const uint8_t *code,
     const struct point *points = sites->options->points;
     bool needs_entry = chosen & COUNTED || chosen & agent_options_points(sites->options, POINT_ENTER);
     roles[0] = needs_entry ? SITE_ENTRY : 0;
-    struct instruction instruction;
-    for (size_t index = 0; (instruction = bytecode_at(code, size, index)).size; index += instruction.size) {
+    size_t index = 0;
+    struct instruction instruction = bytecode_at(code, size, index);
+    while (instruction.size) {
         roles[index] |= (uint16_t)(chosen & agent_options_points(sites->options, POINT_STEP));
         if (instruction.is_return)
             roles[index] |= (uint16_t)(chosen & agent_options_points(sites->options, POINT_EXIT));
         if (needs_entry)
             mark_loop(roles, code, size, index, instruction);
+        index += instruction.size;
+        instruction = bytecode_at(code, size, index);
     }
     for (unsigned i = 0; i < POINT_ACTION_COUNT; i++)
         if (chosen >> i & 1 && points[i].kind == POINT_LINE)
@@ -178,7 +187,9 @@ static bool find_marks(struct sites *sites, struct buffer *marks, jmethodID id, 
     jint size = 0;
     uint8_t *code = NULL;
     (*sites->jvmti)->GetBytecodes(sites->jvmti, id, &size, &code);
-    AUTO_FREE uint16_t *roles = code && size > 0 ? calloc((size_t)size, sizeof *roles) : NULL;
+    AUTO_FREE uint16_t *roles = NULL;
+    if (code && size > 0)
+        roles = calloc((size_t)size, sizeof *roles);
     if (roles)
         mark_code(sites, roles, code, (size_t)size, id, chosen);
     for (jint i = 0; roles && i < size; i++)
@@ -228,13 +239,17 @@ static void add_method(struct sites *sites, JNIEnv *jni, jclass class, jmethodID
     if (modifiers & ACC_ABSTRACT)
         return;
     struct site fields = {.id = id, .points = chosen & (COUNTED - 1)};
-    fields.counter = chosen & COUNTED || sites->options->counts_all ? make_counter(sites, class, id) : NULL;
+    if (chosen & COUNTED || sites->options->counts_all)
+        fields.counter = make_counter(sites, class, id);
     AUTO(buffer) struct buffer marks = {0};
     bool is_native = modifiers & ACC_NATIVE;
-    bool is_set =
-        is_native ? natives_are_supported && sites->has_seen_all_binds : find_marks(sites, &marks, id, chosen);
-    if (is_native)
+    bool is_set;
+    if (is_native) {
+        is_set = natives_are_supported && sites->has_seen_all_binds;
         fields.points &= agent_options_points(sites->options, POINT_ENTER);
+    } else {
+        is_set = find_marks(sites, &marks, id, chosen);
+    }
     const struct site *site = add_site(sites, jni, class, &fields, &marks);
     if (!site)
         return;
@@ -242,7 +257,8 @@ static void add_method(struct sites *sites, JNIEnv *jni, jclass class, jmethodID
     if (is_native)
         natives_set_hook(id, sites->native_hook);
     for (size_t i = 0; i < site->mark_count; i++)
-        is_set &= !(*sites->jvmti)->SetBreakpoint(sites->jvmti, id, site->marks[i].location);
+        if ((*sites->jvmti)->SetBreakpoint(sites->jvmti, id, site->marks[i].location))
+            is_set = false;
     if (!is_set && chosen & COUNTED)
         mark_inexact(sites, site->counter,
                      is_native ? "its native code cannot be wrapped here" : "it refused a breakpoint");
@@ -274,8 +290,10 @@ static void watch_fields(struct sites *sites, JNIEnv *jni, jclass class, const s
         if (!text_matches(point->pattern, buffer_text(&name)))
             continue;
         sites_note_match(sites, point->pattern);
-        (point->kind == POINT_READ ? (*jvmti)->SetFieldAccessWatch : (*jvmti)->SetFieldModificationWatch)(jvmti, class,
-                                                                                                          fields[i]);
+        if (point->kind == POINT_READ)
+            (*jvmti)->SetFieldAccessWatch(jvmti, class, fields[i]);
+        else
+            (*jvmti)->SetFieldModificationWatch(jvmti, class, fields[i]);
     }
     jvmti_free(jvmti, fields);
 }
@@ -300,20 +318,28 @@ void *sites_bind(struct sites *sites, JNIEnv *jni, jmethodID method, void *funct
     /* Until the JVM is up there are no sites, and at first no names, so those few methods are all wrapped. */
     AUTO(buffer) struct buffer name = {0};
     describe_method(&name, sites->jvmti, jni, method, false);
-    if (strcmp(buffer_text(&name), "?") != 0 && !choose(sites, buffer_text(&name), text_matches))
-        return function;
+    if (strcmp(buffer_text(&name), "?") != 0) {
+        unsigned chosen = choose(sites, buffer_text(&name), text_matches);
+        if (!chosen)
+            return function;
+    }
     void *thunk = natives_wrap(method, function);
     const struct site *site = sites_find(sites, method);
-    if (site && !natives_set_hook(method, sites->native_hook))
-        mark_inexact(sites, site->counter, "too many native methods are chosen");
+    if (site) {
+        bool is_hooked = natives_set_hook(method, sites->native_hook);
+        if (!is_hooked)
+            mark_inexact(sites, site->counter, "too many native methods are chosen");
+    }
     return thunk ? thunk : function;
 }
 
 struct counter *sites_counter(struct sites *sites, JNIEnv *jni, jmethodID method) {
     const struct site *site = sites_find(sites, method);
+    if (site)
+        return site->counter;
     jclass class;
-    if (site || (*sites->jvmti)->GetMethodDeclaringClass(sites->jvmti, method, &class))
-        return site ? site->counter : NULL;
+    if ((*sites->jvmti)->GetMethodDeclaringClass(sites->jvmti, method, &class))
+        return NULL;
     struct counter *counter = make_counter(sites, class, method);
     add_site(sites, jni, class, &(struct site){.id = method, .counter = counter}, &(struct buffer){0});
     return counter;
@@ -323,7 +349,7 @@ void sites_write_counts(struct sites *sites, const struct agent_files *files) {
     /* A redefinition drops a class's breakpoints. An unloaded method has no version. */
     pthread_mutex_lock(&sites->lock);
     map_for_each (slot, &sites->by_id) {
-        const struct site *site = slot->value.pointer;
+        struct site *site = slot->value.pointer;
         uintptr_t version = vm_method(sites->vm, site->id);
         if (site->counter && site->mark_count && version && version != site->version)
             site->counter->is_inexact = true;

@@ -27,9 +27,15 @@ static void store_state(const struct trigger *at, union thread_state before, uni
         (*at->watch->jvmti)->SetThreadLocalStorage(at->watch->jvmti, NULL, state.stored);
 }
 
-static void count(const struct trigger *at, struct counter *counter) {
+static bool is_thread_admitted(const struct trigger *at) {
+    if (!at->watch->options.thread)
+        return true;
     AUTO(buffer) struct buffer thread = {0};
-    if (counter && (!at->watch->options.thread || watch_event_name_thread(at->watch, at->jni, NULL, &thread)))
+    return watch_event_name_thread(at->watch, at->jni, NULL, &thread);
+}
+
+static void count(const struct trigger *at, struct counter *counter) {
+    if (counter && is_thread_admitted(at))
         atomic_fetch_add_explicit(&counter->count, 1, memory_order_relaxed);
 }
 
@@ -39,9 +45,13 @@ static void arrive(const struct trigger *at, unsigned points, const char *what) 
     for (unsigned i = 0; i < POINT_ACTION_COUNT; i++)
         if (actions_is_idle(&watch->actions, i) && !(i == POINT_STOP && points & 1 << POINT_START))
             points &= ~(1U << i);
-    AUTO(buffer) struct buffer thread = {0}, place = {0};
-    if (!points || !watch_event_name_thread(watch, at->jni, NULL, &thread))
+    if (!points)
         return;
+    AUTO(buffer) struct buffer thread = {0};
+    bool is_admitted = watch_event_name_thread(watch, at->jni, NULL, &thread);
+    if (!is_admitted)
+        return;
+    AUTO(buffer) struct buffer place = {0};
     buffer_printf(&place, "%s%s", what ? what : "", what && at->method ? " in " : "");
     if (at->method) {
         describe_method(&place, watch->jvmti, at->jni, at->method, false);
@@ -58,8 +68,12 @@ static void count_exit_frames(const struct trigger *at, uint16_t frames[POINT_AC
     unsigned exits = agent_options_points(&at->watch->options, POINT_EXIT);
     jint depth = 0;
     (*jvmti)->GetFrameCount(jvmti, NULL, &depth);
-    AUTO_FREE jvmtiFrameInfo *stack = depth > 0 ? malloc((size_t)depth * sizeof *stack) : NULL;
-    if (!stack || (*jvmti)->GetStackTrace(jvmti, NULL, 0, depth, stack, &depth))
+    if (depth <= 0)
+        return;
+    AUTO_FREE jvmtiFrameInfo *stack = malloc((size_t)depth * sizeof *stack);
+    if (!stack)
+        return;
+    if ((*jvmti)->GetStackTrace(jvmti, NULL, 0, depth, stack, &depth))
         return;
     for (jint i = 0; i < depth; i++) {
         const struct site *site = sites_find(&at->watch->sites, stack[i].method);
@@ -82,9 +96,10 @@ static bool is_unwinding(union thread_state state) {
 }
 
 static void settle_exception(const struct trigger *at) {
-    union thread_state state = load_state(at), left = {NULL};
+    union thread_state state = load_state(at);
     if (!is_unwinding(state))
         return;
+    union thread_state left = {NULL};
     store_state(at, state, left);
     count_exit_frames(at, left.frames);
     leave_frames(at, state.frames, left.frames);
@@ -103,7 +118,8 @@ void triggers_breakpoint(const struct trigger *at) {
     union thread_state state = load_state(at);
     if (is_unwinding(state))
         settle_exception(at); /* native code has swallowed it */
-    unsigned roles = site_roles(site, at->location), points = roles & (SITE_ENTRY - 1);
+    unsigned roles = site_roles(site, at->location);
+    unsigned points = roles & (SITE_ENTRY - 1);
     union thread_state next = {NULL};
     next.is_looping = (roles & SITE_LOOPS_TO_ENTRY) != 0;
     store_state(at, state, next);
@@ -120,8 +136,10 @@ void triggers_native_entry(const struct trigger *at) {
 }
 
 void triggers_method_entry(const struct trigger *at) {
-    if (at->watch->options.counts_all)
-        count(at, sites_counter(&at->watch->sites, at->jni, at->method));
+    if (!at->watch->options.counts_all)
+        return;
+    struct counter *counter = sites_counter(&at->watch->sites, at->jni, at->method);
+    count(at, counter);
 }
 
 static unsigned matching(const struct trigger *at, enum point_kind kind, const char *name) {
@@ -153,7 +171,8 @@ void triggers_throw(const struct trigger *at, jobject exception, bool is_caught)
     match_exception(at, POINT_THROW, exception);
     if (!agent_options_points(&at->watch->options, POINT_EXIT))
         return;
-    union thread_state state = {NULL}, none = {NULL};
+    union thread_state state = {NULL};
+    union thread_state none = {NULL};
     count_exit_frames(at, state.frames);
     if (is_caught)
         store_state(at, none, state);

@@ -1,4 +1,4 @@
-/* Works out which capabilities and events the options need. */
+/* A watch's life, and the capabilities and events that its options need. */
 #include "agent/watch/watch.h"
 
 #include "agent/classes.h"
@@ -6,6 +6,8 @@
 #include "agent/threads.h"
 #include "base/cleanup.h"
 #include "base/file.h"
+
+#define NO_ENVIRONMENT "this JVM gives no second JVMTI environment"
 
 static bool has_breakpoints(const struct agent_options *options) {
     bool has_any = options->counted && !options->counts_all;
@@ -65,8 +67,11 @@ static bool take_capabilities(struct watch *watch, bool is_attach, struct error 
     jvmtiCapabilities needed = needed_capabilities(&watch->options);
     bool is_exclusive = needed.can_generate_breakpoint_events || needed.can_generate_field_access_events ||
                         needed.can_generate_field_modification_events;
-    if (!(is_exclusive && is_debugger_requested()) && !(*watch->jvmti)->AddCapabilities(watch->jvmti, &needed))
-        return true;
+    bool is_left_to_debugger = is_exclusive && is_debugger_requested();
+    if (!is_left_to_debugger) {
+        if ((*watch->jvmti)->AddCapabilities(watch->jvmti, &needed) == JVMTI_ERROR_NONE)
+            return true;
+    }
     if (is_attach)
         return error_set(error,
                          "these options need a capability that the JVM grants only at start-up, or that a debugger "
@@ -74,15 +79,28 @@ static bool take_capabilities(struct watch *watch, bool is_attach, struct error 
     return error_set(error, "a debugger (JDWP) or another agent holds the capability for breakpoints or field watches");
 }
 
+static bool set_up(struct watch *watch, JavaVM *vm, const char *options, bool is_attach, struct error *error) {
+    if (!agent_options_init(&watch->options, options, error))
+        return false;
+    if ((*vm)->GetEnv(vm, (void **)&watch->jvmti, JVMTI_VERSION_1_0) != JNI_OK)
+        return error_set(error, NO_ENVIRONMENT);
+    return take_capabilities(watch, is_attach, error);
+}
+
 struct watch *watch_create(JavaVM *vm, const char *options, bool is_attach, struct error *error) {
     struct watch *watch = calloc(1, sizeof *watch);
-    error_format(error, 0, "this JVM gives no second JVMTI environment");
-    if (watch && agent_options_init(&watch->options, options, error) &&
-        (*vm)->GetEnv(vm, (void **)&watch->jvmti, JVMTI_VERSION_1_0) == JNI_OK &&
-        take_capabilities(watch, is_attach, error))
+    if (!watch) {
+        error_format(error, 0, NO_ENVIRONMENT);
+        return NULL;
+    }
+    if (set_up(watch, vm, options, is_attach, error))
         return watch;
     watch_destroy(watch, NULL);
     return NULL;
+}
+
+bool watch_has_options(const struct watch *watch, const char *options) {
+    return !strcmp(watch->options.text, options);
 }
 
 static void listen_to(struct watch *watch, jvmtiEvent event, bool is_wanted) {
@@ -146,8 +164,13 @@ void watch_update_field_events(struct watch *watch) {
     }
 }
 
-static void add_class(void *watch, JNIEnv *jni, jclass class) {
-    sites_add_class(&((struct watch *)watch)->sites, jni, class);
+void watch_add_class(struct watch *watch, JNIEnv *jni, jclass class) {
+    if (watch->is_live)
+        sites_add_class(&watch->sites, jni, class);
+}
+
+static void add_earlier_class(void *watch, JNIEnv *jni, jclass class) {
+    watch_add_class(watch, jni, class);
 }
 
 void watch_go_live(struct watch *watch, JNIEnv *jni) {
@@ -155,12 +178,25 @@ void watch_go_live(struct watch *watch, JNIEnv *jni) {
     if (watch->options.events & EVENT_BIT(EVENT_SINGLE_STEP))
         listen_to(watch, JVMTI_EVENT_SINGLE_STEP, true);
     if (watch->options.counted || agent_options_has_points(&watch->options))
-        classes_for_each(watch->jvmti, jni, add_class, watch);
+        classes_for_each(watch->jvmti, jni, add_earlier_class, watch);
+}
+
+void watch_bind(struct watch *watch, JNIEnv *jni, jmethodID method, void *function, void **bound) {
+    if (watch->options.counted || agent_options_points(&watch->options, POINT_ENTER))
+        *bound = sites_bind(&watch->sites, jni, method, function);
+}
+
+void watch_write_counts(struct watch *watch) {
+    if (watch->options.counted || watch->options.counts_all)
+        sites_write_counts(&watch->sites, watch->files);
+}
+
+size_t watch_resume(struct watch *watch, const char *pattern) {
+    return actions_resume(&watch->actions, pattern);
 }
 
 void watch_finish(struct watch *watch) {
-    if (watch->options.counted || watch->options.counts_all)
-        sites_write_counts(&watch->sites, watch->files);
+    watch_write_counts(watch);
     sites_warn_of_unmatched(&watch->sites);
 }
 

@@ -5,6 +5,7 @@
 #include "agent/watch/actions.h"
 #include "agent/watch/sites.h"
 
+/* The members are for the files of this folder only. */
 struct watch {
     jvmtiEnv *jvmti;
     struct agent_options options;
@@ -25,6 +26,25 @@ void watch_listen(struct watch *watch, const jvmtiEventCallbacks *callbacks);
 
 /* Once the JVM is up: sets breakpoints in the classes that are there. */
 void watch_go_live(struct watch *watch, JNIEnv *jni);
+
+/* For ClassPrepare. It does nothing before the watch is live. */
+void watch_add_class(struct watch *watch, JNIEnv *jni, jclass class);
+
+/* For NativeMethodBind: sets `bound` if calls of native methods are to be noticed. */
+void watch_bind(struct watch *watch, JNIEnv *jni, jmethodID method, void *function, void **bound);
+
+/* Replaces the file of counts, if any are kept. */
+void watch_write_counts(struct watch *watch);
+
+/* Lets the held threads whose name matches go on, and returns how many they were. */
+size_t watch_resume(struct watch *watch, const char *pattern);
+
+/* Whether it was created with these very options. */
+bool watch_has_options(const struct watch *watch, const char *options);
+
+static inline bool watch_has_environment(const struct watch *watch, const jvmtiEnv *jvmti) {
+    return watch->jvmti == jvmti;
+}
 
 /* Field events put all threads in the interpreter, so they are on only while a point needs them. */
 void watch_update_field_events(struct watch *watch);
