@@ -57,8 +57,16 @@ contains() { # TEXT PART
     [[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: ${1:0:3000}"
 }
 
+# An empty text fails: it is what a command that failed leaves.
 lacks() { # TEXT PART
+    [ -n "$1" ] || fail "expected some text, without: $2" || return
     [[ $1 != *"$2"* ]] || fail "expected not to find: $2" "in: $(grep -F -m 5 -- "$2" <<<"$1")"
+}
+
+exits_with() { # PID CODE: waits for a child of this shell. A signal gives 128 plus its number.
+    local code=0
+    wait "$1" || code=$?
+    equal "exit code $code" "exit code $2"
 }
 
 # Repeats the command until it succeeds, for up to a minute.
@@ -139,6 +147,13 @@ dump_has() { # NAME, in the one dump under this folder
     names_in "$(the_dump)" | grep -xF -- "$1" >/dev/null
 }
 
+has_no_repeats() { # DUMP: it has code, and no two loads have the same address and size
+    local loads
+    loads=$(perf-jvm dump "$1" | awk '$2 == "load" { print $5, $6 }')
+    contains "$loads" address=
+    equal "$(sort <<<"$loads" | uniq -d)" ""
+}
+
 rows_of() { # DUMP NAME: "FILE:LINE" for each row of each load with this name
     perf-jvm dump "$1" | NAME=$2 awk '
         /^  0x/ { rows = rows $2 "\n" }
@@ -171,11 +186,10 @@ has_answered() {
 
 # Ends the service, and checks that its exit code and its output are its own.
 finish_service() {
-    local code=0
+    local pid=$SERVICE_PID
     echo "${1:-exit} 7" >&"$SERVICE_INPUT"
-    wait "$SERVICE_PID" || code=$?
     SERVICE_PID=
-    equal "$code" 7
+    exits_with "$pid" 7
     equal "$(grep -v '^done ' service.out || true)" ""
 }
 

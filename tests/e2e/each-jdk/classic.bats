@@ -70,6 +70,7 @@ is_at() { # SYMBOL FILE TAG
 
 @test "a class compiled with -g:none has its name and no lines" {
     holds "$(leaves | count '\sbare\.NoLines\.run\(\)') >= 10"
+    dump_has 'bare.NoLines.run()'
     equal "$(rows_of "$(the_dump)" 'bare.NoLines.run()')" ""
 }
 
@@ -89,5 +90,5 @@ is_at() { # SYMBOL FILE TAG
 }
 
 @test "no code is written twice" {
-    equal "$(perf-jvm dump "$(the_dump)" | awk '$2 == "load" { print $5, $6 }' | sort | uniq -d)" ""
+    has_no_repeats "$(the_dump)"
 }

@@ -38,11 +38,13 @@ setup() {
     stock_stacks ours.data | grep '^a-thread-with-a-long-name;' |
         share_is Chain.outer 'Chain.outer();Chain.first(long, int);Chain.second(long, int);Chain.third(long, int)' 95
     contains "$(perf report -i ours.data --stdio --no-children -g none --sort symbol 2>&1)" "[.] Chain.outer()"
-    equal "$(perf report -i ours.data --stdio 2>&1 >/dev/null | count 'order|[Ww]arning')" 0
+    perf report -i ours.data --stdio >/dev/null 2>report.log
+    equal "$(count 'order|[Ww]arning' <report.log)" 0
 }
 
 @test "inject writes one ELF file, with sampled code only, and nothing into ~/.debug" {
     equal "$(find ours.data.jvm -type f | wc -l)" 1
+    contains "$(nm ours.data.jvm/*)" "Chain.outer()"
     holds "$(nm ours.data.jvm/* | wc -l) < $(names_in "$(the_dump)" | wc -l) / 2"
     equal "$(find . -path './.debug/*' -name '*jitted*' | wc -l)" 0
 }
@@ -54,8 +56,9 @@ setup() {
 }
 
 @test "an injected recording folds to the same samples" {
-    equal "$(perf-jvm fold -i ours.data | samples 'Chain.second_[j];Chain.third_[j]')" \
-        "$(perf-jvm fold | samples 'Chain.second_[i];Chain.third_[i]')"
+    expected=$(perf-jvm fold | samples 'Chain.second_[i];Chain.third_[i]')
+    holds "$expected >= 20"
+    equal "$(perf-jvm fold -i ours.data | samples 'Chain.second_[j];Chain.third_[j]')" "$expected"
 }
 
 @test "threads that exist at attach get their whole names" {

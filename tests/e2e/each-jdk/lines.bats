@@ -35,5 +35,5 @@ redefine() { # CLASS FILE
 @test "methods still queued at exit are written, once" {
     "${JAVA[@]}" "-agentpath:$FIXTURES/libslow.so" "-agentpath:$AGENT=dir=." -Xbatch Service "load Queued 100" "exit 0"
     dump_has 'Queued.work()'
-    equal "$(perf-jvm dump "$(the_dump)" | awk '$2 == "load" { print $5, $6 }' | sort | uniq -d)" ""
+    has_no_repeats "$(the_dump)"
 }

@@ -12,7 +12,10 @@ setup() {
 @test "99.9% of caller-callee pairs are in the known call graph, with each collector" {
     for collector in G1 Z Shenandoah; do
         flags=(-XX:+UnlockExperimentalVMOptions "-XX:+Use${collector}GC")
-        "${PLAIN[@]}" "${flags[@]}" -version 2>/dev/null || { holds "$JDK_VERSION < 17" && continue; }
+        if ! "${PLAIN[@]}" "${flags[@]}" -version 2>/dev/null; then
+            holds "$JDK_VERSION < 17" # later ones have all three
+            continue
+        fi
         perf-jvm record -F 1499 --stacks dwarf -- "${PLAIN[@]}" "${flags[@]}" graph.Graph "$FIXTURES/libgraph.so" 1200 2>/dev/null
         fold --thread main
         # An interpreted frame with no name could hide a method, so no pair is made across it.
@@ -58,7 +61,7 @@ setup() {
 @test "interpreted frames have their method and line, also after a redefinition" {
     perf-jvm record -F 999 --stacks dwarf -- "${PLAIN[@]}" -Xint -Xcheck:jni "-javaagent:$FIXTURES/redefiner.jar" \
         Redefiner Unsorted "$FIXTURES/moved/Unsorted.class" >out
-    lacks "$(cat out)" "local refs"
+    equal "$(count 'local refs' <out)" 0
     fold --lines --thread main
     line=$(line_of unsorted)
     share_is ";Unsorted.run:${line}_[j]" "Redefiner.main:$(line_of before)_[j];Spin.repeat:" 100 <folded

@@ -6,7 +6,12 @@ load ../helpers
 watch() { # OPTIONS SCENE...
     rm -rf out
     "${JAVA[@]}" "-agentpath:$AGENT=dir=out,quiet,$1" Watched "${@:2}" 2>log
-    perf-jvm events -i out 2>/dev/null | cut -d' ' -f3- >stored
+    read_stored
+}
+
+read_stored() {
+    perf-jvm events -i out >events 2>messages || fail "events failed: $(cat messages)"
+    cut -d' ' -f3- events >stored
 }
 
 has() { # TIMES REGEX
@@ -63,7 +68,7 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
     kill -QUIT "$SERVICE_PID"
     eventually has_stored DataDumpRequest
     stop_children
-    perf-jvm events -i out 2>/dev/null | cut -d' ' -f3- >stored
+    read_stored
     has 1 'DataDumpRequest .*'
     has 1 "$(perf-jvm dump "$(the_dump)" 2>/dev/null |
         sed -nE 's/.* load .* (address=[^ ]+) .*name=(C[0-9]+)\.work\(\)$/CompiledMethodLoad .* method=\2.work.. \1 size=[0-9]+/p' | sed -n 1p)"
@@ -161,5 +166,5 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
     start_service "${JAVA[@]}" "-agentpath:$AGENT=hold=enter:Service.steady" Service "busy held"
     eventually grep -q holding service.err
     kill "$SERVICE_PID"
-    wait "$SERVICE_PID" || equal $? 143
+    exits_with "$SERVICE_PID" 143
 }

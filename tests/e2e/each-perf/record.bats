@@ -56,7 +56,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
 @test "SIGTERM is passed on to the command" {
     start_service perf-jvm record -- "${JAVA[@]}" Service "spin 100"
     kill "$SERVICE_PID"
-    wait "$SERVICE_PID" || equal $? 143
+    exits_with "$SERVICE_PID" 143
     contains "$(cat service.err)" "% named"
 }
 

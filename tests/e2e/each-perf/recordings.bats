@@ -31,14 +31,17 @@ counts_agree() {
     paste <(leaves | cut -f2,3) <(leaves ours.data | cut -f2) | awk -F'\t' '$2 ~ /jitted-/ { print $1 == $3 }' | mostly 1 99.9 500
 
     # Native and kernel names too, where perf has one and no alias is in the way.
-    for symbol in $(leaves | awk -F'\t' '$3 ~ /libjvm/ && $2 ~ /^[A-Za-z_]+::[a-z_]+$/ { print $2 }' | sort | uniq -c |
-        sort -rn | awk 'NR <= 3 { print $2 }'); do
+    symbols=$(leaves | awk -F'\t' '$3 ~ /libjvm/ && $2 ~ /^[A-Za-z_]+::[a-z_]+$/ { print $2 }' | sort | uniq -c |
+        sort -rn | awk 'NR <= 3 { print $2 }')
+    equal "$(wc -w <<<"$symbols")" 3
+    for symbol in $symbols; do
         equal "$(samples ";$symbol " <folded)" "$(leaves | cut -f2 | count "^$symbol\$")"
     done
 }
 
 @test "a pipe, from a file or from standard input, and inject to standard output" {
     perf record -q -N -k1 -g -e cpu-clock -F 1999 -o - -- "${PROGRAM[@]}" | tee piped.data | fold -i -
+    equal "${PIPESTATUS[*]}" "0 0 0"
     counts_agree piped.data
     both_work piped.data
     holds "$(perf-jvm inject -i piped.data -o - | perf script -i - -F ip,sym | count 'Chain\.second') >= 20"
@@ -78,6 +81,7 @@ counts_agree() {
     fold --event Page-Faults
     equal "$(cat messages)" ""
     faults=$(perf script -G -F event | count page-faults)
+    holds "$faults > 0"
     equal "$(samples <folded)" "$faults"
     equal "$(perf-jvm fold --event page-faults --weight period | samples)" $((3 * faults))
     run perf-jvm fold --event cycles
@@ -112,6 +116,8 @@ counts_agree() {
     record -- "${PROGRAM[@]}"
     range=$(perf script -G --ns -F time | awk 'NR == 40 || NR == 140 { print $1 }' | tr -d : | paste -sd,)
     for time in "$range" "${range%,*}," 20%/2 0%-10%,50%-100%; do
-        equal "$(perf-jvm fold --time "$time" | samples)" "$(perf script --time "$time" -G -F ip | wc -l)"
+        fold --time "$time"
+        holds "$(samples <folded) > 0"
+        equal "$(samples <folded)" "$(perf script --time "$time" -G -F ip | wc -l)"
     done
 }

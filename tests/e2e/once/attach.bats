@@ -16,7 +16,7 @@ refuses() { # PID MESSAGE
     equal "$status" 1
     sleep 0.1
     kill "$CHILDREN"
-    wait "$CHILDREN" || equal $? 143
+    exits_with "$CHILDREN" 143
     refuses "$CHILDREN" "there is no process $CHILDREN"
 }
 

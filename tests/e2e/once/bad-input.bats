@@ -68,7 +68,7 @@ is_named() {
     has_grown() { [ "$(stat -c %s perf.data)" -gt 100000 ]; }
     eventually has_grown
     kill -9 "$PERF_PID"
-    wait "$PERF_PID" || true
+    exits_with "$PERF_PID" 137
     fold
     warns "perf.data is cut: perf was killed"
     holds "$(samples 'Service.steady' <folded) >= 50"
@@ -131,6 +131,7 @@ is_named() {
     run bash -c 'trap "" XFSZ; ulimit -f 1; perf-jvm fold -o out'
     contains "$status:$output" "1:perf-jvm: cannot write to $PWD/out: File too large"
     run bash -c 'ulimit -f 1; perf-jvm inject -o out'
+    holds "$status != 0"
     equal "$(cat out) $(find . -name '*.tmp')" "earlier "
 }
 

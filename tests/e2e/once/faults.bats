@@ -105,9 +105,10 @@ perf_accepts_the_dump() {
     tell "spin 200"
     eventually dump_has 'Service.steady()'
     before=$(names_in "$(the_dump)" 2>/dev/null)
+    contains "$before" 'Service.steady()'
     stop_perf
     kill -9 "$SERVICE_PID"
-    wait "$SERVICE_PID" || true
+    exits_with "$SERVICE_PID" 137
     equal "$(names_in "$(the_dump)" | head -n "$(wc -l <<<"$before")")" "$before"
     inject
     all_is_named

@@ -53,6 +53,7 @@ top() { # PPROF ARGUMENT...: "NAME FLAT CUMULATIVE" for each function
     contains "$(grep -A3 "M=1 Chain.third Chain.java:$(line_of third)" <<<"$raw")" "Chain.outer Chain.java:$(line_of outer)"
     equal "$(awk '/^ +[0-9]+ +[0-9]+: / { sum += $2 } END { printf "%.0f", sum }' <<<"$raw")" "$(perf-jvm fold --weight period | samples)"
     [[ $(go tool pprof -top profile.pb.gz) =~ Duration:\ ([5-9][0-9][0-9]\.[0-9]*ms|[0-9.]+s) ]]
+    contains "$(top -tagfocus thread=a-thread profile.pb.gz)" "Chain.third "
     holds "$(top -tagfocus thread=a-thread profile.pb.gz | count JavaMain) == 0 && $(top profile.pb.gz | count JavaMain) > 0"
 }
 

@@ -22,7 +22,10 @@ records_with() { # COMMAND...
     PATH="$PWD/my prefix/bin:$PATH" records_with perf jvm
 
     manual=$(MANWIDTH=200 man -M "$PWD/my prefix/share/man" perf-jvm)
-    for command in $("my prefix/bin/perf-jvm" --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
+    commands=$("my prefix/bin/perf-jvm" --help | sed -n 's/^  \([a-z]*\) .*/\1/p')
+    contains "$commands" record
+    contains "$("my prefix/bin/perf-jvm" record --help)" $'\n  -p'
+    for command in $commands; do
         contains "$manual" "perf-jvm $command"
         for flag in $("my prefix/bin/perf-jvm" "$command" --help | grep -oE '^  -[-a-zA-Z]+'); do
             contains "$manual" "$flag"
