@@ -69,9 +69,9 @@ exits_with() { # PID CODE: waits for a child of this shell. A signal gives 128 p
     equal "exit code $code" "exit code $2"
 }
 
-# Repeats the command until it succeeds, for up to a minute.
+# Repeats the command until it succeeds. The limit is only there to end a test that hangs.
 eventually() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + 180))
     until "$@"; do
         [ "$SECONDS" -lt "$deadline" ] || fail "never succeeded: $*" || return
         sleep 0.03
@@ -208,6 +208,24 @@ start_perf() { # PID [FLAG...]
 stop_perf() {
     echo stop >perf.control
     wait "$PERF_PID"
+}
+
+# Runs "perf-jvm record -p" on the service until its thread of this name has had that much more CPU time.
+record_while_running() { # THREAD MILLISECONDS
+    local task recorder
+    task=$(dirname "$(grep -lxF "$1" "/proc/$SERVICE_PID/task"/*/comm)")
+    : >record.log
+    perf-jvm record -p "$SERVICE_PID" 2>record.log 3>&- &
+    recorder=$!
+    CHILDREN="${CHILDREN:-} $recorder"
+    eventually grep -q Ctrl-C record.log
+    eventually has_run "$task" $(($(cut -d' ' -f1 "$task/schedstat") + $2 * 1000000))
+    kill -INT "$recorder"
+    exits_with "$recorder" 0
+}
+
+has_run() { # FOLDER NANOSECONDS
+    [ "$(cut -d' ' -f1 "$1/schedstat")" -ge "$2" ]
 }
 
 # The first JVM among the descendants of a process.

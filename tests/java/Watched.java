@@ -1,3 +1,5 @@
+import java.io.*;
+
 /** Does, a known number of times, each thing that events, counts and points can see. Usage: Watched SCENE... */
 public class Watched {
     static class Lock {}
@@ -11,6 +13,7 @@ public class Watched {
 
     static int field;
     static volatile long sink;
+    static volatile String waiterFolder;
 
     static int plain(int x) {
         return x + 1; // @plain
@@ -64,6 +67,16 @@ public class Watched {
         Spin.repeat(200, Watched::work);
     }
 
+    /** Prints, on perf's clock, when measure was called and when it had returned. */
+    static void phases() {
+        warmUp();
+        long called = System.nanoTime();
+        measure();
+        long returned = System.nanoTime();
+        warmUp();
+        System.out.println(called + " " + returned);
+    }
+
     static Thread start(String name, Runnable work) {
         Thread thread = new Thread(work, name);
         thread.start();
@@ -80,71 +93,85 @@ public class Watched {
         }
     }
 
-    static void contend() throws InterruptedException {
+    static void enter(Lock lock) {
+        try {
+            waiterFolder = new File("/proc/thread-self").getCanonicalPath();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        synchronized (lock) {
+            sink++;
+        }
+    }
+
+    /** A thread counts as blocked before agents hear of it, and goes to sleep only afterwards. */
+    static boolean isAsleepOnMonitor(Thread waiter) throws IOException {
+        if (waiterFolder == null || waiter.getState() != Thread.State.BLOCKED)
+            return false;
+        try (BufferedReader stat = new BufferedReader(new FileReader(waiterFolder + "/stat"))) {
+            return stat.readLine().contains(") S ");
+        }
+    }
+
+    static void contend() throws Exception {
         Lock lock = new Lock();
         Thread waiter;
         synchronized (lock) {
             lock.wait(7);
-            waiter = start("waiter", () -> {
-                synchronized (lock) {
-                    sink++;
+            waiter = start("waiter", () -> enter(lock));
+            while (!isAsleepOnMonitor(waiter))
+                Thread.sleep(1);
+            Thread.sleep(30);
         }
-    });
-    while (waiter.getState() != Thread.State.BLOCKED)
-        Thread.sleep(1);
-    Thread.sleep(30);
-}
-waiter.join();
-}
-
-static void play(String scene) throws Exception {
-    switch (scene) {
-    case "calls":
-        Thread[] threads = new Thread[4];
-        for (int i = 0; i < threads.length; i++)
-            threads[i] = start("caller-" + i, Watched::calls);
-        for (Thread thread : threads)
-            thread.join();
-        break;
-    case "throws":
-        for (int i = 0; i < 3; i++) {
-            catcher();
-            tick();
-        }
-        Late.touch();
-        break;
-    case "uncaught":
-        Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {});
-        start("doomed", () -> thrower(0)).join();
-        break;
-    case "contend":
-        contend();
-        break;
-    case "allocate":
-        sink += java.lang.reflect.Array.newInstance(Lock.class, 1000).hashCode();
-        try {
-            sink += new long[1 << 30].length;
-        } catch (OutOfMemoryError e) {
-            System.gc();
-        }
-        break;
-    case "collect":
-        Object[] kept = new Object[1000000];
-        java.util.Arrays.setAll(kept, i -> new Lock());
-        for (int i = 0; i < 5; i++)
-            System.gc();
-        sink += kept.length;
-        break;
-    case "phases":
-        warmUp();
-        measure();
-        warmUp();
-        break;
+        waiter.join();
     }
-}
 
-public static void main(String[] scenes) throws Exception {
-    for (String scene : scenes)
-        play(scene);
-}
+    static void play(String scene) throws Exception {
+        switch (scene) {
+        case "calls":
+            Thread[] threads = new Thread[4];
+            for (int i = 0; i < threads.length; i++)
+                threads[i] = start("caller-" + i, Watched::calls);
+            for (Thread thread : threads)
+                thread.join();
+            break;
+        case "throws":
+            for (int i = 0; i < 3; i++) {
+                catcher();
+                tick();
+            }
+            Late.touch();
+            break;
+        case "uncaught":
+            Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {});
+            start("doomed", () -> thrower(0)).join();
+            break;
+        case "contend":
+            contend();
+            break;
+        case "allocate":
+            sink += java.lang.reflect.Array.newInstance(Lock.class, 1000).hashCode();
+            try {
+                sink += new long[1 << 30].length;
+            } catch (OutOfMemoryError e) {
+                System.gc();
+            }
+            break;
+        case "collect":
+            Object[] kept = new Object[1000000];
+            java.util.Arrays.setAll(kept, i -> new Lock());
+            for (int i = 0; i < 5; i++)
+                System.gc();
+            sink += kept.length;
+            break;
+        case "phases":
+            phases();
+            break;
+        }
+    }
+
+    public static void main(String[] scenes) throws Exception {
+        for (String scene : scenes)
+            play(scene);
+    }
 }

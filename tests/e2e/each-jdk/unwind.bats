@@ -47,7 +47,7 @@ setup() {
 
 @test "record -p on an untouched JVM gives whole, named stacks, also in stock perf after inject" {
     start_service "${PLAIN[@]}" Service "busy worker" "spin 300"
-    perf-jvm record -p "$SERVICE_PID" -d 0.7
+    record_while_running worker 700
     [[ $(perf evlist -v) =~ \ 199,.*sample_stack_user:\ 32768 ]]
     fold --thread worker
     share_is "" "call_stub;java.lang.Thread.run_[j];" 95 <folded

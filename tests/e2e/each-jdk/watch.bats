@@ -10,8 +10,8 @@ watch() { # OPTIONS SCENE...
 }
 
 read_stored() {
-    perf-jvm events -i out >events 2>messages || fail "events failed: $(cat messages)"
-    cut -d' ' -f3- events >stored
+    perf-jvm events -i out >listing 2>messages || fail "events failed: $(cat messages)"
+    cut -d' ' -f3- listing >stored
 }
 
 has() { # TIMES REGEX
@@ -131,12 +131,14 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
 }
 
 @test "record samples the phase between start and stop alone, with compiled callees named" {
-    perf-jvm record --agent start=enter:Watched.measure,stop=exit:Watched.measure -- "${JAVA[@]}" Watched phases
+    perf-jvm record --agent start=enter:Watched.measure,stop=exit:Watched.measure -- "${JAVA[@]}" Watched phases >noted
     fold --by-thread --thread main
     share_is "" Watched.work_ 90 <folded
     equal "$(samples Watched.warmUp <folded)" 0
-    read -r first last < <(perf script -F time -G | tr -d : | sort -n | sed -n '1p;$p' | xargs)
-    holds "$last - $first >= 0.15 && $last - $first < 0.48"
+    read -r called returned <noted
+    read -r first last < <(perf script --ns -F time -G | tr -d :. | sort -n | sed -n '1p;$p' | xargs)
+    holds "$called <= $first && $last <= $returned"
+    holds "$last - $first >= 0.15e9"
 }
 
 @test "a held thread waits for resume while others and the collector go on, and detach releases it" {
@@ -154,7 +156,7 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
     eventually holds_are 2
     perf-jvm detach "$SERVICE_PID"
     contains "$(jattach "$SERVICE_PID" threaddump | grep -A1 '^"held"')" RUNNABLE
-    perf-jvm record -p "$SERVICE_PID" -d 0.4
+    record_while_running held 400
     holds "$(perf-jvm fold --thread held | samples Service.steady) > 5"
     finish_service
 }

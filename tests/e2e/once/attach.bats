@@ -9,8 +9,9 @@ refuses() { # PID MESSAGE
 }
 
 @test "a process that is no JVM is refused, and lives" {
-    env --default-signal=QUIT sleep 60 3>&- &
+    env --default-signal=QUIT sleep infinity 3>&- &
     CHILDREN=$!
+    eventually grep -qx sleep "/proc/$CHILDREN/comm"
     refuses "$CHILDREN" "process $CHILDREN is not a JVM"
     run perf-jvm detach "$CHILDREN"
     equal "$status" 1

@@ -47,8 +47,7 @@ is_named() {
 @test "lost samples" {
     # perf is stopped for a while, with a buffer of one page.
     # shellcheck disable=SC2016 # the inner shell expands them
-    record -m 1 -- sh -c 'kill -STOP $PPID; timeout 0.3 sh -c "while :; do :; done"; kill -CONT $PPID;
-        timeout 0.3 sh -c "while :; do :; done"; true' 2>/dev/null
+    record -m 1 -- sh -c 'spin() { perl -e "1 while (times)[0] < 0.3"; }; kill -STOP $PPID; spin; kill -CONT $PPID; spin' 2>/dev/null
     fold
     warns "because its buffers were full; record with a lower rate"
 }
@@ -145,7 +144,9 @@ is_named() {
 
 @test "slow work shows a progress line on a terminal, and only there" {
     record -- "${PROGRAM[@]}"
-    slowly='{ head -c 999 perf.data; sleep 1.2; tail -c +1000 perf.data; } | perf-jvm fold -i - -o folded'
+    # A pipe holds 16 pages, so the pause begins only once perf-jvm has begun to read. Bytes after the end do no harm.
+    head -c $((32 * $(getconf PAGESIZE))) /dev/zero >padding
+    slowly='{ cat perf.data padding; sleep 1.2; cat padding; } | perf-jvm fold -i - -o folded'
     contains "$(script -qec "$slowly" /dev/null)" "perf-jvm: receiving: "
     equal "$(sh -c "$slowly" 2>&1)" ""
 }

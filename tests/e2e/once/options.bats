@@ -42,14 +42,15 @@ start_with() { # OPTIONS
 @test "JITDUMP_USE_ARCH_TIMESTAMP switches the clock, unless it is 0" {
     JITDUMP_USE_ARCH_TIMESTAMP=0 start_with dir=off
     JITDUMP_USE_ARCH_TIMESTAMP=1 start_with dir=on
+    start_with dir=later
     contains "$(perf-jvm dump "$(the_dump off)" | head -1)" clock=monotonic
     if [ "$(uname -m)" = x86_64 ]; then
         contains "$(perf-jvm dump "$(the_dump on)" | head -1)" clock=cycles
-        # The second run began well within a second of the first, which on the same clock would show.
-        read -r off on < <(for dir in off on; do
+        # On the same clock, the second run would lie between the other two.
+        read -r off on later < <(for dir in off on later; do
             perf-jvm dump "$(the_dump $dir)" | sed -n '1s/.*time=\([0-9]*\).*/\1/p'
         done | xargs)
-        holds "$on < $off || $on > $off + 3e10"
+        holds "$off < $later && ($on < $off || $on > $later)"
     fi
 }
 

@@ -49,7 +49,7 @@ record_chain() { # AGENT OPTIONS, [ARGUMENT...]
 
 @test "another runtime's dump: Node.js" {
     record -- node --perf-prof -e 'function hot(n) { let x = 1; while (n--) x = (x * 31 + n) % 1009; return x; }
-        for (const end = Date.now() + 300; Date.now() < end;) hot(1e5)'
+        for (const start = process.cpuUsage(); process.cpuUsage(start).user < 3e5;) hot(1e5)'
     fold
     holds "$(grep -E 'hot \[eval\][^;]*_\[j\]' folded | samples) >= 50"
 }

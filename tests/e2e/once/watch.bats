@@ -106,7 +106,7 @@ SPANS=events=GarbageCollectionStart+GarbageCollectionFinish+MonitorContendedEnte
     equal "$status" 0
     contains "$output" "cannot switch sampling on: perf is gone; the program runs on"
     exec {control}<>control {ack}<>ack
-    run timeout 30 "${JAVA[@]}" "-agentpath:$AGENT=$options" Watched phases
+    run timeout 180 "${JAVA[@]}" "-agentpath:$AGENT=$options" Watched phases
     equal "$status" 0
     contains "$output" "perf did not answer within a second"
     read -r line <&"$control"

@@ -1,6 +1,7 @@
 package graph;
 
 import java.lang.reflect.Method;
+import java.nio.file.*;
 import java.util.function.IntUnaryOperator;
 
 /**
@@ -87,11 +88,16 @@ public class Graph {
         allocate();
     }
 
-    public static void main(String[] arguments) throws Exception { // calls: longLoop round
+    static long cpuTime() throws Exception { // calls:
+        return Long.parseLong(Files.readAllLines(Paths.get("/proc/thread-self/schedstat")).get(0).split(" ")[0]);
+    }
+
+    public static void main(String[] arguments) throws Exception { // calls: longLoop round cpuTime
         System.load(arguments[0]);
         reflected = Graph.class.getMethod("byReflection");
         longLoop();
-        for (long end = System.nanoTime() + Long.parseLong(arguments[1]) * 1000000; System.nanoTime() < end;)
+        long end = cpuTime() + Long.parseLong(arguments[1]) * 1000000;
+        for (long i = 1; i % 1000 != 0 || cpuTime() < end; i++)
             round();
     }
 }
