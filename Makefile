@@ -35,7 +35,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # In `make -j deps test`, nothing may start before the packages are there.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all agent install uninstall dist deb deps demo test unit-test sanitized-test fuzz-test fuzzers e2e-test lint strict bench clean
+.PHONY: all agent install uninstall dist deb deps demo test unit-test sanitized-test sanitized-agent fuzz-test fuzzers e2e-test lint strict bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -111,6 +111,10 @@ unit-test: $(UNIT_TESTS)
 sanitized-test: | $(AFTER_DEPS)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-test
 
+# gcc links a library against the sanitizers' shared runtimes, which the test can then preload into a JVM.
+sanitized-agent: | $(AFTER_DEPS)
+	@$(MAKE) -s BUILD=$(BUILD)/sanitized-agent CC=gcc CFLAGS="-O1 -g $(SANITIZERS)" agent
+
 fuzz-test: $(TOOL)
 	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang CFLAGS="-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link" fuzzers
 	@tests/fuzz/run $(BUILD)/fuzz
@@ -129,7 +133,7 @@ BROWSER_TOOLS := tests/browser/node_modules/.package-lock.json
 $(BROWSER_TOOLS): tests/browser/package-lock.json | $(AFTER_DEPS)
 	cd tests/browser && npm ci --silent --no-audit --no-fund --ignore-scripts
 
-e2e-test: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/fixtures/built
+e2e-test: all $(BROWSER_TOOLS) $(HEAP_AGENT) sanitized-agent $(BUILD)/fixtures/built
 	@tests/e2e/run $(BUILD) $(ONLY)
 
 C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report tests/*))
@@ -154,7 +158,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 	@clang-tidy --quiet $< -- $(PROJECT_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
-$(BUILD)/libmeter.so: bench/meter.c | $(AFTER_DEPS)
+$(BUILD)/libmeter.so: bench/meter.c base/cleanup.h | $(AFTER_DEPS)
 	@$(COMPILE) -shared $< -o $@
 
 bench: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so
