@@ -26,6 +26,13 @@ static inline union map_value *must_insert(struct map *map, uint64_t key) {
     return must(map_insert(map, key));
 }
 
+/* The buffer's contents as a string that may be changed in place, until the next append. */
+static inline char *must_text(struct buffer *buffer) {
+    buffer_text(buffer);
+    must_succeed(!buffer->failed);
+    return must(buffer->data);
+}
+
 /* A new string, which the caller frees. */
 char *must_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 

@@ -21,6 +21,14 @@ uint32_t pool_add(struct pool *pool, const void *data, size_t size);
 /* Zeroed memory that lasts as long as the pool, and is not interned. */
 void *pool_allocate(struct pool *pool, size_t size) __attribute__((returns_nonnull));
 
+/* A copy of the bytes, in such memory. */
+static inline void *pool_copy(struct pool *pool, const void *data, size_t size) {
+    void *copy = pool_allocate(pool, size);
+    if (size)
+        memcpy(copy, data, size);
+    return copy;
+}
+
 static inline uint32_t pool_add_text(struct pool *pool, const char *text) {
     return pool_add(pool, text, strlen(text));
 }

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "capture/loader.h"
 #include "cli/cli.h"
-#include "cli/loader.h"
 #include "format/agent_options.h"
 
 /* Returns the pid, and sets `argument` to what follows it, or to NULL. */
@@ -77,10 +77,15 @@ static int run_resume(const struct command *command, int argc, char **argv) {
     struct error error;
     struct jvm jvm;
     struct jvm_folder folder;
-    bool is_done = jvm_inspect(&jvm, pid, &error) &&
-                   (jvm_find_agent(&jvm, &folder) || error_set(&error, "no agent is running in JVM %d", pid)) &&
-                   loader_send(&jvm, buffer_text(&option), &error);
-    return is_done ? EXIT_SUCCESS : cli_fail(&error);
+    if (!jvm_inspect(&jvm, pid, &error))
+        return cli_fail(&error);
+    if (!jvm_find_agent(&jvm, &folder)) {
+        cli_message("no agent is running in JVM %d", pid);
+        return EXIT_FAILURE;
+    }
+    if (!loader_send(&jvm, buffer_text(&option), &error))
+        return cli_fail(&error);
+    return EXIT_SUCCESS;
 }
 
 const struct command resume_command = {

@@ -6,12 +6,14 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "cli/progress.h"
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list arguments) {
     char text[4096];
     vsnprintf(text, sizeof text, format, arguments);
     AUTO(buffer) struct buffer clean = {0};
     text_append_clean(&clean, text, strlen(text));
+    progress_clear();
     fflush(stdout);
     fprintf(stderr, "perf-jvm: %s\n", buffer_text(&clean));
 }

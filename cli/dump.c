@@ -1,9 +1,8 @@
 /* perf-jvm dump: prints or validates a file that an agent wrote. */
-#include "report/dump.h"
-
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "cli/cli.h"
+#include "report/listing.h"
 
 static int run(const struct command *command, int argc, char **argv) {
     static const struct option names[] = {{"check", no_argument, NULL, 'c'}, {0}};
@@ -19,7 +18,7 @@ static int run(const struct command *command, int argc, char **argv) {
         return cli_fail(&error);
     uint64_t count = 0;
     enum record_status status =
-        dump_records(is_check ? NULL : stdout, path, cursor_over(file.data, file.size), &count, &error);
+        listing_write(is_check ? NULL : stdout, path, cursor_over(file.data, file.size), &count, &error);
     if (status == RECORD_CUT && !is_check) {
         cli_message("warning: %s", error.text);
         return EXIT_SUCCESS;

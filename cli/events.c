@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "cli/reading.h"
 
 /* In an agent's folder, or in the folders inside this one. */
@@ -14,8 +15,10 @@ static void find_in_folder(struct pool *paths, const char *folder) {
         buffer_printf(&pattern, strchr("*?[]{},\\", *at) ? "\\%c" : "%c", *at);
     buffer_append_text(&pattern, "/{,*/}jvm-*.sidecar");
     glob_t found;
-    for (size_t i = 0, count = glob(buffer_text(&pattern), GLOB_BRACE, NULL, &found) ? 0 : found.gl_pathc; i < count;
-         i++)
+    size_t count = 0;
+    if (!glob(buffer_text(&pattern), GLOB_BRACE, NULL, &found))
+        count = found.gl_pathc;
+    for (size_t i = 0; i < count; i++)
         pool_add_text(paths, found.gl_pathv[i]);
     globfree(&found);
 }
@@ -29,14 +32,10 @@ static bool find_sidecars(struct pool *paths, const struct reading *reading, str
     if (paths->entries.count)
         return true;
     AUTO(profile) struct profile *profile = profile_create(&reading->profile, error);
-    if (!profile || !reading_check_output(profile, reading->output, error))
+    if (!profile || !reading_check_output(reading, profile, error))
         return false;
-    vector_for_each (process, &profile->processes.list) {
-        vector_for_each (dump, &(*process)->dumps) {
-            if ((*dump)->has_sidecar)
-                pool_add_text(paths, (*dump)->sidecar_path);
-        }
-    }
+    for (size_t i = 0; profile_sidecar(profile, i); i++)
+        pool_add_text(paths, profile_sidecar(profile, i));
     reading_print_warnings(profile);
     return true;
 }
@@ -64,22 +63,37 @@ static bool print_all(FILE *out, const struct pool *paths, enum events_format fo
     return true;
 }
 
+static bool write_events(const struct reading *reading, enum events_format format, struct error *error) {
+    AUTO(pool) struct pool paths = {0};
+    if (!find_sidecars(&paths, reading, error))
+        return false;
+    AUTO(output) struct output output;
+    if (!output_init(&output, reading->output, error))
+        return false;
+    if (!print_all(output.stream, &paths, format, reading->output, error))
+        return false;
+    return output_commit(&output, error);
+}
+
+static enum events_format parse_format(const struct command *command, const char *text) {
+    static const char *const formats[] = {[EVENTS_TEXT] = "text", [EVENTS_JSON] = "json", [EVENTS_TRACE] = "trace"};
+    for (size_t i = 0; i < ARRAY_LENGTH(formats); i++)
+        if (!strcasecmp(text, formats[i]))
+            return (enum events_format)i;
+    cli_usage_error(command, "--format takes text, json or trace, not \"%s\"", text);
+}
+
 static int run(const struct command *command, int argc, char **argv) {
-    static const char *const formats[] = {"text", "json", "trace"};
     static const struct option names[] = {READING_FLAGS, {"format", required_argument, NULL, FLAG_OWN}, {0}};
     struct reading reading;
     reading_init(&reading, command, "-");
     enum events_format format = EVENTS_TEXT;
     while (reading_next_flag(&reading, argc, argv, "i:o:", names) != -1)
-        for (format = EVENTS_TEXT; strcasecmp(optarg, formats[format]) != 0;)
-            if (++format == ARRAY_LENGTH(formats))
-                cli_usage_error(command, "--format takes text, json or trace, not \"%s\"", optarg);
+        format = parse_format(command, optarg);
     struct error error;
-    AUTO(pool) struct pool paths = {0};
-    AUTO(output) struct output output = {0};
-    bool is_done = find_sidecars(&paths, &reading, &error) && output_init(&output, reading.output, &error) &&
-                   print_all(output.stream, &paths, format, reading.output, &error) && output_commit(&output, &error);
-    return is_done ? EXIT_SUCCESS : cli_fail(&error);
+    if (!write_events(&reading, format, &error))
+        return cli_fail(&error);
+    return EXIT_SUCCESS;
 }
 
 const struct command events_command = {

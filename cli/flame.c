@@ -11,8 +11,9 @@ static bool write_result(FILE *out, struct profile *profile, const struct readin
     struct profile_options options = reading->profile;
     options.input = base_path;
     AUTO(profile) struct profile *base = profile_create(&options, error);
-    if (!base || !reading_check_output(base, reading->output, error) ||
-        !flame_write(out, profile, base, &reading->report, error))
+    if (!base || !reading_check_output(reading, base, error))
+        return false;
+    if (!flame_write(out, profile, base, &reading->report, error))
         return false;
     reading_print_warnings(base);
     return true;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/memory.h"
 #include "cli/reading.h"
 
 #define DEFAULT_OUTPUT "perf.jit.data"

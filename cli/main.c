@@ -6,9 +6,9 @@
 #include "base/cleanup.h"
 #include "cli/cli.h"
 
-static const struct command *const commands[] = {&record_subcommand, &flame_command,  &fold_command,   &pprof_command,
-                                                 &inject_command,    &events_command, &attach_command, &detach_command,
-                                                 &resume_command,    &dump_command};
+static const struct command *const commands[] = {&record_command, &flame_command,  &fold_command,   &pprof_command,
+                                                 &inject_command, &events_command, &attach_command, &detach_command,
+                                                 &resume_command, &dump_command};
 
 static void print_help(FILE *out) {
     fputs("Usage: perf-jvm COMMAND [FLAGS]\n"

@@ -1,10 +1,11 @@
 /* perf-jvm pprof. */
 #include "report/pprof.h"
 
+#include "base/cleanup.h"
 #include "cli/reading.h"
 
-static bool write_result(FILE *out, struct profile *profile, const struct reading *reading,
-                         __attribute__((unused)) void *argument, struct error *error) {
+static bool write_result(FILE *out, struct profile *profile, const struct reading *reading, UNUSED void *argument,
+                         struct error *error) {
     return pprof_write(out, profile, &reading->report, error);
 }
 

@@ -3,29 +3,25 @@
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { DELAY_MS = 1000, INTERVAL_MS = 100 };
+#include "base/clock.h"
 
-static int64_t next_time;
+#define DELAY SECOND
+#define INTERVAL (100 * MILLISECOND)
+
+static uint64_t next_time;
 static bool is_shown;
 
-static int64_t milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 void progress_show(const char *stage, uint64_t done, uint64_t total) {
-    int64_t now = milliseconds();
+    uint64_t now = clock_now();
     if (!next_time)
-        next_time = isatty(STDERR_FILENO) ? now + DELAY_MS : INT64_MAX;
+        next_time = isatty(STDERR_FILENO) ? now + DELAY : UINT64_MAX;
     if (total && done >= total)
         progress_clear();
     if (now < next_time || (total && done >= total))
         return;
-    next_time = now + INTERVAL_MS;
+    next_time = now + INTERVAL;
     is_shown = true;
     if (total)
         fprintf(stderr, "\rperf-jvm: %s: %.0f%%\033[K", stage, 100.0 * (double)done / (double)total);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "cli/progress.h"
 
 void reading_init(struct reading *reading, const struct command *command, const char *default_output) {
@@ -17,50 +18,75 @@ static const char *existing(const struct reading *reading, const char *flag, con
     return path;
 }
 
+/* Whether it is the period. */
+static bool parse_weight(const struct reading *reading, const char *text) {
+    if (strcasecmp(text, "period") != 0 && strcasecmp(text, "samples") != 0)
+        cli_usage_error(reading->command, "--weight takes \"samples\" or \"period\", not \"%s\"", text);
+    return !strcasecmp(text, "period");
+}
+
+static const struct span_type *parse_span(const struct reading *reading, const char *text) {
+    const struct span_type *type = span_type_named(text);
+    if (!type)
+        cli_usage_error(reading->command, "--during takes \"gc\" or \"contention\", not \"%s\"", text);
+    return type;
+}
+
+/* False for a flag of the command's own. */
 static bool take_flag(struct reading *reading, int flag) {
     struct report_options *report = &reading->report;
     switch (flag) {
     case 'i':
-        return (reading->profile.input = optarg);
+        reading->profile.input = optarg;
+        break;
     case 'o':
-        return (reading->output = optarg);
+        reading->output = optarg;
+        break;
     case FLAG_JIT_DIR:
-        return (reading->profile.jit_dir = existing(reading, "--jit-dir", optarg));
+        reading->profile.jit_dir = existing(reading, "--jit-dir", optarg);
+        break;
     case FLAG_SYMFS:
-        return (reading->profile.symfs = existing(reading, "--symfs", optarg));
+        reading->profile.symfs = existing(reading, "--symfs", optarg);
+        break;
     case FLAG_KALLSYMS:
-        return (reading->profile.kallsyms = existing(reading, "--kallsyms", optarg));
+        reading->profile.kallsyms = existing(reading, "--kallsyms", optarg);
+        break;
     case 'p':
     case FLAG_PID:
-        return (report->selection.pids = optarg);
+        report->selection.pids = optarg;
+        break;
     case FLAG_THREAD:
-        return (report->selection.thread = optarg);
+        report->selection.thread = optarg;
+        break;
     case FLAG_TIME:
-        return (report->selection.time = optarg);
+        report->selection.time = optarg;
+        break;
     case 'e':
     case FLAG_EVENT:
-        return (report->selection.event = optarg);
+        report->selection.event = optarg;
+        break;
     case FLAG_WEIGHT:
-        report->selection.weighs_period = !strcasecmp(optarg, "period");
-        if (!report->selection.weighs_period && strcasecmp(optarg, "samples") != 0)
-            cli_usage_error(reading->command, "--weight takes \"samples\" or \"period\", not \"%s\"", optarg);
-        return true;
+        report->selection.weighs_period = parse_weight(reading, optarg);
+        break;
     case FLAG_DURING:
-        if (strcasecmp(optarg, "gc") != 0 && strcasecmp(optarg, "contention") != 0)
-            cli_usage_error(reading->command, "--during takes \"gc\" or \"contention\", not \"%s\"", optarg);
-        report->selection.during = strcasecmp(optarg, "gc") ? SPAN_CONTENTION : SPAN_GC;
-        return true;
+        report->selection.during = parse_span(reading, optarg);
+        break;
     case FLAG_NO_INLINE:
-        return report->omits_inlined = true;
+        report->omits_inlined = true;
+        break;
     case FLAG_BY_THREAD:
-        return report->by_thread = true;
+        report->by_thread = true;
+        break;
     case FLAG_SIGNATURES:
-        return report->has_signatures = true;
+        report->has_signatures = true;
+        break;
     case FLAG_LINES:
-        return report->has_lines = true;
+        report->has_lines = true;
+        break;
     default:
         return false;
     }
+    return true;
 }
 
 int reading_next_flag(struct reading *reading, int argc, char **argv, const char *letters, const struct option *names) {
@@ -76,40 +102,40 @@ int reading_next_flag(struct reading *reading, int argc, char **argv, const char
     return -1;
 }
 
-bool reading_check_output(const struct profile *profile, const char *path, struct error *error) {
-    const char *output = strcmp(path, "-") ? path : "/dev/stdout";
-    bool is_input = profile->options.kallsyms && file_is_same(output, profile->options.kallsyms);
-    is_input |= !strcmp(profile->options.input, "-") && strcmp(path, "-") != 0 && file_is_same(output, "/dev/stdin");
-    vector_for_each (part, &profile->file.parts) {
-        is_input |= file_is_same(output, part->path);
-    }
-    vector_for_each (process, &profile->processes.list) {
-        vector_for_each (dump, &(*process)->dumps) {
-            is_input |= file_is_same(output, (*dump)->path) || file_is_same(output, (*dump)->sidecar_path);
-        }
-    }
-    return !is_input || error_set(error, "%s is an input, and would be lost; name another file with -o", path);
+bool reading_check_output(const struct reading *reading, const struct profile *profile, struct error *error) {
+    bool is_stdout = !strcmp(reading->output, "-");
+    bool is_stdin = !strcmp(reading->profile.input, "-") && !is_stdout && file_is_same(reading->output, "/dev/stdin");
+    if (is_stdin || profile_reads_file(profile, is_stdout ? "/dev/stdout" : reading->output))
+        return error_set(error, "%s is an input, and would be lost; name another file with -o", reading->output);
+    return true;
 }
 
-void reading_print_warnings(struct profile *profile) {
+void reading_print_warnings(const struct profile *profile) {
     enum { MOST = 20 };
     progress_clear();
-    const struct pool *warnings = profile_warnings(profile);
-    for (uint32_t i = 0; i < warnings->entries.count && i < MOST; i++)
-        cli_message("warning: %s", pool_text(warnings, i));
-    if (warnings->entries.count > MOST)
-        cli_message("and %zu more warnings", warnings->entries.count - MOST);
+    size_t count = profile_warning_count(profile);
+    for (size_t i = 0; i < count && i < MOST; i++)
+        cli_message("warning: %s", profile_warning(profile, i));
+    if (count > MOST)
+        cli_message("and %zu more warnings", count - MOST);
+}
+
+static bool write_output(const struct reading *reading, struct profile *profile, reading_writer *writer, void *argument,
+                         struct error *error) {
+    if (!reading_check_output(reading, profile, error))
+        return false;
+    AUTO(output) struct output output;
+    if (!output_init(&output, reading->output, error))
+        return false;
+    if (!writer(output.stream, profile, reading, argument, error))
+        return false;
+    return output_commit(&output, error);
 }
 
 int reading_run(const struct reading *reading, reading_writer *writer, void *argument) {
     struct error error;
     AUTO(profile) struct profile *profile = profile_create(&reading->profile, &error);
-    AUTO(output) struct output output = {0};
-    bool is_done = profile && reading_check_output(profile, reading->output, &error) &&
-                   output_init(&output, reading->output, &error) &&
-                   writer(output.stream, profile, reading, argument, &error) && output_commit(&output, &error);
-    progress_clear();
-    if (!is_done)
+    if (!profile || !write_output(reading, profile, writer, argument, &error))
         return cli_fail(&error);
     reading_print_warnings(profile);
     return EXIT_SUCCESS;

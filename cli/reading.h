@@ -76,10 +76,10 @@ typedef bool reading_writer(FILE *out, struct profile *profile, const struct rea
 /* Reads the recording, has the output written, and prints the warnings. Returns the exit code. */
 int reading_run(const struct reading *reading, reading_writer *writer, void *argument);
 
-/* Fails if the path leads to a file that the profile reads. */
-bool reading_check_output(const struct profile *profile, const char *path, struct error *error);
+/* Fails if the output leads to a file that the profile reads. */
+bool reading_check_output(const struct reading *reading, const struct profile *profile, struct error *error);
 
-void reading_print_warnings(struct profile *profile);
+void reading_print_warnings(const struct profile *profile);
 
 /* For a binary result: exits with EXIT_USAGE if it would go to a terminal. */
 void reading_refuse_terminal(const struct reading *reading);

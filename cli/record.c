@@ -1,11 +1,11 @@
 /* perf-jvm record: flags, and the summary. */
-#include "cli/record.h"
-
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "capture/launch.h"
+#include "capture/running.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
 #include "format/agent_options.h"
@@ -13,20 +13,12 @@
 
 enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT };
 
-void record_append_agent_options(struct buffer *out, const struct recording *record, const struct sampler *sampler) {
-    buffer_append_text(out, record->sampler.copies_stacks ? "quiet,unwind"
-                            : SAMPLER_KNOWS_FRAMES        ? "quiet,interpreter"
-                                                          : "quiet");
-    if (sampler->event) {
-        const char *parts[] = {sampler->control, sampler->acknowledgements, sampler->event};
-        for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
-            buffer_append_text(out, i ? "+" : ",control=");
-            agent_options_append_value(out, parts[i]);
-        }
-    }
-    if (*record->agent_options)
-        buffer_printf(out, ",%s", record->agent_options);
-}
+struct request {
+    struct recorder recorder;
+    char **command; /* NULL for a running JVM */
+    pid_t pid;
+    double seconds; /* 0 for no limit */
+};
 
 static double parse_seconds(const struct command *command, const char *text) {
     char *unit;
@@ -40,80 +32,73 @@ static double parse_seconds(const struct command *command, const char *text) {
     return seconds;
 }
 
-static void take_flag(const struct command *command, struct recording *record, struct buffer *agent_options, int flag) {
+static void take_flag(const struct command *command, struct request *request, struct buffer *agent_options, int flag) {
+    struct recorder *recorder = &request->recorder;
     switch (flag) {
     case 'o':
-        record->sampler.output = optarg;
+        recorder->sampler.output = optarg;
         break;
     case 'F':
         if (strcmp(optarg, "max") != 0 && (optarg[strspn(optarg, "0123456789")] || !strtol(optarg, NULL, 10)))
             cli_usage_error(command, "-F takes samples per second, such as 999, not \"%s\"", optarg);
-        record->sampler.rate = optarg;
+        recorder->sampler.rate = optarg;
         break;
     case 'e':
-        record->sampler.event = optarg;
+        recorder->sampler.event = optarg;
         break;
     case 'a':
-        record->sampler.is_system_wide = true;
+        recorder->sampler.is_system_wide = true;
         break;
     case 'p':
-        record->pid = cli_parse_pid(command, optarg);
+        request->pid = cli_parse_pid(command, optarg);
         break;
     case 'd':
-        record->seconds = parse_seconds(command, optarg);
+        request->seconds = parse_seconds(command, optarg);
         break;
     case FLAG_STACKS:
         if (strcasecmp(optarg, "fp") != 0 && strcasecmp(optarg, "dwarf") != 0)
             cli_usage_error(command, "--stacks takes \"fp\" or \"dwarf\", not \"%s\"", optarg);
-        record->stacks = strcasecmp(optarg, "fp") ? STACKS_DWARF : STACKS_FRAME_POINTERS;
+        recorder->stacks = strcasecmp(optarg, "fp") ? STACKS_DWARF : STACKS_FRAME_POINTERS;
         break;
     case FLAG_AGENT:
         buffer_printf(agent_options, "%s%s", agent_options->size ? "," : "", optarg);
         break;
     case FLAG_PERF_ARGUMENT:
-        vector_push(&record->sampler.perf_arguments, optarg);
+        vector_push(&recorder->sampler.perf_arguments, optarg);
         break;
     default: /* -g, out of habit */
         break;
     }
 }
 
-static void check_flags(const struct command *command, struct recording *record) {
-    if (!record->command == !record->pid)
+static void check_flags(const struct command *command, struct request *request) {
+    struct recorder *recorder = &request->recorder;
+    if (!request->command == !request->pid)
         cli_usage_error(command, "give either a command to run, after \"--\", or a running JVM with -p");
-    if (record->command && record->seconds > 0)
+    if (request->command && request->seconds > 0)
         cli_usage_error(command, "-d is for -p; a command is recorded until it ends");
-    if (record->stacks == STACKS_DWARF && !SAMPLER_KNOWS_FRAMES)
+    if (recorder->stacks == STACKS_DWARF && !SAMPLER_KNOWS_FRAMES)
         cli_usage_error(command, "--stacks dwarf works on x86-64 only");
     /* A folder is a recording only if perf record --threads made it. */
     struct stat status;
-    AUTO_FREE char *header = must_format("%s/data", record->sampler.output);
-    bool is_special = !stat(record->sampler.output, &status) && !S_ISREG(status.st_mode) && access(header, F_OK);
-    if (is_special || !strcmp(record->sampler.output, "-"))
+    AUTO_FREE char *header = must_format("%s/data", recorder->sampler.output);
+    bool is_special = !stat(recorder->sampler.output, &status) && !S_ISREG(status.st_mode) && access(header, F_OK);
+    if (is_special || !strcmp(recorder->sampler.output, "-"))
         cli_usage_error(command, "-o takes a file's name, because the agent's files go beside it, in FILE.jvm/");
     AUTO(agent_options) struct agent_options options;
     struct error error;
-    if (!agent_options_init(&options, record->agent_options, &error))
+    if (!agent_options_init(&options, recorder->agent_options, &error))
         cli_usage_error(command, "--agent: %s", error.text);
     if (options.detach || options.resumed)
         cli_usage_error(command, "--agent: use \"perf-jvm detach\" or \"perf-jvm resume\"");
-    record->names_dir = options.dir;
-    record->sampler.starts_paused = options.points[POINT_START].kind;
-    record->sampler.is_controlled = options.points[POINT_START].kind || options.points[POINT_STOP].kind;
-    if (record->pid && record->sampler.is_controlled)
+    recorder->names_dir = options.dir;
+    recorder->sampler.starts_paused = options.points[POINT_START].kind;
+    recorder->sampler.is_controlled = options.points[POINT_START].kind || options.points[POINT_STOP].kind;
+    if (request->pid && recorder->sampler.is_controlled)
         cli_usage_error(command, "--agent: start= and stop= need the JVM to be started by perf-jvm record, not -p");
 }
 
-static bool has_jvm(const struct profile *profile) {
-    vector_for_each (process, &profile->processes.list) {
-        if ((*process)->is_jvm)
-            return true;
-    }
-    return false;
-}
-
-static void summarize(const struct recording *record) {
-    const char *path = record->sampler.output;
+static void summarize(const char *path) {
     struct error error;
     AUTO(profile)
     struct profile *profile =
@@ -124,7 +109,7 @@ static void summarize(const struct recording *record) {
     }
     summary_write(stderr, profile);
     reading_print_warnings(profile);
-    if (!has_jvm(profile))
+    if (!profile_outline(profile)->has_jvm)
         cli_message(
             "warning: the command started no JVM; if it hands its work to one that is already running, such as a "
             "build daemon or a container, record that with \"perf-jvm record -p PID\"");
@@ -134,6 +119,34 @@ static void summarize(const struct recording *record) {
         text_append_shell_word(&next, path);
     }
     cli_message("for a flame graph, run: perf-jvm flame%s", buffer_text(&next));
+}
+
+static void warn_of_daemons(char **command) {
+    bool is_gradle = false;
+    for (char **word = command; *word; word++) {
+        if (strstr(*word, "--no-daemon"))
+            return;
+        is_gradle |= !strcmp(basename(*word), "gradle") || !strcmp(basename(*word), "gradlew");
+    }
+    if (is_gradle)
+        cli_message("warning: a Gradle daemon that is already running is missed, and a new one keeps the agent after "
+                    "the build; add --no-daemon, or run \"gradle --stop\" before and after");
+}
+
+/* Returns the exit code. */
+static int record(struct request *request) {
+    struct error error;
+    if (!request->command) {
+        if (!running_record(&request->recorder, request->pid, request->seconds, &error))
+            return cli_fail(&error);
+        return EXIT_SUCCESS;
+    }
+    warn_of_daemons(request->command);
+    int status = EXIT_SUCCESS;
+    if (launch_record(&request->recorder, request->command, &status, &error))
+        return status;
+    cli_fail(&error);
+    return status ? status : EXIT_FAILURE;
 }
 
 static int run(const struct command *command, int argc, char **argv) {
@@ -148,36 +161,25 @@ static int run(const struct command *command, int argc, char **argv) {
         {"perf-arg", required_argument, NULL, FLAG_PERF_ARGUMENT},
         {0},
     };
-    struct recording record = {.sampler.output = "perf.data"};
+    struct request request = {.recorder = {.sampler.output = "perf.data", .notify = cli_message}};
+    struct recorder *recorder = &request.recorder;
     AUTO(buffer) struct buffer agent_options = {0};
     for (int flag; (flag = cli_next_flag(command, argc, argv, "+o:F:e:ap:d:g", names)) != -1;)
-        take_flag(command, &record, &agent_options, flag);
-    AUTO_FREE void *perf_arguments = record.sampler.perf_arguments.items;
-    record.agent_options = buffer_text(&agent_options);
-    record.command = optind < argc ? argv + optind : NULL;
-    check_flags(command, &record);
+        take_flag(command, &request, &agent_options, flag);
+    AUTO_FREE void *perf_arguments = recorder->sampler.perf_arguments.items;
+    recorder->agent_options = buffer_text(&agent_options);
+    request.command = optind < argc ? argv + optind : NULL;
+    check_flags(command, &request);
 
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
-    sigemptyset(&record.signals);
-    for (size_t i = 0; i < ARRAY_LENGTH(signals); i++)
-        sigaddset(&record.signals, signals[i]);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &record.signals, &record.original_mask);
-    struct error error;
-    int exit_code = EXIT_SUCCESS;
-    bool is_done = record.command ? record_command(&record, &exit_code, &error) : record_running(&record, &error);
-    if (!is_done)
-        cli_fail(&error);
-    /* A second Ctrl-C that came meanwhile is spent; a later one may end the summary. */
-    while (sigtimedwait(&record.signals, NULL, &(struct timespec){0}) > 0)
-        continue;
-    sigprocmask(SIG_SETMASK, &record.original_mask, NULL);
-    if (record.has_recorded)
-        summarize(&record);
-    return is_done || exit_code ? exit_code : EXIT_FAILURE;
+    recorder_block_signals(recorder);
+    int exit_code = record(&request);
+    recorder_unblock_signals(recorder);
+    if (recorder->has_recorded)
+        summarize(recorder->sampler.output);
+    return exit_code;
 }
 
-const struct command record_subcommand = {
+const struct command record_command = {
     "record",
     "Profile a command, or a running JVM, with perf and the agent",
     "record [FLAGS] -- COMMAND...\n"

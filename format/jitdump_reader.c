@@ -48,14 +48,14 @@ static const char *(*const decoders[])(struct cursor *, struct jitdump_record *)
 };
 
 enum record_status jitdump_next(struct record_reader *reader, struct jitdump_record *record, struct error *error) {
-    enum record_status status = record_next(reader, &record->frame, error);
-    if (status != RECORD_FOUND || record->frame.id > JIT_CODE_UNWINDING_INFO || !decoders[record->frame.id])
+    enum record_status status = record_next(reader, &record->common, error);
+    if (status != RECORD_FOUND || record->common.id > JIT_CODE_UNWINDING_INFO || !decoders[record->common.id])
         return status;
-    struct cursor payload = record->frame.payload;
-    const char *fault = decoders[record->frame.id](&payload, record);
+    struct cursor payload = record->common.payload;
+    const char *fault = decoders[record->common.id](&payload, record);
     if (payload.overrun)
         fault = "the record is too short for its contents";
-    return fault ? record_damaged(reader, &record->frame, fault, error) : RECORD_FOUND;
+    return fault ? record_damaged(reader, &record->common, fault, error) : RECORD_FOUND;
 }
 
 bool jitdump_next_row(struct jitdump_rows *rows, struct jitdump_line *line) {

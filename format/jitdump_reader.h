@@ -19,7 +19,7 @@ struct jitdump_line {
 };
 
 struct jitdump_record {
-    struct record frame;
+    struct record common;
     union {
         struct {
             struct jitdump_load fields;
@@ -38,7 +38,7 @@ struct jitdump_record {
     };
 };
 
-/* A record with an unknown id is returned with its frame alone. Rows are not checked until they are read. */
+/* A record with an unknown id is returned with its common fields alone. Rows are not checked until they are read. */
 enum record_status jitdump_next(struct record_reader *reader, struct jitdump_record *record, struct error *error);
 
 /* False at the end; `bytes.overrun` then tells whether the record held fewer rows than it claimed. */

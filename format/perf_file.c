@@ -135,9 +135,8 @@ static void name_events(struct perf_file *file) {
         }
         AUTO(buffer) struct buffer clean = {0};
         text_append_clean(&clean, name, strlen(name));
-        const struct perf_event_attr *attr = &event->attr;
-        if (!*name && attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK)
-            buffer_append_text(&clean, attr->config ? "task-clock" : "cpu-clock");
+        if (!*name && perf_event_is_clock(event))
+            buffer_append_text(&clean, event->attr.config ? "task-clock" : "cpu-clock");
         else if (!*name)
             buffer_printf(&clean, "event-%td", event - file->events.items + 1);
         event->name = must(strdup(buffer_text(&clean)));
@@ -248,14 +247,30 @@ void perf_file_deinit(struct perf_file *file) {
     buffer_deinit(&file->piped_build_ids);
 }
 
+const char *perf_file_text(const struct perf_file *file, enum perf_feature feature) {
+    struct cursor text = file->features[feature];
+    cursor_u32(&text); /* its length */
+    return cursor_string(&text);
+}
+
+/* With -k, perf notes one moment on both the wall clock and its own. */
+bool perf_file_wall_clock(const struct perf_file *file, uint64_t *offset) {
+    struct cursor clocks = file->features[PERF_FEATURE_CLOCK_DATA];
+    cursor_u64(&clocks); /* the version, and the clock's id */
+    uint64_t wall = cursor_u64(&clocks);
+    uint64_t own = cursor_u64(&clocks);
+    *offset = wall - own;
+    return !clocks.overrun;
+}
+
 static void start_part(struct perf_reader *reader) {
     const struct perf_part *part = &reader->file->parts.items[reader->part];
     perf_stream_init(&reader->stream, part->path, part->start, part->records);
     reader->released = part->view.data;
 }
 
-void perf_reader_init(struct perf_reader *reader, const struct perf_file *file) {
-    *reader = (struct perf_reader){.file = file};
+void perf_reader_init(struct perf_reader *reader, const struct perf_file *file, const char *stage) {
+    *reader = (struct perf_reader){.file = file, .stage = stage};
     vector_for_each (part, &file->parts) {
         reader->total += cursor_left(&part->records);
     }
@@ -275,12 +290,19 @@ static void release_pages(struct perf_reader *reader) {
     }
 }
 
+static void report_progress(struct perf_reader *reader) {
+    if (reader->file->progress && (reader->count % 256 == 0 || reader->done == reader->total))
+        reader->file->progress(reader->stage, reader->done, reader->total);
+    reader->count++;
+}
+
 bool perf_reader_next(struct perf_reader *reader, struct perf_record *record) {
     for (;;) {
         const uint8_t *before = reader->stream.rest.at;
         enum record_status status = perf_stream_next(&reader->stream, record, &reader->fault);
         reader->done += (uint64_t)(reader->stream.rest.at - before);
         release_pages(reader);
+        report_progress(reader);
         if (status == RECORD_FOUND)
             return true;
         reader->has_fault |= status != RECORD_END;

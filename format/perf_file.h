@@ -42,9 +42,21 @@ bool perf_file_init(struct perf_file *file, const char *path, perf_progress *pro
 bool perf_file_init_bytes(struct perf_file *file, const char *name, struct cursor bytes, struct error *error);
 void perf_file_deinit(struct perf_file *file);
 
+/* A feature that is one string, such as PERF_FEATURE_OS_RELEASE; "" if it is missing. */
+const char *perf_file_text(const struct perf_file *file, enum perf_feature feature);
+
+/* What to add to the recording's times to get those of the wall clock. False if perf did not note it. */
+bool perf_file_wall_clock(const struct perf_file *file, uint64_t *offset);
+
+static inline bool perf_event_is_clock(const struct perf_event *event) {
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 /* Reads the records of all parts, in the order in which they are stored, which is not that of time. */
 struct perf_reader {
     const struct perf_file *file;
+    const char *stage; /* for the progress line */
+    uint64_t count;
     size_t part;
     struct perf_stream stream;
     const uint8_t *released; /* pages before this are no longer resident */
@@ -53,6 +65,6 @@ struct perf_reader {
     struct error fault;
 };
 
-void perf_reader_init(struct perf_reader *reader, const struct perf_file *file);
+void perf_reader_init(struct perf_reader *reader, const struct perf_file *file, const char *stage);
 void perf_reader_deinit(struct perf_reader *reader);
 bool perf_reader_next(struct perf_reader *reader, struct perf_record *record);

@@ -92,8 +92,12 @@ bool perf_decode_sample(const struct perf_file *file, const struct perf_record *
     sample->pid = type & PERF_SAMPLE_TID ? cursor_u32(&body) : UINT32_MAX;
     sample->tid = type & PERF_SAMPLE_TID ? cursor_u32(&body) : UINT32_MAX;
     sample->time = type & PERF_SAMPLE_TIME ? cursor_u64(&body) : UINT64_MAX;
-    cursor_take(
-        &body, WORD * count_bits(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)));
+    cursor_take(&body, WORD * count_bits(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
+    sample->cpu = UINT32_MAX;
+    if (type & PERF_SAMPLE_CPU) {
+        sample->cpu = cursor_u32(&body);
+        cursor_u32(&body); /* reserved */
+    }
     sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&body) : attr->freq ? 1 : attr->sample_period;
     if (type & PERF_SAMPLE_READ)
         skip_counts(&body, attr->read_format);
@@ -107,6 +111,13 @@ bool perf_decode_sample(const struct perf_file *file, const struct perf_record *
         skip_branches(&body, attr->branch_sample_type);
     decode_user_state(&body, attr, sample);
     return !body.overrun;
+}
+
+uint64_t perf_chain_depth(struct cursor chain) {
+    uint64_t depth = 0;
+    while (cursor_left(&chain))
+        depth += cursor_u64(&chain) < PERF_CONTEXT_MAX;
+    return depth;
 }
 
 bool perf_sample_register(const struct perf_sample *sample, unsigned number, uint64_t *value) {

@@ -6,7 +6,7 @@
 struct perf_sample {
     const struct perf_event *event;
     uint64_t ip, time, period; /* the time is UINT64_MAX if it was not recorded */
-    uint32_t pid, tid;
+    uint32_t pid, tid, cpu;    /* each is UINT32_MAX if it was not recorded */
     bool is_in_kernel, is_in_guest;
     /* For rewriting: where the ip is, or NULL; and the whole field that holds the chain, or where that would be. */
     const uint8_t *ip_field;
@@ -56,8 +56,15 @@ uint64_t perf_record_time(const struct perf_file *file, const struct perf_record
 void perf_append_sample_id(struct buffer *out, const struct perf_event *event, uint32_t pid, uint32_t tid,
                            uint64_t time);
 
+/* How many addresses a call chain has, without its marks. */
+uint64_t perf_chain_depth(struct cursor chain);
+
 /* `number` is perf's, such as PERF_REG_X86_BP. */
 bool perf_sample_register(const struct perf_sample *sample, unsigned number, uint64_t *value);
+
+static inline bool perf_is_mapping(uint32_t record_type) {
+    return record_type == PERF_RECORD_MMAP || record_type == PERF_RECORD_MMAP2;
+}
 
 static inline uint64_t perf_convert_cycles(const struct perf_time_conversion *by, uint64_t cycles) {
     return by->zero + (uint64_t)((unsigned __int128)cycles * by->multiplier >> (by->shift & 63));

@@ -26,19 +26,19 @@ bool sidecar_reader_init(struct record_reader *reader, struct sidecar_state *sta
 }
 
 enum record_status sidecar_next(struct record_reader *reader, struct sidecar_record *record, struct error *error) {
-    enum record_status status = record_next(reader, &record->frame, error);
+    enum record_status status = record_next(reader, &record->common, error);
     if (status != RECORD_FOUND)
         return status;
-    uint32_t id = record->frame.id;
+    uint32_t id = record->common.id;
     const struct sidecar_layout *layout = record->layout =
         id < ARRAY_LENGTH(layouts) && layouts[id].name ? &layouts[id] : NULL;
-    record->rest = record->frame.payload;
+    record->rest = record->common.payload;
     for (size_t i = 0; i < SIDECAR_MAX_NUMBERS; i++)
         record->numbers[i] = layout && layout->numbers[i] ? cursor_varint(&record->rest) : 0;
     for (size_t i = 0; i < SIDECAR_MAX_TEXTS; i++)
         record->texts[i] = layout && layout->texts[i] ? cursor_string(&record->rest) : "";
     if (record->rest.overrun)
-        return record_damaged(reader, &record->frame, "the record is too short for its contents", error);
+        return record_damaged(reader, &record->common, "the record is too short for its contents", error);
     return RECORD_FOUND;
 }
 
@@ -91,12 +91,12 @@ bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method) {
     return !rest->overrun && method->size < UINT16_MAX + 1;
 }
 
-uint64_t sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size) {
+enum sidecar_rule sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size) {
     uint64_t rule = SIDECAR_RULE_UNKNOWN;
     *size = 0;
     while (cursor_left(&rows) && cursor_varint(&rows) <= offset) {
         rule = cursor_varint(&rows);
         *size = (uint32_t)cursor_varint(&rows);
     }
-    return rows.overrun ? SIDECAR_RULE_UNKNOWN : rule;
+    return rows.overrun || rule > UINT8_MAX ? SIDECAR_RULE_UNKNOWN : (enum sidecar_rule)rule;
 }

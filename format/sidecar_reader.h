@@ -10,7 +10,7 @@ enum { SIDECAR_MAX_NUMBERS = 4, SIDECAR_MAX_TEXTS = 2 };
 
 /* Every payload is some numbers, then some strings, then a rest that depends on the kind of record. */
 struct sidecar_record {
-    struct record frame;
+    struct record common;
     const struct sidecar_layout *layout; /* NULL for an unknown id */
     uint64_t numbers[SIDECAR_MAX_NUMBERS];
     const char *texts[SIDECAR_MAX_TEXTS];
@@ -60,5 +60,5 @@ bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method);
 /* Sets the bytecode index at which the next line starts, and the frame's line and file. */
 bool sidecar_next_line(struct cursor *lines, uint64_t *start, struct sidecar_frame *frame);
 
-/* The enum sidecar_rule that the rows of a frames record give for this offset in the code. */
-uint64_t sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size);
+/* The rule that the rows of a frames record give for this offset in the code. It may be one from a later release. */
+enum sidecar_rule sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size);

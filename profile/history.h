@@ -1,13 +1,8 @@
 /* What occupied each address at each time. */
 #pragma once
 
+#include "base/period.h"
 #include "base/pool.h"
-
-struct period {
-    uint64_t from, until; /* `until` is exclusive */
-};
-
-#define PERIOD_ALWAYS ((struct period){0, UINT64_MAX})
 
 struct history_entry {
     uint64_t start, time;
@@ -37,15 +32,3 @@ const struct history_entry *history_find(const struct history *history, uint64_t
 
 /* For an unknown time: the entry, if the address only ever had one with a value. */
 const struct history_entry *history_find_only(const struct history *history, uint64_t address);
-
-/* Narrows the period, which holds `time`, so that `moment` is not inside it. */
-static inline void period_cut(struct period *period, uint64_t time, uint64_t moment) {
-    if (moment <= time && moment > period->from)
-        period->from = moment;
-    if (moment > time && moment < period->until)
-        period->until = moment;
-}
-
-static inline bool period_holds(struct period period, uint64_t time) {
-    return time >= period.from && (time < period.until || period.until == UINT64_MAX);
-}

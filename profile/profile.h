@@ -1,43 +1,32 @@
-/* The one resolver: reads a recording, and yields each sample with its whole stack. Reports need nothing else. */
+/* A profile: one stream of samples, whatever their sources. Reports need only this and sample.h. */
 #pragma once
 
-#include "profile/locations.h"
-#include "profile/threads.h"
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/period.h"
+#include "profile/sample.h"
+
+struct profile;
+struct span_type;
 
 struct profile_options {
     const char *input;
     const char *jit_dir, *symfs, *kallsyms; /* each may be NULL */
     bool skips_symbols;                     /* native and kernel frames need no names */
-    /* Called now and then, if set. `stage` is a phrase such as "reading". */
-    perf_progress *progress;
+    /* Called now and then, if set. `stage` is a phrase such as "reading". A `total` of 0 is not known. */
+    void (*progress)(const char *stage, uint64_t done, uint64_t total);
 };
 
-struct profile_sample {
-    struct perf_sample raw;
-    size_t event; /* its index */
-    struct process *process;
-    uint32_t process_name; /* among the context's strings */
-    const struct thread_name *thread_name;
-    VECTOR(const struct location *) stack; /* leaf first: the kernel's part, the user's, then perhaps a mark */
-    size_t kernel_depth;
-    bool is_whole; /* it is not known to lack callers */
-};
-
-struct profile {
-    struct profile_options options;
-    struct perf_file file;
-    struct context context;
-    struct images images;
-    struct kernel kernel;
-    struct processes processes;
-    struct threads threads;
-    struct locations locations;
-    char *own_folder;
-    VECTOR(uint64_t) event_samples; /* how many each event has */
-    uint64_t sample_count, lost_count;
+/* What is known of a profile before its samples are visited. */
+struct profile_outline {
+    const char *name; /* for messages and titles */
+    const struct sample_event *events;
+    size_t event_count; /* at least 1 */
+    uint64_t sample_count;
     uint64_t first_time, last_time; /* of the samples */
-    uint64_t deepest_chain;
-    const struct location *truncated, *virtual_thread; /* the marks that end a stack */
+    bool has_wall_clock;
+    uint64_t wall_clock_offset; /* added to a sample's time, it gives nanoseconds since 1970 */
+    bool has_jvm;
 };
 
 /* Reads all but the samples' stacks. The options' strings are borrowed. */
@@ -53,25 +42,23 @@ static inline void profile_deinit(struct profile **profile) {
     profile_destroy(*profile);
 }
 
-/* A pass over the recording, in the order in which it is stored. */
-struct profile_scan {
-    struct profile *profile;
-    const char *stage;
-    struct perf_reader reader;
-    uint64_t records;
-    struct perf_record record;
-    bool is_sample;
-    struct profile_sample sample; /* if `is_sample`; its stack is empty until profile_scan_resolve */
-};
+const struct profile_outline *profile_outline(const struct profile *profile);
 
-void profile_scan_init(struct profile_scan *scan, struct profile *profile, const char *stage);
-void profile_scan_deinit(struct profile_scan *scan);
-bool profile_scan_next(struct profile_scan *scan);
-void profile_scan_resolve(struct profile_scan *scan);
+/* Goes through all samples once, and adds a warning for each thing that those which were wanted lack. */
+void profile_visit(struct profile *profile, const struct sample_visitor *visitor);
 
-static inline const char *profile_text(const struct profile *profile, uint32_t string) {
-    return pool_text(&profile->context.strings, string);
-}
+const char *profile_text(const struct profile *profile, uint32_t name);
 
-/* After a scan: a sentence, with cause and cure, for each thing that was missing. The profile owns the pool. */
-const struct pool *profile_warnings(struct profile *profile);
+bool profile_has_spans(const struct profile *profile, const struct span_type *type);
+bool profile_is_in_span(const struct profile *profile, const struct span_type *type, const struct sample *sample);
+
+/* Whether the path leads to a file that the profile is read from. */
+bool profile_reads_file(const struct profile *profile, const char *path);
+
+/* The paths of the sidecars that were found, and then NULL. */
+const char *profile_sidecar(const struct profile *profile, size_t index);
+
+/* A warning is a sentence with cause and cure. The same text is kept once. */
+void profile_warn(struct profile *profile, const char *format, ...) __attribute__((format(printf, 2, 3)));
+size_t profile_warning_count(const struct profile *profile);
+const char *profile_warning(const struct profile *profile, size_t index);

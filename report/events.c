@@ -7,25 +7,14 @@
 #include "base/text.h"
 #include "format/event_types.h"
 #include "format/sidecar_reader.h"
+#include "format/spans.h"
 
-struct event {
+struct stored_event {
     enum event_type type;
     uint64_t time;
     uint32_t pid, tid;
     const char *thread;
     struct cursor arguments;
-};
-
-static const struct span {
-    const char *name;
-    char phase;
-} spans[EVENT_TYPE_COUNT] = {
-    [EVENT_GARBAGE_COLLECTION_START] = {"Garbage collection", 'B'},
-    [EVENT_GARBAGE_COLLECTION_FINISH] = {"Garbage collection", 'E'},
-    [EVENT_MONITOR_CONTENDED_ENTER] = {"Monitor contention", 'B'},
-    [EVENT_MONITOR_CONTENDED_ENTERED] = {"Monitor contention", 'E'},
-    [EVENT_MONITOR_WAIT] = {"Monitor wait", 'B'},
-    [EVENT_MONITOR_WAITED] = {"Monitor wait", 'E'},
 };
 
 void events_printer_init(struct events_printer *printer, FILE *out, enum events_format format) {
@@ -60,14 +49,14 @@ static void append_arguments(struct buffer *out, struct cursor arguments) {
     buffer_append_text(out, "}}");
 }
 
-static void append_text(struct events_printer *printer, const struct event *event) {
+static void append_text(struct events_printer *printer, const struct stored_event *event) {
     buffer_printf(&printer->line, "%" PRIu64 ".%09" PRIu64 " %" PRIu32 "/%" PRIu32 " ", event->time / 1000000000,
                   event->time % 1000000000, event->pid, event->tid);
     event_append_text(&printer->line, event->type, event->thread, event->arguments);
     buffer_append_byte(&printer->line, '\n');
 }
 
-static void append_json(struct events_printer *printer, const struct event *event) {
+static void append_json(struct events_printer *printer, const struct stored_event *event) {
     struct buffer *out = &printer->line;
     buffer_printf(
         out, "{\"event\": \"%s\", \"time_ns\": %" PRIu64 ", \"pid\": %" PRIu32 ", \"tid\": %" PRIu32 ", \"thread\": ",
@@ -77,7 +66,7 @@ static void append_json(struct events_printer *printer, const struct event *even
     buffer_append_byte(out, '\n');
 }
 
-static void append_trace(struct events_printer *printer, const struct event *event) {
+static void append_trace(struct events_printer *printer, const struct stored_event *event) {
     struct buffer *out = &printer->line;
     /* The first name stands, so that main's track is not called DestroyJavaVM. */
     size_t known = printer->named_threads.entries.count;
@@ -89,19 +78,20 @@ static void append_trace(struct events_printer *printer, const struct event *eve
         text_append_json(out, event->thread);
         buffer_append_text(out, "}}");
     }
-    const struct span *span = &spans[event->type];
+    const struct span_type *span = span_type_of_event(event->type);
+    const char *phase = !span ? "i" : event->type == span->begin ? "B" : "E";
     buffer_printf(out,
-                  ",\n{\"name\": \"%s\", \"ph\": \"%c\", \"ts\": %" PRIu64 ".%03" PRIu64 ", \"pid\": %" PRIu32
+                  ",\n{\"name\": \"%s\", \"ph\": \"%s\", \"ts\": %" PRIu64 ".%03" PRIu64 ", \"pid\": %" PRIu32
                   ", \"tid\": %" PRIu32,
-                  span->name ? span->name : event_types[event->type].name, span->name ? span->phase : 'i',
-                  event->time / 1000, event->time % 1000, event->pid, event->tid);
+                  span ? span->title : event_types[event->type].name, phase, event->time / 1000, event->time % 1000,
+                  event->pid, event->tid);
     append_arguments(out, event->arguments);
 }
 
 enum record_status events_print(struct events_printer *printer, const char *path, struct cursor sidecar,
                                 struct error *error) {
-    static void (*const appenders[])(struct events_printer *, const struct event *) = {append_text, append_json,
-                                                                                       append_trace};
+    static void (*const appenders[])(struct events_printer *, const struct stored_event *) = {append_text, append_json,
+                                                                                              append_trace};
     struct record_reader reader;
     struct sidecar_state state;
     if (!sidecar_reader_init(&reader, &state, path, sidecar, error))
@@ -109,12 +99,13 @@ enum record_status events_print(struct events_printer *printer, const char *path
     struct sidecar_record record;
     enum record_status status;
     while ((status = sidecar_next(&reader, &record, error)) == RECORD_FOUND) {
-        if (record.frame.id != SIDECAR_EVENT || record.numbers[0] >= EVENT_TYPE_COUNT)
+        if (record.common.id != SIDECAR_EVENT || record.numbers[0] >= EVENT_TYPE_COUNT)
             continue;
         buffer_clear(&printer->line);
-        appenders[printer->format](printer, &(struct event){(enum event_type)record.numbers[0], record.frame.timestamp,
-                                                            reader.header.pid, (uint32_t)record.numbers[1],
-                                                            record.texts[0], record.rest});
+        appenders[printer->format](printer,
+                                   &(struct stored_event){(enum event_type)record.numbers[0], record.common.timestamp,
+                                                          reader.header.pid, (uint32_t)record.numbers[1],
+                                                          record.texts[0], record.rest});
         must_succeed(!printer->line.failed);
         fwrite(printer->line.data, 1, printer->line.size, printer->out);
         printer->count++;

@@ -80,9 +80,9 @@ static bool append_profile(struct page *page, const char *key, struct profile *p
         return false;
     buffer_printf(&page->json, "\"%s\":{\"seconds\":%.3f,\"file\":", key,
                   (double)(tally.last_time - tally.first_time) / 1e9);
-    text_append_json(&page->json, profile->file.parts.items[0].path);
+    text_append_json(&page->json, profile_outline(profile)->name);
     buffer_append_text(&page->json, ",\"event\":");
-    text_append_json(&page->json, profile->file.events.items[tally.event].name);
+    text_append_json(&page->json, tally.event->name);
     buffer_append_text(&page->json, ",\"stacks\":[");
     append_stacks(&page->json, &tally);
     buffer_append_text(&page->json, "]},");
@@ -109,7 +109,8 @@ static void write_packed(FILE *out, const struct buffer *json) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     uLongf size = compressBound(json->size);
     AUTO_FREE uint8_t *packed = must(calloc(size + 1, 1));
-    must_succeed(!json->failed && compress2(packed, &size, json->data, json->size, 5) == Z_OK);
+    must_succeed(!json->failed);
+    must_succeed(compress2(packed, &size, json->data, json->size, 5) == Z_OK);
     for (size_t bit = 0; bit < 8 * size; bit += 6)
         putc(digits[(packed[bit / 8] << 8 | packed[bit / 8 + 1]) >> (10 - bit % 8) & 63], out);
 }
@@ -125,10 +126,12 @@ bool flame_write(FILE *out, struct profile *profile, struct profile *base, const
                  struct error *error) {
     AUTO(page) struct page page = {.options = options};
     struct report_options base_options = *options;
-    base_options.selection.pids = base_options.selection.time = NULL;
+    base_options.selection.pids = NULL;
+    base_options.selection.time = NULL;
     buffer_append_byte(&page.json, '{');
-    if (!append_profile(&page, "profile", profile, options, error) ||
-        (base && !append_profile(&page, "base", base, &base_options, error)))
+    if (!append_profile(&page, "profile", profile, options, error))
+        return false;
+    if (base && !append_profile(&page, "base", base, &base_options, error))
         return false;
     append_tables(&page);
     const char *template = flame_html;

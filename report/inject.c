@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "format/perf_writer.h"
+#include "profile/source/perf_scan.h"
 #include "report/inject_image.h"
 
 /* A record that must be added before the first sample that needs it, and dated no later than the earliest. */
@@ -25,7 +26,7 @@ struct replacement {
 };
 
 struct injector {
-    struct profile *profile;
+    struct perf_source *source;
     const struct inject_options *options;
     VECTOR(struct target) targets;           /* by process */
     VECTOR(struct announcement) names;       /* by thread name */
@@ -54,22 +55,25 @@ static void require(struct announcement *announcement, uint64_t time) {
 
 static struct inject_image *image_of(struct injector *injector, const struct process *process) {
     struct target *target = vector_at(&injector->targets, process->number);
-    return target->image ? target->image : (target->image = must_create(struct inject_image));
+    if (!target->image)
+        target->image = must_create(struct inject_image);
+    return target->image;
 }
 
 /* The code's own address stands for its outermost frame, unless that is a method which the interpreter runs. */
 static size_t frames_with_code(const struct location *location) {
-    return location->frames.items[0].kind != FRAME_INTERPRETED || !location->frames.items[0].file;
+    return location->place.frames.items[0].kind != FRAME_INTERPRETED || !location->place.frames.items[0].file;
 }
 
 static void plan_location(struct injector *injector, const struct process *process, const struct location *location) {
-    struct replacement *replacement = vector_at(&injector->replacements, location->number);
+    struct replacement *replacement = vector_at(&injector->replacements, location->place.number);
     if (replacement->count)
         return;
     struct inject_image *image = image_of(injector, process);
     *replacement = (struct replacement){.first = (uint32_t)injector->addresses.count, .image = image};
-    for (size_t i = injector->options->omits_inlined ? 1 : location->frames.count; i-- > frames_with_code(location);)
-        vector_push(&injector->addresses, inject_image_add_frame(image, &location->frames.items[i]));
+    for (size_t i = injector->options->omits_inlined ? 1 : location->place.frames.count;
+         i-- > frames_with_code(location);)
+        vector_push(&injector->addresses, inject_image_add_frame(image, &location->place.frames.items[i]));
     if (frames_with_code(location)) {
         inject_image_add_code(image, location->code);
         vector_push(&injector->addresses, 0);
@@ -77,14 +81,14 @@ static void plan_location(struct injector *injector, const struct process *proce
     replacement->count = (uint32_t)injector->addresses.count - replacement->first;
 }
 
-static void plan_sample(struct injector *injector, const struct profile_sample *sample) {
+static void plan_sample(struct injector *injector, const struct traced_sample *sample) {
     bool needs_image = false;
     vector_for_each (location, &sample->stack) {
         if ((*location)->kind == LOCATION_GENERATED) {
             plan_location(injector, sample->process, *location);
             needs_image = true;
         } else if ((*location)->kind == LOCATION_MARK && sample->process->dumps.count) {
-            inject_image_add_frame(image_of(injector, sample->process), (*location)->frames.items);
+            inject_image_add_frame(image_of(injector, sample->process), (*location)->place.frames.items);
             needs_image = true;
         }
     }
@@ -95,20 +99,22 @@ static void plan_sample(struct injector *injector, const struct profile_sample *
 }
 
 static void plan(struct injector *injector) {
-    AUTO(profile_scan) struct profile_scan scan;
-    for (profile_scan_init(&scan, injector->profile, "resolving"); profile_scan_next(&scan);) {
+    AUTO(perf_scan) struct perf_scan scan;
+    perf_scan_init(&scan, injector->source, "resolving");
+    while (perf_scan_next(&scan)) {
         if (scan.is_sample) {
-            profile_scan_resolve(&scan);
+            perf_scan_resolve(&scan);
             plan_sample(injector, &scan.sample);
         }
     }
+    perf_gaps_warn(&scan.gaps, injector->source);
 }
 
 static bool write_images(struct injector *injector, struct error *error) {
     const struct inject_options *options = injector->options;
     for (size_t i = 0; i < injector->targets.count; i++) {
         struct inject_image *image = injector->targets.items[i].image;
-        const struct process *process = injector->profile->processes.list.items[i];
+        const struct process *process = injector->source->resolver.processes.list.items[i];
         if (!image)
             continue;
         if (!file_make_folders(options->folder, error))
@@ -121,7 +127,7 @@ static bool write_images(struct injector *injector, struct error *error) {
             namesakes += injector->targets.items[earlier->number].image != NULL;
         image->path = namesakes ? must_format("%s/jitted-%u.%zu.so", folder, process->pid, namesakes)
                                 : must_format("%s/jitted-%u.so", folder, process->pid);
-        if (!inject_image_write(image, injector->profile, options->source_path, error))
+        if (!inject_image_write(image, injector->source->resolver.store, options->source_path, error))
             return false;
         image->mapping.pid = process->pid;
     }
@@ -129,7 +135,7 @@ static bool write_images(struct injector *injector, struct error *error) {
 }
 
 static const struct replacement *replacement_of(struct injector *injector, const struct location *location) {
-    struct replacement *replacement = vector_at(&injector->replacements, location->number);
+    struct replacement *replacement = vector_at(&injector->replacements, location->place.number);
     uint64_t *addresses = injector->addresses.items + replacement->first;
     if (!replacement->is_final && replacement->count) {
         size_t made_up = replacement->count - frames_with_code(location);
@@ -148,7 +154,7 @@ static void append_addresses(struct injector *injector, const struct process *pr
         struct inject_image *image = process->dumps.count ? image_of(injector, process) : NULL;
         if (image)
             vector_push(&injector->chain,
-                        inject_image_frame_address(image, inject_image_add_frame(image, location->frames.items)));
+                        inject_image_frame_address(image, inject_image_add_frame(image, location->place.frames.items)));
     } else if (location->kind == LOCATION_GENERATED) {
         const struct replacement *replacement = replacement_of(injector, location);
         for (uint32_t i = 0; i < replacement->count; i++)
@@ -159,7 +165,7 @@ static void append_addresses(struct injector *injector, const struct process *pr
 }
 
 /* Fills `chain`, and returns the sample's own address: that of the real code, so that perf can annotate it. */
-static uint64_t build_chain(struct injector *injector, const struct profile_sample *sample) {
+static uint64_t build_chain(struct injector *injector, const struct traced_sample *sample) {
     uint64_t ip = sample->raw.ip;
     injector->chain.count = 0;
     for (size_t i = 0; i < sample->stack.count; i++) {
@@ -177,7 +183,7 @@ static void append_between(struct buffer *out, const uint8_t *from, const uint8_
 }
 
 static void write_sample(struct injector *injector, const struct perf_record *record,
-                         const struct profile_sample *sample) {
+                         const struct traced_sample *sample) {
     const struct perf_sample *raw = &sample->raw;
     uint64_t ip = build_chain(injector, sample), type = raw->event->attr.sample_type;
     struct buffer *out = &injector->writer.pending;
@@ -198,7 +204,7 @@ static void write_sample(struct injector *injector, const struct perf_record *re
     perf_writer_end(&injector->writer, offset);
 }
 
-static void announce(struct injector *injector, const struct profile_sample *sample) {
+static void announce(struct injector *injector, const struct traced_sample *sample) {
     struct target *target = vector_at(&injector->targets, sample->process->number);
     /* perf sorts in rounds, and a record from a later round would upset them. */
     if (target->mapping.is_due && sample->raw.time >= target->mapping.time) {
@@ -208,7 +214,7 @@ static void announce(struct injector *injector, const struct profile_sample *sam
     struct announcement *name = vector_at(&injector->names, sample->thread_name->number);
     if (name->is_due) {
         struct perf_task task = {sample->raw.pid, sample->raw.tid, 0, 0,
-                                 profile_text(injector->profile, sample->thread_name->name)};
+                                 store_text(injector->source->resolver.store, sample->thread_name->name)};
         perf_writer_add_name(&injector->writer, &task, name->time);
         name->is_due = false;
     }
@@ -217,15 +223,16 @@ static void announce(struct injector *injector, const struct profile_sample *sam
 /* Markers are dropped, as perf inject --jit drops them: the code is in place now. */
 static bool is_marker(const struct perf_record *record) {
     struct perf_mapping mapping;
-    return (record->header.type == PERF_RECORD_MMAP || record->header.type == PERF_RECORD_MMAP2) &&
-           perf_decode_mapping(record, &mapping) && processes_is_marker(mapping.path);
+    return perf_is_mapping(record->header.type) && perf_decode_mapping(record, &mapping) &&
+           processes_is_marker(mapping.path);
 }
 
 static void write_records(struct injector *injector) {
-    AUTO(profile_scan) struct profile_scan scan;
-    for (profile_scan_init(&scan, injector->profile, "writing"); profile_scan_next(&scan);) {
+    AUTO(perf_scan) struct perf_scan scan;
+    perf_scan_init(&scan, injector->source, "writing");
+    while (perf_scan_next(&scan)) {
         if (scan.is_sample) {
-            profile_scan_resolve(&scan);
+            perf_scan_resolve(&scan);
             announce(injector, &scan.sample);
             write_sample(injector, &scan.record, &scan.sample);
         } else if (!is_marker(&scan.record)) {
@@ -235,16 +242,17 @@ static void write_records(struct injector *injector) {
 }
 
 bool inject_write(FILE *out, struct profile *profile, const struct inject_options *options, struct error *error) {
-    if (profile->file.has_feature[PERF_FEATURE_AUXTRACE])
+    struct perf_source *source = perf_source_of(profile);
+    if (source->file.has_feature[PERF_FEATURE_AUXTRACE])
         return error_set(error,
                          "%s holds a hardware trace, such as Intel PT, whose addresses cannot be rewritten; use "
                          "\"perf inject --jit\"",
-                         profile->file.parts.items[0].path);
-    AUTO(injector) struct injector injector = {.profile = profile, .options = options};
+                         perf_source_path(source));
+    AUTO(injector) struct injector injector = {.source = source, .options = options};
     plan(&injector);
     if (!write_images(&injector, error))
         return false;
-    perf_writer_init(&injector.writer, out, options->is_pipe, &profile->file);
+    perf_writer_init(&injector.writer, out, options->is_pipe, &source->file);
     write_records(&injector);
     perf_writer_finish(&injector.writer);
     return true;

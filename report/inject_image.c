@@ -9,7 +9,7 @@
 
 struct builder {
     struct inject_image *image;
-    struct profile *profile;
+    struct store *store;
     const char *source_path;
     struct elf_writer elf;
     struct pool names;      /* of source files, as the dumps give them */
@@ -72,7 +72,8 @@ static void add_lines(struct builder *builder, const struct dump_code *code, uin
     uint32_t file = 0;
     for (struct jitdump_line row; rows.left && jitdump_next_row(&rows, &row);) {
         if (!last_name || strcmp(row.file, last_name) != 0)
-            file = file_number(builder, last_name = row.file);
+            file = file_number(builder, row.file);
+        last_name = row.file;
         if (row.address - code->address < code->size)
             dwarf_lines_add(&builder->elf.lines, address + row.address - code->address, file, row.line);
     }
@@ -82,8 +83,8 @@ static void add_lines(struct builder *builder, const struct dump_code *code, uin
 static void add_code(struct builder *builder, struct dump_code *code) {
     uint64_t address = next_address(builder);
     must_insert(&builder->image->code_offsets, (uintptr_t)code)->number = address;
-    struct frame frame = frame_of_symbol(&builder->profile->context, code->name, code->dump->is_jvm);
-    elf_writer_add_symbol(&builder->elf, profile_text(builder->profile, frame.full_name), address, code->size);
+    struct frame frame = frames_of_symbol(builder->store, code->name, code->dump->is_jvm);
+    elf_writer_add_symbol(&builder->elf, store_text(builder->store, frame.full_name), address, code->size);
     buffer_append(&builder->elf.text, code->bytes, code->size);
     buffer_append(&builder->elf.text, (uint8_t[16]){0}, -code->size % 16);
     add_lines(builder, code, address);
@@ -112,23 +113,23 @@ static void add_frames(struct builder *builder) {
     uint64_t symbol_start = next_address(builder);
     for (size_t i = 0; i < count; i++) {
         const struct frame *frame = sorted[i].frame;
-        uint64_t address = image->frame_offsets[sorted[i].number] = next_address(builder);
-        dwarf_lines_add(&builder->elf.lines, address, file_number(builder, profile_text(builder->profile, frame->file)),
+        uint64_t address = next_address(builder);
+        image->frame_offsets[sorted[i].number] = address;
+        dwarf_lines_add(&builder->elf.lines, address, file_number(builder, store_text(builder->store, frame->file)),
                         frame->line);
         /* Two bytes, and the second is used, because some readers look just before a caller's address. */
         buffer_append(&builder->elf.text, "\x90\x90", 2);
         if (i + 1 < count && sorted[i + 1].frame->full_name == frame->full_name)
             continue;
-        elf_writer_add_symbol(&builder->elf, profile_text(builder->profile, frame->full_name), symbol_start,
+        elf_writer_add_symbol(&builder->elf, store_text(builder->store, frame->full_name), symbol_start,
                               next_address(builder) - symbol_start);
         symbol_start = next_address(builder);
     }
     dwarf_lines_end(&builder->elf.lines, next_address(builder));
 }
 
-bool inject_image_write(struct inject_image *image, struct profile *profile, const char *source_path,
-                        struct error *error) {
-    AUTO(builder) struct builder builder = {.image = image, .profile = profile, .source_path = source_path};
+bool inject_image_write(struct inject_image *image, struct store *store, const char *source_path, struct error *error) {
+    AUTO(builder) struct builder builder = {.image = image, .store = store, .source_path = source_path};
     vector_for_each (code, &image->codes) {
         add_code(&builder, *code);
     }
@@ -138,9 +139,11 @@ bool inject_image_write(struct inject_image *image, struct profile *profile, con
                                            .file_offset = ELF_WRITER_TEXT_START,
                                            .path = image->path};
     AUTO(output) struct output output;
-    return output_init(&output, image->path, error) &&
-           elf_writer_write(&builder.elf, fileno(output.stream), image->path, &image->mapping.build_id, error) &&
-           output_commit(&output, error);
+    if (!output_init(&output, image->path, error))
+        return false;
+    if (!elf_writer_write(&builder.elf, fileno(output.stream), image->path, &image->mapping.build_id, error))
+        return false;
+    return output_commit(&output, error);
 }
 
 uint64_t inject_image_code_address(const struct inject_image *image, const struct dump_code *code) {

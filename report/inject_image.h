@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/elf_writer.h"
-#include "profile/profile.h"
+#include "profile/symbols/dump_index.h"
 
 /* A zeroed struct is empty. */
 struct inject_image {
@@ -25,8 +25,7 @@ void inject_image_add_code(struct inject_image *image, struct dump_code *code);
 uint32_t inject_image_add_frame(struct inject_image *image, const struct frame *frame);
 
 /* Lays the image out, and writes it to `path`. `source_path` is a list of folders joined with ':', or NULL. */
-bool inject_image_write(struct inject_image *image, struct profile *profile, const char *source_path,
-                        struct error *error);
+bool inject_image_write(struct inject_image *image, struct store *store, const char *source_path, struct error *error);
 
 /* Addresses in the recording, once the image is written. */
 uint64_t inject_image_code_address(const struct inject_image *image, const struct dump_code *code);

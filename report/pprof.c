@@ -52,21 +52,16 @@ static void label(void *report, struct frame_list frames, struct tally_labels *l
 }
 
 static struct pprof_summary summarize(const struct profile *profile, const struct tally *tally) {
-    const struct perf_event *event = &profile->file.events.items[tally->event];
-    bool is_clock = event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
-    struct pprof_summary summary = {
-        .period_type = is_clock ? "cpu" : event->name,
-        .period_unit = is_clock ? "nanoseconds" : "count",
+    const struct profile_outline *outline = profile_outline(profile);
+    bool has_start = outline->has_wall_clock && tally->total.samples;
+    return (struct pprof_summary){
+        .period_type = tally->event->quantity,
+        .period_unit = tally->event->unit,
         .prefers_period = tally->options->selection.weighs_period,
         .period = tally->total.samples ? tally->total.period / tally->total.samples : 0,
+        .start_ns = has_start ? tally->first_time + outline->wall_clock_offset : 0,
         .duration_ns = tally->last_time - tally->first_time,
     };
-    /* With -k, perf notes one moment on both the wall clock and its own. */
-    struct cursor clocks = profile->file.features[PERF_FEATURE_CLOCK_DATA];
-    cursor_u64(&clocks);
-    uint64_t wall = cursor_u64(&clocks), own = cursor_u64(&clocks);
-    summary.start_ns = clocks.overrun || !tally->total.samples ? 0 : wall + tally->first_time - own;
-    return summary;
 }
 
 bool pprof_write(FILE *out, struct profile *profile, const struct report_options *options, struct error *error) {

@@ -90,8 +90,11 @@ static bool parse_times(struct selection *selection, const char *text, struct pe
 static bool parse(struct selection *selection, const struct selection_options *options, struct period whole,
                   struct error *error) {
     *selection = (struct selection){.options = options};
-    return (!options->pids || parse_pids(selection, options->pids, error)) &&
-           (!options->time || parse_times(selection, options->time, whole, error));
+    if (options->pids && !parse_pids(selection, options->pids, error))
+        return false;
+    if (options->time)
+        return parse_times(selection, options->time, whole, error);
+    return true;
 }
 
 bool selection_check(const struct selection_options *options, struct error *error) {
@@ -105,48 +108,64 @@ static bool is_named(const char *name, const char *wanted, bool allows_modifiers
     return !strncasecmp(name, wanted, length) && (!name[length] || (allows_modifiers && strchr(":/", name[length])));
 }
 
-static bool choose_event(struct selection *selection, struct profile *profile, struct error *error) {
-    const char *wanted = selection->options->event;
-    const struct perf_event *events = profile->file.events.items;
-    AUTO(buffer) struct buffer names = {0};
-    size_t sampled = 0, count = profile->file.events.count;
-    for (size_t i = count; i--;)
-        selection->event = profile->event_samples.items[i] ? i : selection->event;
-    for (size_t i = 0; i < count; i++)
-        if (profile->event_samples.items[i])
-            buffer_printf(&names, "%s%s", sampled++ ? ", " : "", events[i].name);
-    if (!wanted && sampled > 1)
-        context_warn(&profile->context, "using the event %s; choose among %s with --event",
-                     events[selection->event].name, buffer_text(&names));
-    for (size_t i = 0; wanted && i < 2 * count; i++) {
-        selection->event = i % count;
-        if (is_named(events[i % count].name, wanted, i >= count))
-            return true;
-    }
-    return !wanted || error_set(error, "%s has no event \"%s\"; it has samples of %s",
-                                profile->file.parts.items[0].path, wanted, sampled ? buffer_text(&names) : "none");
+static const struct sample_event *find_event(const struct profile_outline *outline, const char *wanted,
+                                             bool allows_modifiers) {
+    for (size_t i = 0; i < outline->event_count; i++)
+        if (is_named(outline->events[i].name, wanted, allows_modifiers))
+            return &outline->events[i];
+    return NULL;
 }
 
-static bool has_spans(const struct profile *profile, enum span_kind kind) {
-    vector_for_each (process, &profile->processes.list) {
-        vector_for_each (dump, &(*process)->dumps) {
-            vector_for_each (span, &(*dump)->spans) {
-                if (span->kind == kind)
-                    return true;
-            }
-        }
+static const struct sample_event *first_sampled_event(const struct profile_outline *outline) {
+    for (size_t i = 0; i < outline->event_count; i++)
+        if (outline->events[i].sample_count)
+            return &outline->events[i];
+    return outline->events;
+}
+
+/* Returns how many they are. */
+static size_t list_sampled_events(const struct profile_outline *outline, struct buffer *names) {
+    size_t count = 0;
+    for (size_t i = 0; i < outline->event_count; i++) {
+        if (!outline->events[i].sample_count)
+            continue;
+        buffer_printf(names, "%s%s", count ? ", " : "", outline->events[i].name);
+        count++;
     }
-    return false;
+    return count;
+}
+
+static bool choose_event(struct selection *selection, struct profile *profile, struct error *error) {
+    const struct profile_outline *outline = profile_outline(profile);
+    const char *wanted = selection->options->event;
+    AUTO(buffer) struct buffer names = {0};
+    size_t sampled = list_sampled_events(outline, &names);
+    if (!wanted) {
+        selection->event = first_sampled_event(outline);
+        if (sampled > 1)
+            profile_warn(profile, "using the event %s; choose among %s with --event", selection->event->name,
+                         buffer_text(&names));
+        return true;
+    }
+    selection->event = find_event(outline, wanted, false);
+    if (!selection->event)
+        selection->event = find_event(outline, wanted, true);
+    if (!selection->event)
+        return error_set(error, "%s has no event \"%s\"; it has samples of %s", outline->name, wanted,
+                         sampled ? buffer_text(&names) : "none");
+    return true;
 }
 
 bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
                     struct error *error) {
-    if (options->during && !has_spans(profile, options->during))
-        context_warn(&profile->context, "the recording has no such spans; record with the agent option events=%s",
-                     options->during == SPAN_GC ? "GarbageCollectionStart+GarbageCollectionFinish"
-                                                : "MonitorContendedEnter+MonitorContendedEntered");
-    return parse(selection, options, (struct period){profile->first_time, profile->last_time}, error) &&
-           choose_event(selection, profile, error);
+    const struct span_type *during = options->during;
+    if (during && !profile_has_spans(profile, during))
+        profile_warn(profile, "the recording has no such spans; record with the agent option events=%s+%s",
+                     event_types[during->begin].name, event_types[during->end].name);
+    const struct profile_outline *outline = profile_outline(profile);
+    if (!parse(selection, options, (struct period){outline->first_time, outline->last_time}, error))
+        return false;
+    return choose_event(selection, profile, error);
 }
 
 void selection_deinit(struct selection *selection) {
@@ -172,11 +191,10 @@ static bool takes_thread(struct selection *selection, const struct profile *prof
     return match->number == 2;
 }
 
-bool selection_takes(struct selection *selection, const struct profile *profile, const struct profile_sample *sample) {
-    enum span_kind during = selection->options->during;
-    return sample->event == selection->event &&
-           (!during || process_is_in_span(sample->process, during, sample->raw.tid, sample->raw.time)) &&
-           takes_time(selection, sample->raw.time) &&
-           (!selection->pids.count || map_get(&selection->pids, sample->raw.pid).number) &&
-           (!selection->options->thread || takes_thread(selection, profile, sample->thread_name->name));
+bool selection_takes(struct selection *selection, const struct profile *profile, const struct sample *sample) {
+    const struct span_type *during = selection->options->during;
+    return sample->event == selection->event && (!during || profile_is_in_span(profile, during, sample)) &&
+           takes_time(selection, sample->time) &&
+           (!selection->pids.count || map_get(&selection->pids, sample->process.id).number) &&
+           (!selection->options->thread || takes_thread(selection, profile, sample->thread.name));
 }

@@ -1,13 +1,15 @@
 /* Which samples a report takes, and what each counts for. */
 #pragma once
 
+#include "base/memory.h"
+#include "format/spans.h"
 #include "profile/profile.h"
 
-/* As the user gave them. Each string may be NULL. */
+/* As the user gave them. Each pointer may be NULL. */
 struct selection_options {
     const char *pids; /* joined with commas */
     const char *thread, *time, *event;
-    enum span_kind during;
+    const struct span_type *during;
     bool weighs_period;
 };
 
@@ -16,7 +18,7 @@ struct selection {
     struct map pids;
     struct map thread_matches; /* by name: 1 for no, 2 for yes */
     VECTOR(struct period) times;
-    size_t event;
+    const struct sample_event *event;
 };
 
 /* Checks the syntax alone, so that a slip is reported before any file is read. */
@@ -27,4 +29,4 @@ bool selection_init(struct selection *selection, const struct selection_options 
                     struct error *error);
 void selection_deinit(struct selection *selection);
 
-bool selection_takes(struct selection *selection, const struct profile *profile, const struct profile_sample *sample);
+bool selection_takes(struct selection *selection, const struct profile *profile, const struct sample *sample);

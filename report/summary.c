@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "base/cleanup.h"
+#include "base/memory.h"
 
 enum { TOP = 5 };
 
@@ -12,14 +12,32 @@ struct method_count {
     uint32_t name;
 };
 
+struct summary {
+    uint64_t samples, named, whole;
+    VECTOR(struct method_count) methods; /* by name */
+};
+
 /* Its name, or 0. */
-static uint32_t innermost_method(const struct profile_sample *sample) {
-    vector_for_each (location, &sample->stack) {
-        const struct frame *frame = &(*location)->frames.items[(*location)->frames.count - 1];
-        if (frame->kind <= FRAME_INTERPRETED)
-            return frame->name;
+static uint32_t innermost_method(const struct stack *stack) {
+    for (size_t i = 0; i < stack->depth; i++) {
+        struct frame_list frames = stack->places[i]->frames;
+        if (frame_is_method(&frames.items[frames.count - 1]))
+            return frames.items[frames.count - 1].name;
     }
     return 0;
+}
+
+static void count_sample(void *argument, const struct sample *sample) {
+    struct summary *summary = argument;
+    summary->samples++;
+    summary->named += sample->stack.places[0]->is_named;
+    summary->whole += sample->stack.is_whole;
+    uint32_t name = innermost_method(&sample->stack);
+    if (!name)
+        return;
+    struct method_count *count = vector_at(&summary->methods, name);
+    count->samples++;
+    count->name = name;
 }
 
 static int compare_counts(const void *left, const void *right) {
@@ -28,26 +46,14 @@ static int compare_counts(const void *left, const void *right) {
 }
 
 void summary_write(FILE *out, struct profile *profile) {
-    VECTOR(struct method_count) methods = {0};
-    uint64_t samples = 0, named = 0, whole = 0;
-    AUTO(profile_scan) struct profile_scan scan;
-    for (profile_scan_init(&scan, profile, "resolving"); profile_scan_next(&scan);) {
-        if (!scan.is_sample)
-            continue;
-        profile_scan_resolve(&scan);
-        samples++;
-        named += scan.sample.stack.items[0]->is_named;
-        whole += scan.sample.is_whole;
-        uint32_t name = innermost_method(&scan.sample);
-        struct method_count *count = vector_at(&methods, name);
-        *count = (struct method_count){count->samples + (name != 0), name};
-    }
-    double scale = samples ? 100.0 / (double)samples : 0;
-    fprintf(out, "perf-jvm: %" PRIu64 " samples, %.1f%% named, %.1f%% with whole stacks\n", samples,
-            scale * (double)named, scale * (double)whole);
-    vector_sort(&methods, compare_counts);
-    for (size_t i = 0; i < TOP && i < methods.count && methods.items[i].samples; i++)
-        fprintf(out, "  %5.1f%%  %s\n", scale * (double)methods.items[i].samples,
-                profile_text(profile, methods.items[i].name));
-    free(methods.items);
+    struct summary summary = {0};
+    profile_visit(profile, &(struct sample_visitor){.visit = count_sample, .argument = &summary});
+    double scale = summary.samples ? 100.0 / (double)summary.samples : 0;
+    fprintf(out, "perf-jvm: %" PRIu64 " samples, %.1f%% named, %.1f%% with whole stacks\n", summary.samples,
+            scale * (double)summary.named, scale * (double)summary.whole);
+    vector_sort(&summary.methods, compare_counts);
+    const struct method_count *methods = summary.methods.items;
+    for (size_t i = 0; i < TOP && i < summary.methods.count && methods[i].samples; i++)
+        fprintf(out, "  %5.1f%%  %s\n", scale * (double)methods[i].samples, profile_text(profile, methods[i].name));
+    free(summary.methods.items);
 }

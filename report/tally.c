@@ -1,4 +1,4 @@
-/* Memory follows distinct stacks and locations, not samples. */
+/* Memory follows distinct stacks and places, not samples. */
 #include "report/tally.h"
 
 #include "base/cleanup.h"
@@ -7,76 +7,93 @@ struct label_run {
     uint32_t first, count;
 };
 
-struct labelling {
+struct tallier {
+    struct tally *tally;
+    const struct profile *profile;
+    struct selection selection;
     tally_labeller *labeller;
     void *report;
-    bool omits_inlined;
-    VECTOR(struct label_run) runs; /* by location */
+    bool has_threads;
+    VECTOR(struct label_run) places; /* by number */
+    VECTOR(struct label_run) marks;  /* by name */
     struct tally_labels known, stack;
 };
 
-static void labelling_deinit(struct labelling *labelling) {
-    free(labelling->runs.items);
-    free(labelling->known.items);
-    free(labelling->stack.items);
+static void tallier_deinit(struct tallier *tallier) {
+    selection_deinit(&tallier->selection);
+    free(tallier->places.items);
+    free(tallier->marks.items);
+    free(tallier->known.items);
+    free(tallier->stack.items);
 }
 
-static void append_labels(struct labelling *labelling, const struct location *location) {
-    struct label_run *run = vector_at(&labelling->runs, location->number);
+static void append_labels(struct tallier *tallier, struct label_run *run, struct frame_list frames) {
     if (!run->count) {
-        struct frame_list frames = {location->frames.items, labelling->omits_inlined ? 1 : location->frames.count};
-        run->first = (uint32_t)labelling->known.count;
-        labelling->labeller(labelling->report, frames, &labelling->known);
-        run->count = (uint32_t)labelling->known.count - run->first;
+        run->first = (uint32_t)tallier->known.count;
+        tallier->labeller(tallier->report, frames, &tallier->known);
+        run->count = (uint32_t)tallier->known.count - run->first;
     }
-    struct tally_labels *stack = &labelling->stack;
+    struct tally_labels *stack = &tallier->stack;
     vector_reserve(stack, stack->count + run->count);
     for (uint32_t i = 0; i < run->count; i++)
-        stack->items[stack->count++] = labelling->known.items[run->first + i];
+        stack->items[stack->count + i] = tallier->known.items[run->first + i];
+    stack->count += run->count;
 }
 
-static void add_count(struct tally_count *count, const struct perf_sample *raw) {
+static void append_mark(struct tallier *tallier, uint32_t name) {
+    struct frame frame = frame_mark(name);
+    append_labels(tallier, vector_at(&tallier->marks, name), (struct frame_list){&frame, 1});
+}
+
+static void append_place(struct tallier *tallier, const struct place *place) {
+    struct frame_list frames = place->frames;
+    if (tallier->tally->options->omits_inlined)
+        frames.count = 1;
+    append_labels(tallier, vector_at(&tallier->places, place->number), frames);
+}
+
+static void add_count(struct tally_count *count, const struct sample *sample) {
     count->samples++;
-    count->period += raw->period;
+    count->period += sample->weight;
 }
 
-static void count_sample(struct tally *tally, struct profile *profile, struct labelling *labelling,
-                         const struct profile_sample *sample, bool has_threads) {
-    labelling->stack.count = 0;
-    append_labels(labelling, locations_mark(&profile->locations, sample->process_name));
-    if (has_threads)
-        append_labels(labelling, locations_mark(&profile->locations, sample->thread_name->name));
-    for (size_t i = sample->stack.count; i--;)
-        append_labels(labelling, sample->stack.items[i]);
-    uint32_t number = pool_add(&tally->stacks, labelling->stack.items, labelling->stack.count * sizeof(uint32_t));
-    add_count(vector_at(&tally->counts, number), &sample->raw);
-    if (!tally->total.samples || sample->raw.time < tally->first_time)
-        tally->first_time = sample->raw.time;
-    if (sample->raw.time > tally->last_time)
-        tally->last_time = sample->raw.time;
-    add_count(&tally->total, &sample->raw);
+static bool wants_sample(void *argument, const struct sample *sample) {
+    struct tallier *tallier = argument;
+    return selection_takes(&tallier->selection, tallier->profile, sample);
+}
+
+static void count_sample(void *argument, const struct sample *sample) {
+    struct tallier *tallier = argument;
+    struct tally *tally = tallier->tally;
+    tallier->stack.count = 0;
+    append_mark(tallier, sample->process.name);
+    if (tallier->has_threads)
+        append_mark(tallier, sample->thread.name);
+    for (size_t i = sample->stack.depth; i--;)
+        append_place(tallier, sample->stack.places[i]);
+    uint32_t number = pool_add(&tally->stacks, tallier->stack.items, tallier->stack.count * sizeof(uint32_t));
+    add_count(vector_at(&tally->counts, number), sample);
+    if (!tally->total.samples || sample->time < tally->first_time)
+        tally->first_time = sample->time;
+    if (sample->time > tally->last_time)
+        tally->last_time = sample->time;
+    add_count(&tally->total, sample);
 }
 
 bool tally_init(struct tally *tally, struct profile *profile, const struct report_options *options, bool has_threads,
                 tally_labeller *labeller, void *report, struct error *error) {
     *tally = (struct tally){.options = options};
-    AUTO(selection) struct selection selection;
-    if (!selection_init(&selection, &options->selection, profile, error))
+    AUTO(tallier)
+    struct tallier tallier = {
+        .tally = tally, .profile = profile, .labeller = labeller, .report = report, .has_threads = has_threads};
+    if (!selection_init(&tallier.selection, &options->selection, profile, error))
         return false;
-    tally->event = selection.event;
-    AUTO(labelling)
-    struct labelling labelling = {.labeller = labeller, .report = report, .omits_inlined = options->omits_inlined};
-    AUTO(profile_scan) struct profile_scan scan;
-    for (profile_scan_init(&scan, profile, "resolving"); profile_scan_next(&scan);) {
-        if (scan.is_sample && selection_takes(&selection, profile, &scan.sample)) {
-            profile_scan_resolve(&scan);
-            count_sample(tally, profile, &labelling, &scan.sample, has_threads);
-        }
-    }
+    tally->event = tallier.selection.event;
+    profile_visit(profile, &(struct sample_visitor){wants_sample, count_sample, &tallier});
+    const struct profile_outline *outline = profile_outline(profile);
     if (!tally->total.samples)
-        context_warn(&profile->context,
-                     profile->sample_count ? "no sample of %s matches the flags" : "%s has no samples",
-                     profile->file.parts.items[0].path);
+        profile_warn(profile, outline->sample_count ? "no sample of %s matches the flags" : "%s has no samples",
+                     outline->name);
     return true;
 }
 

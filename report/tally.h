@@ -1,6 +1,7 @@
 /* Counts the chosen samples by distinct stack. A report says how it labels frames, and so what is distinct. */
 #pragma once
 
+#include "base/pool.h"
 #include "report/selection.h"
 
 /* The flags that fold, flame and pprof share. */
@@ -18,12 +19,12 @@ struct tally_labels {
     size_t count, capacity;
 };
 
-/* Appends the labels for these frames, outermost first. It is called once for each location. */
+/* Appends the labels for these frames, outermost first. It is called once for each place. */
 typedef void tally_labeller(void *report, struct frame_list frames, struct tally_labels *labels);
 
 struct tally {
     const struct report_options *options;
-    size_t event;
+    const struct sample_event *event;
     struct pool stacks;                /* arrays of labels: the process, the thread if wanted, then root to leaf */
     VECTOR(struct tally_count) counts; /* by stack */
     struct tally_count total;

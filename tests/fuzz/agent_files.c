@@ -1,14 +1,14 @@
 /* Any bytes as a sidecar, if they start like one, or else as a jitdump. */
-#include "profile/interpreted.h"
-#include "report/dump.h"
+#include "profile/symbols/interpreted.h"
 #include "report/events.h"
+#include "report/listing.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/jitdump_builder.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct cursor input = cursor_over(data, size), dump_bytes = input, sidecar = cursor_over(NULL, 0);
     struct error error;
-    dump_records(size % 2 ? fuzz_nowhere() : NULL, "fuzz", input, &(uint64_t){0}, &error);
+    listing_write(size % 2 ? fuzz_nowhere() : NULL, "fuzz", input, &(uint64_t){0}, &error);
 
     AUTO(events_printer) struct events_printer printer;
     events_printer_init(&printer, fuzz_nowhere(), (enum events_format)(size % 3));
@@ -24,20 +24,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         sidecar = input;
         dump_bytes = cursor_over(made.data, made.size);
     }
-    AUTO(context) struct context context;
-    context_init(&context);
-    struct dump *dump =
-        dump_create_from_bytes(&context, "fuzz", dump_bytes, sidecar, &(struct dump_clock){.is_monotonic = true});
+    AUTO(store) struct store store;
+    store_init(&store);
+    struct dump_index *dump =
+        dump_index_create_from_bytes(&store, "fuzz", dump_bytes, sidecar, &(struct dump_clock){.is_monotonic = true});
     if (!dump)
         return 0;
     vector_for_each (change, &dump->changes) {
         for (uint64_t offset = 0; offset < 300 && (change->code->inlines.at || change->code->rows.left); offset += 23)
-            if (!code_frames_at(&context, change->code, offset).count)
+            if (!code_frames_at(&store, change->code, offset).count)
                 abort();
-        sidecar_rule_at(change->code->frame_rows, 50, &(uint32_t){0});
-        dump_is_in_gap(dump, change->time, &PERIOD_ALWAYS);
+        sidecar_rule_at(change->code->rule_rows, 50, &(uint32_t){0});
+        dump_index_is_in_gap(dump, change->time, &PERIOD_ALWAYS);
     }
-    interpreted_by_bytecode(&context, dump, 1, UINT64_MAX);
-    dump_destroy(dump);
+    interpreted_by_bytecode(&store, dump, 1, UINT64_MAX);
+    dump_index_destroy(dump);
     return 0;
 }

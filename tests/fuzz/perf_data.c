@@ -11,6 +11,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     fold_write(fuzz_nowhere(), profile, &(struct report_options){.by_thread = true, .has_lines = true}, &error);
     inject_write(fuzz_nowhere(), profile, &(struct inject_options){.folder = "injected", .is_pipe = size % 2}, &error);
-    profile_warnings(profile);
     return 0;
 }

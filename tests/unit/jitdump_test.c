@@ -1,5 +1,5 @@
 /* Reading, printing and checking jitdumps. */
-#include "report/dump.h"
+#include "report/listing.h"
 #include "tests/unit/jitdump_builder.h"
 #include "tests/unit/support.h"
 
@@ -15,7 +15,7 @@ static struct buffer sample(void) {
 static void check_fault(const struct buffer *file, const char *part) {
     struct error error;
     uint64_t count = 0;
-    assert_int_equal(dump_records(NULL, "x", cursor_over(file->data, file->size), &count, &error), RECORD_DAMAGED);
+    assert_int_equal(listing_write(NULL, "x", cursor_over(file->data, file->size), &count, &error), RECORD_DAMAGED);
     assert_contains(error.text, part);
 }
 
@@ -26,7 +26,7 @@ TEST(each_record_is_printed_with_its_offset) {
     FILE *out = open_memstream(&text, &size);
     struct error error;
     uint64_t count = 0;
-    assert_int_equal(dump_records(out, "x", cursor_over(file.data, file.size), &count, &error), RECORD_END);
+    assert_int_equal(listing_write(out, "x", cursor_over(file.data, file.size), &count, &error), RECORD_END);
     fclose(out);
     assert_string_equal(text, "0 jitdump time=5 version=1 machine=62 pid=42 clock=monotonic\n"
                               "40 debug time=0 address=0x1000 rows=2\n  0x1000 a.js:7\n  0x1004 a.js:9\n"
@@ -67,7 +67,7 @@ TEST(a_file_cut_anywhere_gives_the_records_before) {
     for (size_t size = 40; size < file.size; size++) {
         struct error error;
         uint64_t count = 0;
-        enum record_status status = dump_records(NULL, "x", cursor_over(file.data, size), &count, &error);
+        enum record_status status = listing_write(NULL, "x", cursor_over(file.data, size), &count, &error);
         assert_int_equal(status, size == 40 || size == 111 || size == 178 ? RECORD_END : RECORD_CUT);
         assert_int_equal(count, (size >= 111) + (size >= 178));
     }
@@ -82,7 +82,7 @@ TEST(any_damage_is_read_safely_and_a_fault_has_an_offset) {
         AUTO_FREE uint8_t *bytes = random_damage(&seed, &file, &size);
         struct error error;
         uint64_t count = 0;
-        if (dump_records(round % 2 ? nowhere : NULL, "x", cursor_over(bytes, size), &count, &error) != RECORD_END)
+        if (listing_write(round % 2 ? nowhere : NULL, "x", cursor_over(bytes, size), &count, &error) != RECORD_END)
             assert_contains(error.text, "x: offset ");
     }
     fclose(nowhere);

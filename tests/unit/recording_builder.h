@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "format/perf_wire.h"
 #include "report/fold.h"
 
 #define SAMPLE_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN)

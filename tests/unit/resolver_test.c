@@ -1,6 +1,7 @@
 /* Address spaces, code and thread names over time, on recordings built here. */
 #include <fcntl.h>
 
+#include "profile/symbols/resolver.h"
 #include "tests/unit/jitdump_builder.h"
 #include "tests/unit/recording_builder.h"
 #include "tests/unit/support.h"
@@ -244,11 +245,11 @@ TEST(kernel_symbols_follow_the_kernel_to_another_boot) {
         "f1000 T _text\r\nf1100 t __alias\nf1100 T work\nf1200 T _etext\nf9000 t driver\t[module]\nf9100 d data\n");
     save("kallsyms", &text);
     AUTO_FREE char *path = must_format("%s/kallsyms", folder);
-    AUTO(context) struct context context;
-    context_init(&context);
+    AUTO(store) struct store store;
+    store_init(&store);
     AUTO(kernel) struct kernel same, moved;
-    kernel_init(&same, &context, path, (struct build_id){0}, "");
-    kernel_init(&moved, &context, path, (struct build_id){0}, "");
+    kernel_init(&same, &store, path, (struct build_id){0}, "");
+    kernel_init(&moved, &store, path, (struct build_id){0}, "");
     kernel_add_mapping(&same, &(struct perf_mapping){.path = "[kernel.kallsyms]_text", .file_offset = 0xf1000});
     kernel_add_mapping(&moved, &(struct perf_mapping){.path = "[kernel.kallsyms]_text", .file_offset = 0xe1000});
     assert_string_equal(kernel_symbol(&same, 0xf9010), "driver");

@@ -11,7 +11,7 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define TEST(name) static void name(UNUSED void **state)
 #define assert_contains(text, part)                                                                                    \
     do {                                                                                                               \
         if (!strstr(text, part))                                                                                       \

@@ -1,0 +1,130 @@
+/* The command is our child, not perf's, so its input, output and exit status are its own. It waits, before it is
+ * run, until perf is sampling. */
+#include "capture/launch.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "capture/loader.h"
+#include "format/agent_options.h"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, LONGEST_FOR_JDK_8 = 1000 };
+
+/* HotSpot splits the variable at blanks, and knows both kinds of quotes but no backslash. */
+static void append_quoted(struct buffer *out, const char *word) {
+    const char *quote = strpbrk(word, " \t\n\r\v\f'\"") ? "\"" : "";
+    buffer_append_text(out, quote);
+    for (; *word; word++)
+        buffer_printf(out, *word == '"' ? "\"'%c'\"" : "%c", *word);
+    buffer_append_text(out, quote);
+}
+
+/* Ours come first, so that the files land in FILE.jvm even if the user's options load the agent too. */
+static bool make_tool_options(struct buffer *out, const struct recorder *recorder, const char *library,
+                              const struct sampler *sampler, struct error *error) {
+    const char *output = recorder->sampler.output, *own = getenv("JAVA_TOOL_OPTIONS");
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    if (!here)
+        return error_system(error, "cannot tell the current folder");
+    AUTO_FREE char *folder = *output == '/' ? must_format("%s.jvm", output) : must_format("%s/%s.jvm", here, output);
+    AUTO(buffer) struct buffer agent = {0};
+    buffer_printf(&agent, "-agentpath:%s=dir=", library);
+    agent_options_append_value(&agent, folder);
+    buffer_append_byte(&agent, ',');
+    recorder_append_agent_options(&agent, recorder, sampler);
+    append_quoted(out, buffer_text(&agent));
+    buffer_printf(out, "%s%s%s", recorder->sampler.copies_stacks ? "" : " -XX:+PreserveFramePointer", own ? " " : "",
+                  own ? own : "");
+    if (out->size > LONGEST_FOR_JDK_8)
+        recorder->notify(
+            "warning: JAVA_TOOL_OPTIONS is %zu bytes long with the agent, and JDK 8 ignores it past 1,000; for "
+            "that JDK, shorten it or the path of -o",
+            out->size);
+    return true;
+}
+
+/* The value for JAVA_TOOL_OPTIONS comes through the pipe. If that closes empty, perf has failed. */
+static _Noreturn void wait_and_run(const struct recorder *recorder, char **command, int gate) {
+    struct buffer options = {0};
+    struct error error;
+    if (!file_read_all(gate, "a pipe", &options, &error) || !options.size)
+        _exit(EXIT_FAILURE);
+    setenv("JAVA_TOOL_OPTIONS", buffer_text(&options), 1);
+    sigprocmask(SIG_SETMASK, &recorder->original_mask, NULL);
+    execvp(command[0], command);
+    int cause = errno;
+    recorder->notify("cannot run %s: %s", command[0], strerror(cause));
+    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+/* The terminal sends its signals to the command too. One sent to us alone is passed on. */
+static int wait_for_command(const struct recorder *recorder, pid_t child) {
+    for (siginfo_t event = {0}; !waitid(P_PID, (id_t)child, &event, WEXITED | WNOHANG | WNOWAIT) && !event.si_pid;) {
+        siginfo_t received;
+        int number = sigwaitinfo(&recorder->signals, &received);
+        if (number > 0 && number != SIGCHLD && received.si_code != SI_KERNEL)
+            kill(child, number);
+    }
+    return process_wait(child);
+}
+
+/* Closes the gate, which lets the child run if all went well, and otherwise ends it. */
+static bool start(struct recorder *recorder, struct sampler *sampler, const char *library, pid_t child, int gate,
+                  struct error *error) {
+    AUTO_CLOSE int closed_on_return = gate;
+    AUTO(buffer) struct buffer options = {0};
+    if (!sampler_init(sampler, &recorder->sampler, child, error))
+        return false;
+    if (!make_tool_options(&options, recorder, library, sampler, error))
+        return false;
+    if (!sampler_publish(sampler, recorder->sampler.output, error))
+        return false;
+    return file_write_all(gate, "a pipe", options.data, options.size, error);
+}
+
+static bool find_loadable_library(char library[PATH_MAX], struct error *error) {
+    if (!loader_find_library(library, error))
+        return false;
+    if (strchr(library, '='))
+        return error_set(error, "a JVM cannot load %s, because the path holds \"=\"; install perf-jvm elsewhere",
+                         library);
+    return true;
+}
+
+static bool check_command(const char *name, int *status, struct error *error) {
+    if (process_is_on_path(name))
+        return true;
+    bool exists = strchr(name, '/') && !access(name, F_OK);
+    *status = exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND;
+    return error_set(error, "cannot run %s: %s", name, exists ? "it is not executable" : "command not found");
+}
+
+bool launch_record(struct recorder *recorder, char **command, int *status, struct error *error) {
+    recorder->sampler.copies_stacks = recorder->stacks == STACKS_DWARF;
+    if (!sampler_check(&recorder->sampler, 0, error))
+        return false;
+    char library[PATH_MAX];
+    if (!find_loadable_library(library, error))
+        return false;
+    if (!check_command(command[0], status, error))
+        return false;
+    int gate[2];
+    if (pipe2(gate, O_CLOEXEC))
+        return error_system(error, "cannot run %s", command[0]);
+    pid_t child = fork();
+    if (child < 0)
+        return error_system(error, "cannot run %s", command[0]);
+    close(gate[child ? 0 : 1]);
+    if (!child)
+        wait_and_run(recorder, command, gate[0]);
+    AUTO(sampler) struct sampler sampler = {0};
+    bool is_started = start(recorder, &sampler, library, child, gate[1], error);
+    *status = wait_for_command(recorder, child);
+    if (is_started)
+        recorder->has_recorded = sampler_finish(&sampler, error);
+    return recorder->has_recorded;
+}

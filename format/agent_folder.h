@@ -1,0 +1,10 @@
+/* The names in the agent's folder, as printf formats. A pid is the JVM's own, in its pid namespace. */
+#pragma once
+
+#define AGENT_FOLDER_PREFIX "java-jit-"
+#define AGENT_FOLDER_DUMP "jit-%u.dump"
+#define AGENT_FOLDER_SIDECAR "jvm-%u.sidecar"
+#define AGENT_FOLDER_COUNTS "counts-%u.json"
+
+/* Added by the tool for a JVM in another pid namespace: what procfs_append_thread_ids gives. */
+#define AGENT_FOLDER_THREAD_IDS "thread-ids"

@@ -1,0 +1,32 @@
+/* Keeps the outline in step with what the sources add. */
+#include "profile/catalog.h"
+
+void catalog_init(struct catalog *catalog) {
+    *catalog = (struct catalog){0};
+    store_init(&catalog->store);
+}
+
+void catalog_deinit(struct catalog *catalog) {
+    store_deinit(&catalog->store);
+    free(catalog->events.items);
+    span_set_deinit(&catalog->spans);
+    pool_deinit(&catalog->inputs);
+    pool_deinit(&catalog->sidecars);
+}
+
+size_t catalog_add_event(struct catalog *catalog, struct sample_event event) {
+    vector_push(&catalog->events, event);
+    catalog->outline.events = catalog->events.items;
+    catalog->outline.event_count = catalog->events.count;
+    return catalog->events.count - 1;
+}
+
+void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time) {
+    struct profile_outline *outline = &catalog->outline;
+    if (!outline->sample_count || time < outline->first_time)
+        outline->first_time = time;
+    if (time > outline->last_time)
+        outline->last_time = time;
+    outline->sample_count++;
+    catalog->events.items[event].sample_count++;
+}

@@ -1,0 +1,23 @@
+/* What the sources of a profile have in common: all of it but the samples themselves. */
+#pragma once
+
+#include "profile/profile.h"
+#include "profile/span_set.h"
+#include "profile/store.h"
+
+struct catalog {
+    struct store store;
+    struct profile_outline outline;
+    VECTOR(struct sample_event) events;
+    struct span_set spans;
+    struct pool inputs;   /* the paths of the files that are read */
+    struct pool sidecars; /* those among them that are sidecars */
+};
+
+void catalog_init(struct catalog *catalog);
+void catalog_deinit(struct catalog *catalog);
+
+/* Returns the event's index. Its strings are borrowed. All events must be added before samples are visited. */
+size_t catalog_add_event(struct catalog *catalog, struct sample_event event);
+
+void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time);

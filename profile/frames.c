@@ -1,0 +1,39 @@
+/* Java names are spelled as in source code. */
+#include "profile/frames.h"
+
+#include "base/cleanup.h"
+#include "format/java_names.h"
+
+struct frame frames_named(struct store *store, enum frame_kind kind, const char *name) {
+    uint32_t number = store_string(store, *name ? name : "[unnamed]");
+    return (struct frame){.name = number, .full_name = number, .kind = kind};
+}
+
+struct frame frames_of_method(struct store *store, const char *class_signature, const char *name,
+                              const char *descriptor) {
+    struct frame frame = {.kind = FRAME_COMPILED};
+    buffer_clear(&store->scratch);
+    java_append_type(&store->scratch, class_signature);
+    buffer_append_byte(&store->scratch, '.');
+    java_append_name(&store->scratch, name);
+    frame.name = store_scratch(store);
+    java_append_parameters(&store->scratch, descriptor);
+    frame.full_name = store_scratch(store);
+    return frame;
+}
+
+struct frame frames_of_symbol(struct store *store, const char *symbol, bool is_jvm) {
+    const char *parameters = is_jvm ? strrchr(symbol, '(') : NULL;
+    size_t length = parameters ? (size_t)(parameters - symbol) : 0;
+    const char *class_end = *symbol == 'L' ? memchr(symbol, ';', length) : NULL;
+    if (class_end) {
+        AUTO_FREE char *name = must(strndup(class_end + 1, (size_t)(parameters - class_end - 1)));
+        return frames_of_method(store, symbol, name, parameters);
+    }
+    struct frame frame = frames_named(store, FRAME_COMPILED, symbol);
+    if (memchr(symbol, '.', length))
+        frame.name = store_substring(store, symbol, length);
+    else if (is_jvm)
+        frame.kind = strcmp(symbol, "Interpreter") ? FRAME_JVM : FRAME_INTERPRETED;
+    return frame;
+}

@@ -1,0 +1,90 @@
+/* A sample, as every report sees it. Nothing here tells where it came from.
+ *
+ * A name is a number for profile_text, which gives one line of valid UTF-8. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum frame_kind {
+    FRAME_COMPILED, /* by a JIT compiler */
+    FRAME_INLINED,
+    FRAME_INTERPRETED,
+    FRAME_JVM, /* libjvm.so, and the stubs that it generates */
+    FRAME_NATIVE,
+    FRAME_KERNEL,
+    FRAME_MARK, /* not code: [truncated], or the name of a process or thread */
+    FRAME_KIND_COUNT,
+};
+
+struct frame {
+    uint32_t name;      /* pkg.Class.method */
+    uint32_t full_name; /* with its parameters, if it is Java */
+    uint32_t file;      /* 0, which is "", if it is not known */
+    uint32_t line;      /* 0 if it is not known */
+    enum frame_kind kind;
+};
+
+struct frame_list {
+    const struct frame *items; /* outermost first */
+    size_t count;
+};
+
+/* One step of a stack: a frame, and those inlined into it there. It lasts as long as the profile. */
+struct place {
+    struct frame_list frames;
+    uint32_t number; /* small, and unique in the profile, so that a report can keep a table by it */
+    bool is_named;
+};
+
+struct stack {
+    const struct place *const *places; /* leaf first */
+    size_t depth;                      /* at least 1 */
+    bool is_whole;                     /* it is not known to lack callers */
+};
+
+/* One thing that was measured. */
+struct sample_event {
+    const char *name;     /* as --event takes it, such as "cpu-clock" */
+    const char *quantity; /* what a weight is an amount of, such as "cpu" */
+    const char *unit;     /* of a weight: "nanoseconds" or "count" */
+    uint64_t sample_count;
+};
+
+struct sample_process {
+    uint32_t id, name;
+    uint32_t number; /* tells apart the processes that had the same id */
+};
+
+struct sample_thread {
+    uint32_t id, name;
+};
+
+#define SAMPLE_UNKNOWN_CPU UINT32_MAX
+
+struct sample {
+    uint64_t time; /* in nanoseconds, on the recording's clock; UINT64_MAX if it is not known */
+    struct sample_process process;
+    struct sample_thread thread;
+    uint32_t cpu;
+    const struct sample_event *event;
+    uint64_t weight;
+    struct stack stack;
+};
+
+/* Is shown the samples of a profile, in no particular order. A sample lasts only for the call. */
+struct sample_visitor {
+    /* Sees a sample that has no stack yet, which saves building those that are not needed. NULL wants all. */
+    bool (*wants)(void *argument, const struct sample *sample);
+    void (*visit)(void *argument, const struct sample *sample);
+    void *argument;
+};
+
+static inline struct frame frame_mark(uint32_t name) {
+    return (struct frame){.name = name, .full_name = name, .kind = FRAME_MARK};
+}
+
+static inline bool frame_is_method(const struct frame *frame) {
+    return frame->kind <= FRAME_INTERPRETED;
+}

@@ -1,0 +1,18 @@
+/* Counts what is missing from samples, and then says so, with the cause and the cure. */
+#pragma once
+
+#include "profile/source/perf_stacks.h"
+
+struct process_gaps {
+    uint64_t samples, unnamed, in_gap, coarse, without_frame_pointers, without_rules;
+    const struct dump_index *stopped; /* the dump that `in_gap` is about */
+};
+
+/* A zeroed struct has counted nothing. */
+struct perf_gaps {
+    VECTOR(struct process_gaps) processes; /* by number */
+};
+
+void perf_gaps_deinit(struct perf_gaps *gaps);
+void perf_gaps_count(struct perf_gaps *gaps, const struct traced_sample *sample);
+void perf_gaps_warn(const struct perf_gaps *gaps, struct perf_source *source);

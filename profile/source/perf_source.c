@@ -1,0 +1,216 @@
+/* Opens a recording, and makes the first pass over it. */
+#include "profile/source/perf_source.h"
+
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "profile/source/perf_scan.h"
+#include "profile/symbols/generated.h"
+
+struct change {
+    uint64_t time;
+    size_t order;
+    struct perf_record record; /* with a copy of its body */
+};
+
+struct first_pass {
+    VECTOR(struct change) changes;
+    struct pool bodies;
+    struct perf_time_conversion from_cycles;
+    uint64_t samples, malformed, lost;
+};
+
+static void first_pass_deinit(struct first_pass *pass) {
+    free(pass->changes.items);
+    pool_deinit(&pass->bodies);
+}
+
+static void note_depth(struct perf_source *source, const struct perf_sample *sample) {
+    bool may_be_deepest = cursor_left(&sample->chain) / sizeof(uint64_t) > source->deepest_chain;
+    if (sample->event->attr.sample_max_stack || !may_be_deepest)
+        return;
+    uint64_t depth = perf_chain_depth(sample->chain);
+    if (depth > source->deepest_chain)
+        source->deepest_chain = depth;
+}
+
+static void count_sample(struct perf_source *source, struct first_pass *pass, const struct perf_record *record) {
+    struct perf_sample sample;
+    if (!perf_decode_sample(&source->file, record, &sample)) {
+        pass->malformed++;
+        return;
+    }
+    pass->samples++;
+    size_t event = (size_t)(sample.event - source->file.events.items);
+    catalog_count_sample(source->catalog, source->first_event + event, sample.time);
+    note_depth(source, &sample);
+}
+
+static void keep_change(const struct perf_source *source, struct first_pass *pass, struct perf_record record) {
+    uint64_t time = perf_record_time(&source->file, &record);
+    size_t size = cursor_left(&record.body);
+    record.body = cursor_over(pool_copy(&pass->bodies, record.body.at, size), size);
+    vector_push(&pass->changes, (struct change){time, pass->changes.count, record});
+}
+
+static void take_record(struct perf_source *source, struct first_pass *pass, struct perf_record *record) {
+    uint32_t type = record->header.type;
+    if (type == PERF_RECORD_SAMPLE) {
+        count_sample(source, pass, record);
+    } else if (resolver_takes(type)) {
+        keep_change(source, pass, *record);
+    } else if (type == PERF_RECORD_LOST) {
+        cursor_u64(&record->body); /* the event's id */
+        pass->lost += cursor_u64(&record->body);
+    } else if (type == PERF_USER_TIME_CONVERSION) {
+        cursor_read(&record->body, &pass->from_cycles, sizeof pass->from_cycles);
+    }
+}
+
+static void warn_of_damage(struct perf_source *source, const struct first_pass *pass,
+                           const struct perf_reader *reader) {
+    struct store *store = &source->catalog->store;
+    if (source->file.is_unfinished)
+        store_warn(store,
+                   "%s is cut: perf was killed or is still running, or the copy is incomplete; "
+                   "all that is whole of it is used",
+                   perf_source_path(source));
+    else if (reader->has_fault)
+        store_warn(store, "%s; all that comes before is used", reader->fault.text);
+    if (pass->malformed)
+        store_warn(store, "%s has %llu malformed samples, which are left out", perf_source_path(source),
+                   (unsigned long long)pass->malformed);
+    if (pass->lost)
+        store_warn(store,
+                   "perf lost %llu records (%.1f%%) because its buffers were full; record with a lower "
+                   "rate (-F) or larger buffers (perf record -m 8M)",
+                   (unsigned long long)pass->lost, 100.0 * (double)pass->lost / (double)(pass->lost + pass->samples));
+}
+
+static void read_changes(struct perf_source *source, struct first_pass *pass) {
+    AUTO(perf_reader) struct perf_reader reader;
+    perf_reader_init(&reader, &source->file, "reading");
+    struct perf_record record;
+    while (perf_reader_next(&reader, &record))
+        take_record(source, pass, &record);
+    warn_of_damage(source, pass, &reader);
+}
+
+static int compare_changes(const void *left, const void *right) {
+    const struct change *a = left, *b = right;
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
+}
+
+static struct dump_clock find_clock(const struct perf_source *source, const struct first_pass *pass) {
+    const struct perf_event_attr *attr = &source->file.events.items[0].attr;
+    if (!(attr->sample_type & PERF_SAMPLE_TIME))
+        return (struct dump_clock){0};
+    if (attr->use_clockid)
+        return (struct dump_clock){.is_monotonic = attr->clockid == CLOCK_MONOTONIC};
+    return (struct dump_clock){.from_cycles = pass->from_cycles};
+}
+
+static void init_resolver(struct perf_source *source) {
+    const struct profile_options *options = source->options;
+    struct store *store = &source->catalog->store;
+    /* A folder's name may have been completed with a slash. */
+    const char *input = strcmp(options->input, "-") ? options->input : "perf.data";
+    size_t length = strlen(input);
+    while (length > 1 && input[length - 1] == '/')
+        length--;
+    source->own_folder = must_format("%.*s.jvm", (int)length, input);
+    resolver_init(&source->resolver, store,
+                  &(struct resolver_options){.own_folder = source->own_folder,
+                                             .symfs = options->symfs,
+                                             .kallsyms = options->kallsyms,
+                                             .skips_symbols = options->skips_symbols,
+                                             .build_ids = source->file.features[PERF_FEATURE_BUILD_ID],
+                                             .kernel_release = perf_file_text(&source->file, PERF_FEATURE_OS_RELEASE)});
+    struct locations *locations = &source->resolver.locations;
+    source->unwinder.processor = processor_named(perf_file_text(&source->file, PERF_FEATURE_ARCHITECTURE));
+    source->unwinder.locations = locations;
+    source->truncated = locations_mark(locations, store_string(store, "[truncated]"));
+    source->virtual_thread = locations_mark(locations, store_string(store, "[virtual thread]"));
+}
+
+static void enter_header(struct perf_source *source) {
+    struct catalog *catalog = source->catalog;
+    catalog->outline.name = perf_source_path(source);
+    catalog->outline.has_wall_clock = perf_file_wall_clock(&source->file, &catalog->outline.wall_clock_offset);
+    source->first_event = catalog->events.count;
+    vector_for_each (event, &source->file.events) {
+        bool is_clock = perf_event_is_clock(event);
+        catalog_add_event(catalog, (struct sample_event){.name = event->name,
+                                                         .quantity = is_clock ? "cpu" : event->name,
+                                                         .unit = is_clock ? "nanoseconds" : "count"});
+    }
+    vector_for_each (part, &source->file.parts) {
+        pool_add_text(&catalog->inputs, part->path);
+    }
+    if (source->options->kallsyms)
+        pool_add_text(&catalog->inputs, source->options->kallsyms);
+}
+
+static void enter_process(struct catalog *catalog, const struct process *process) {
+    catalog->outline.has_jvm |= process->is_jvm;
+    vector_for_each (dump, &process->dumps) {
+        pool_add_text(&catalog->inputs, (*dump)->path);
+        pool_add_text(&catalog->inputs, (*dump)->sidecar_path);
+        if ((*dump)->has_sidecar)
+            pool_add_text(&catalog->sidecars, (*dump)->sidecar_path);
+    }
+}
+
+static void load(struct perf_source *source) {
+    struct resolver *resolver = &source->resolver;
+    enter_header(source);
+    init_resolver(source);
+    AUTO(first_pass) struct first_pass pass = {0};
+    read_changes(source, &pass);
+    vector_sort(&pass.changes, compare_changes);
+    vector_for_each (change, &pass.changes) {
+        resolver_apply(resolver, &change->record, change->time);
+    }
+    struct generated_search search = {source->options->jit_dir, source->own_folder, find_clock(source, &pass)};
+    vector_for_each (process, &resolver->processes.list) {
+        generated_load_dumps(resolver->store, *process, &search, &resolver->threads, &source->catalog->spans);
+        enter_process(source->catalog, *process);
+    }
+}
+
+static void visit(struct source *source, const struct sample_visitor *visitor) {
+    perf_scan_visit((struct perf_source *)source, visitor);
+}
+
+static void destroy(struct source *common) {
+    struct perf_source *source = (struct perf_source *)common;
+    unwinder_deinit(&source->unwinder);
+    resolver_deinit(&source->resolver);
+    perf_file_deinit(&source->file);
+    free(source->own_folder);
+    free(source);
+}
+
+static const struct source_type perf_source_type = {visit, destroy};
+
+static bool open_file(struct perf_source *source, const struct cursor *bytes, struct error *error) {
+    if (bytes)
+        return perf_file_init_bytes(&source->file, source->options->input, *bytes, error);
+    return perf_file_init(&source->file, source->options->input, source->options->progress, error);
+}
+
+struct source *perf_source_create(struct catalog *catalog, const struct profile_options *options,
+                                  const struct cursor *bytes, struct error *error) {
+    struct perf_source *source = must_create(struct perf_source);
+    *source = (struct perf_source){.source = {&perf_source_type}, .catalog = catalog, .options = options};
+    if (!open_file(source, bytes, error)) {
+        destroy(&source->source);
+        return NULL;
+    }
+    load(source);
+    return &source->source;
+}
+
+struct perf_source *perf_source_of(const struct profile *profile) {
+    return (struct perf_source *)source_find(profile, &perf_source_type);
+}

@@ -1,0 +1,33 @@
+/* perf's recording as a source of samples.
+ *
+ * The first pass collects what changes address spaces and names, and applies it in the order of time across all
+ * processors. Later passes resolve each sample against that history. */
+#pragma once
+
+#include "profile/source/source.h"
+#include "profile/symbols/resolver.h"
+#include "profile/unwind/unwinder.h"
+
+struct perf_source {
+    struct source source;
+    struct catalog *catalog;
+    const struct profile_options *options;
+    struct perf_file file;
+    char *own_folder; /* INPUT.jvm */
+    struct resolver resolver;
+    struct unwinder unwinder;
+    size_t first_event; /* in the catalog */
+    uint64_t deepest_chain;
+    const struct location *truncated, *virtual_thread; /* the marks that end a stack */
+};
+
+/* Reads the options' input, or these bytes if they are not NULL. It borrows all its arguments. */
+struct source *perf_source_create(struct catalog *catalog, const struct profile_options *options,
+                                  const struct cursor *bytes, struct error *error);
+
+/* The recording behind the profile, for inject. */
+struct perf_source *perf_source_of(const struct profile *profile);
+
+static inline const char *perf_source_path(const struct perf_source *source) {
+    return source->file.parts.items[0].path;
+}

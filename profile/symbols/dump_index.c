@@ -1,0 +1,255 @@
+/* Reads a dump and its sidecar once, from start to end. */
+#include "profile/symbols/dump_index.h"
+
+#include "format/agent_folder.h"
+
+static uint64_t convert_time(const struct dump_index *dump, uint64_t timestamp) {
+    bool counts_cycles = dump->header.flags & JITDUMP_FLAG_ARCH_TIMESTAMP;
+    return counts_cycles && dump->is_timed ? perf_convert_cycles(&dump->clock.from_cycles, timestamp) : timestamp;
+}
+
+static void add_change(struct dump_index *dump, uint64_t timestamp, struct dump_code *code, uint64_t address,
+                       bool is_arrival) {
+    vector_push(&dump->changes,
+                (struct dump_change){convert_time(dump, timestamp), address, code, dump->changes.count, is_arrival});
+}
+
+static void add_load(struct dump_index *dump, struct store *store, const struct jitdump_record *record,
+                     const struct jitdump_record *debug) {
+    const struct jitdump_load *load = &record->load.fields;
+    struct dump_code *code = pool_allocate(&store->memory, sizeof *code);
+    *code = (struct dump_code){.dump = dump,
+                               .index = load->code_index,
+                               .address = load->code_addr,
+                               .size = load->code_size,
+                               .name = record->load.name,
+                               .bytes = record->load.code};
+    if (debug->common.id == JIT_CODE_DEBUG_INFO && debug->debug.code_addr == code->address)
+        code->rows = debug->debug.rows;
+    must_insert(&dump->codes, code->index)->pointer = code;
+    add_change(dump, record->common.timestamp, code, code->address, true);
+}
+
+static void add_move(struct dump_index *dump, const struct jitdump_record *record) {
+    struct dump_code *code = map_get(&dump->codes, record->move.code_index).pointer;
+    if (!code || code->size != record->move.code_size)
+        return;
+    add_change(dump, record->common.timestamp, code, record->move.old_code_addr, false);
+    add_change(dump, record->common.timestamp, code, record->move.new_code_addr, true);
+}
+
+/* Returns when the dump ends: at its close record, or never. */
+static uint64_t read_dump(struct dump_index *dump, struct store *store, struct record_reader *reader) {
+    struct jitdump_record record, debug = {0};
+    struct error error;
+    enum record_status status;
+    while ((status = jitdump_next(reader, &record, &error)) == RECORD_FOUND) {
+        if (record.common.id == JIT_CODE_CLOSE)
+            return convert_time(dump, record.common.timestamp);
+        if (record.common.id == JIT_CODE_DEBUG_INFO) {
+            debug = record;
+        } else if (record.common.id == JIT_CODE_MOVE) {
+            add_move(dump, &record);
+        } else if (record.common.id == JIT_CODE_LOAD) {
+            add_load(dump, store, &record, &debug);
+            debug.common.id = JIT_CODE_LOAD;
+        }
+    }
+    if (status != RECORD_END)
+        store_warn(store, "%s; the code before it is named, later code is not", error.text);
+    return UINT64_MAX;
+}
+
+static void add_gap(struct dump_index *dump, uint64_t from, uint64_t until) {
+    const struct period *last = dump->gaps.count ? &dump->gaps.items[dump->gaps.count - 1] : NULL;
+    from = last && from < last->until ? last->until : from;
+    if (from < until)
+        vector_push(&dump->gaps, (struct period){from, until});
+}
+
+static void add_fact(struct dump_index *dump, const char *name, const char *value) {
+    if (!strcmp(name, SIDECAR_FACT_FRAME_POINTERS))
+        dump->lacks_frame_pointers = !strcmp(value, "no");
+    else if (!strcmp(name, SIDECAR_FACT_COARSE_THROUGH))
+        dump->coarse_through = strtoull(value, NULL, 10);
+}
+
+static void add_event(struct dump_index *dump, uint64_t type, uint32_t tid, uint64_t time) {
+    struct span span;
+    if (span_pairing_take(&dump->pairing, type, tid, time, &span))
+        vector_push(&dump->spans, span);
+}
+
+static void add_definition(struct dump_index *dump, struct store *store, const struct sidecar_record *record) {
+    struct dump_definition definition = {.id = record->common.id,
+                                         .owner = record->numbers[1],
+                                         .texts = {record->texts[0], record->texts[1]},
+                                         .paths = record->rest};
+    must_insert(&dump->definitions, record->numbers[0])->pointer =
+        pool_copy(&store->memory, &definition, sizeof definition);
+}
+
+/* The sidecar is written first, so the code may be missing from the dump. */
+static void add_to_code(struct dump_index *dump, const struct sidecar_record *record) {
+    struct dump_code *code = map_get(&dump->codes, record->numbers[0]).pointer;
+    if (!code)
+        return;
+    if (record->common.id == SIDECAR_INLINES)
+        code->inlines = record->rest;
+    else if (record->common.id == SIDECAR_FRAMES)
+        code->rule_rows = record->rest;
+    else
+        add_change(dump, record->common.timestamp, code, code->address, false);
+}
+
+static void add_sidecar_record(struct dump_index *dump, struct store *store, const struct sidecar_record *record) {
+    uint64_t number = record->numbers[0];
+    uint64_t time = convert_time(dump, record->common.timestamp);
+    switch (record->common.id) {
+    case SIDECAR_FACT:
+        add_fact(dump, record->texts[0], record->texts[1]);
+        break;
+    case SIDECAR_CLASS:
+    case SIDECAR_METHOD:
+        add_definition(dump, store, record);
+        break;
+    case SIDECAR_INLINES:
+        add_to_code(dump, record);
+        dump->described_through = number;
+        break;
+    case SIDECAR_UNLOAD:
+    case SIDECAR_FRAMES:
+        add_to_code(dump, record);
+        break;
+    case SIDECAR_THREAD:
+        vector_push(&dump->threads, (struct dump_thread){time, (uint32_t)number, record->texts[0]});
+        break;
+    case SIDECAR_EVENT:
+        add_event(dump, number, (uint32_t)record->numbers[1], time);
+        break;
+    case SIDECAR_METHODS:
+        vector_push(&dump->tables, (struct dump_table){time, record->rest});
+        break;
+    case SIDECAR_GAP:
+        add_gap(dump, convert_time(dump, number), time);
+        break;
+    default:
+        break;
+    }
+}
+
+static void read_sidecar(struct dump_index *dump, struct store *store, const char *path, struct cursor bytes) {
+    struct record_reader reader;
+    struct sidecar_state state;
+    struct error error;
+    if (!sidecar_reader_init(&reader, &state, path, bytes, &error)) {
+        store_warn(store, "%s; there are no inlined frames or whole thread names without it", error.text);
+        return;
+    }
+    if (reader.header.timestamp != dump->header.timestamp) {
+        store_warn(store, "%s belongs to another dump, and is not used", path);
+        return;
+    }
+    dump->has_sidecar = true;
+    dump->is_jvm = true;
+    struct sidecar_record record;
+    enum record_status status;
+    while ((status = sidecar_next(&reader, &record, &error)) == RECORD_FOUND)
+        add_sidecar_record(dump, store, &record);
+    if (status == RECORD_END)
+        dump->described_through = UINT64_MAX;
+    else
+        store_warn(store, "%s; later code has no inlined frames", error.text);
+    dump->stop_reason = state.stop_reason;
+    if (state.stop_reason != SIDECAR_RUNNING && state.stop_reason != SIDECAR_EXITED)
+        add_gap(dump, convert_time(dump, state.stop_time), UINT64_MAX);
+}
+
+static void map_sidecar(struct dump_index *dump, struct store *store) {
+    const char *name = strrchr(dump->path, '/');
+    int folder_length = name ? (int)(name + 1 - dump->path) : 0;
+    dump->sidecar_path = must_format("%.*s" AGENT_FOLDER_SIDECAR, folder_length, dump->path, dump->header.pid);
+    const char *path = dump->sidecar_path;
+    struct error error;
+    if (file_view_init(&dump->sidecar, path, &error))
+        read_sidecar(dump, store, path, cursor_over(dump->sidecar.data, dump->sidecar.size));
+    else if (error.system_code != ENOENT)
+        store_warn(store, "%s; there are no inlined frames or whole thread names without it", error.text);
+}
+
+/* With NULL for the sidecar's bytes, it is looked for beside the dump. */
+static struct dump_index *load(struct dump_index *dump, struct store *store, struct cursor file,
+                               const struct cursor *sidecar) {
+    struct record_reader reader;
+    struct error error;
+    if (!record_reader_init(&reader, &jitdump_format, dump->path, file, &error)) {
+        store_warn(store, "%s; its code is not named", error.text);
+        dump_index_destroy(dump);
+        return NULL;
+    }
+    dump->header = reader.header;
+    dump->is_timed = dump->header.flags & JITDUMP_FLAG_ARCH_TIMESTAMP ? dump->clock.from_cycles.multiplier != 0
+                                                                      : dump->clock.is_monotonic;
+    uint64_t end = read_dump(dump, store, &reader);
+    if (sidecar)
+        read_sidecar(dump, store, "sidecar", *sidecar);
+    else
+        map_sidecar(dump, store);
+    /* Without a sidecar, nothing tells an exit from a detach. */
+    if (!dump->has_sidecar)
+        add_gap(dump, end, UINT64_MAX);
+    return dump;
+}
+
+struct dump_index *dump_index_create(struct store *store, const char *path, const struct dump_clock *clock,
+                                     bool is_jvm) {
+    struct dump_index *dump = must_create(struct dump_index);
+    *dump = (struct dump_index){.path = must(strdup(path)), .clock = *clock, .is_jvm = is_jvm};
+    struct error error;
+    if (file_view_init(&dump->file, path, &error))
+        return load(dump, store, cursor_over(dump->file.data, dump->file.size), NULL);
+    store_warn(store, "%s; its code is not named%s", error.text,
+               error.system_code == EACCES ? "; run perf-jvm as the JVM's user or as root" : "");
+    dump_index_destroy(dump);
+    return NULL;
+}
+
+struct dump_index *dump_index_create_from_bytes(struct store *store, const char *path, struct cursor file,
+                                                struct cursor sidecar, const struct dump_clock *clock) {
+    struct dump_index *dump = must_create(struct dump_index);
+    *dump = (struct dump_index){.path = must(strdup(path)), .clock = *clock};
+    return load(dump, store, file, &sidecar);
+}
+
+void dump_index_destroy(struct dump_index *dump) {
+    if (!dump)
+        return;
+    free(dump->path);
+    free(dump->sidecar_path);
+    file_view_deinit(&dump->file);
+    file_view_deinit(&dump->sidecar);
+    free(dump->changes.items);
+    free(dump->gaps.items);
+    free(dump->threads.items);
+    free(dump->spans.items);
+    span_pairing_deinit(&dump->pairing);
+    free(dump->tables.items);
+    history_deinit(&dump->methods);
+    map_deinit(&dump->codes);
+    map_deinit(&dump->definitions);
+    free(dump);
+}
+
+bool dump_index_is_in_gap(const struct dump_index *dump, uint64_t time, struct period *valid) {
+    if (!dump->is_timed)
+        return dump->has_sidecar && dump->gaps.count;
+    size_t rank = vector_rank(&dump->gaps, from, time);
+    if (rank < dump->gaps.count)
+        period_cut(valid, time, dump->gaps.items[rank].from);
+    if (!rank)
+        return false;
+    struct period gap = dump->gaps.items[rank - 1];
+    period_cut(valid, time, gap.from);
+    period_cut(valid, time, gap.until);
+    return period_holds(gap, time);
+}

@@ -1,0 +1,140 @@
+/* A wrong frame is worse than a missing one: where the files leave any doubt, the address stays unnamed. */
+#include "profile/symbols/locations.h"
+
+#include <strings.h>
+
+#include "profile/symbols/generated.h"
+
+void locations_deinit(struct locations *locations) {
+    map_deinit(&locations->in_kernel);
+    map_deinit(&locations->marks);
+    map_deinit(&locations->interpreted);
+}
+
+static void set_frame(struct locations *locations, struct location *location, struct frame frame) {
+    location->place.frames = (struct frame_list){pool_copy(&locations->store->memory, &frame, sizeof frame), 1};
+}
+
+struct location *locations_add(struct locations *locations, enum location_kind kind, const struct frame *frame) {
+    struct location *location = pool_allocate(&locations->store->memory, sizeof *location);
+    *location = (struct location){.place = store_new_place(locations->store), .valid = PERIOD_ALWAYS, .kind = kind};
+    if (frame)
+        set_frame(locations, location, *frame);
+    return location;
+}
+
+const struct location *locations_mark(struct locations *locations, uint32_t name) {
+    union map_value *slot = must_insert(&locations->marks, name);
+    struct frame frame = frame_mark(name);
+    if (!slot->pointer)
+        slot->pointer = locations_add(locations, LOCATION_MARK, &frame);
+    return slot->pointer;
+}
+
+const struct location *locations_in_kernel(struct locations *locations, uint64_t address, bool is_return) {
+    union map_value *slot = must_insert(&locations->in_kernel, locations_key(address, is_return));
+    struct location *location = slot->pointer;
+    if (location && location->address == address)
+        return location;
+    const char *symbol = locations->skips_symbols ? NULL : kernel_symbol(locations->kernel, address - is_return);
+    struct frame frame = frames_named(locations->store, FRAME_KERNEL, symbol ? symbol : "[kernel]");
+    location = locations_add(locations, LOCATION_KERNEL, &frame);
+    slot->pointer = location;
+    location->address = address;
+    location->place.is_named = symbol;
+    return location;
+}
+
+/* A forked process has its parent's memory as it was at the fork, but for what it has mapped since. */
+static const struct history_entry *find_mapping(struct process **process, uint64_t address, uint64_t *time,
+                                                struct period *valid) {
+    const struct history_entry *entry = history_find(&(*process)->mappings, address, *time, valid);
+    while (!entry && (*process)->parent) {
+        *time = (*process)->start_time;
+        *process = (*process)->parent;
+        entry = history_find(&(*process)->mappings, address, *time, &PERIOD_ALWAYS);
+    }
+    return entry;
+}
+
+static void resolve_native(struct locations *locations, struct location *location, const struct history_entry *entry,
+                           bool is_return) {
+    const struct mapping *mapping = entry->value;
+    location->kind = LOCATION_NATIVE;
+    location->image = mapping->image;
+    /* The call may be its function's last instruction. */
+    location->offset = location->address - entry->start + mapping->file_offset - is_return;
+    struct frame frame = {.kind = FRAME_NATIVE};
+    if (!locations->skips_symbols)
+        frame = images_frame(locations->images, mapping->image, location->offset, &location->place.is_named);
+    set_frame(locations, location, frame);
+}
+
+static bool is_continuation_base(const char *name) {
+    return !strcmp(name, "cont_returnBarrier") || !strcasecmp(name, "Cont thaw return barrier") ||
+           (strstr(name, "Continuation") && strstr(name, "enterSpecial(") && strstr(name, "internal"));
+}
+
+static void resolve_generated(struct locations *locations, struct location *location, struct process *process,
+                              uint64_t time, struct period *valid) {
+    bool is_timed = process->dumps.count && process->dumps.items[0]->is_timed;
+    const struct history_entry *entry = is_timed ? history_find(&process->code, location->address, time, valid)
+                                                 : history_find_only(&process->code, location->address);
+    if (entry) {
+        location->code = entry->value;
+        location->offset = location->address - entry->start;
+        location->place.is_named = !dump_index_is_in_gap(location->code->dump, time, valid);
+        location->kind = location->place.is_named ? LOCATION_GENERATED : LOCATION_IN_GAP;
+        if (location->place.is_named)
+            location->place.frames = code_frames_at(locations->store, location->code, location->offset);
+        location->ends_virtual_thread = location->place.is_named && is_continuation_base(location->code->name);
+        return;
+    }
+    const char *symbol =
+        location->kind == LOCATION_ANONYMOUS ? generated_perf_map_symbol(process, location->address) : NULL;
+    if (symbol) {
+        location->kind = LOCATION_PERF_MAP;
+        location->place.is_named = true;
+        set_frame(locations, location, frames_of_symbol(locations->store, symbol, process->is_jvm));
+    }
+}
+
+static struct location *resolve(struct locations *locations, struct process *process, uint64_t address, bool is_return,
+                                uint64_t time) {
+    struct location *location = locations_add(locations, LOCATION_UNMAPPED, NULL);
+    location->address = address;
+    struct process *owner = process;
+    uint64_t owner_time = time;
+    const struct history_entry *entry = find_mapping(&owner, address, &owner_time, &location->valid);
+    if (entry && ((const struct mapping *)entry->value)->image) {
+        resolve_native(locations, location, entry, is_return);
+        return location;
+    }
+    location->kind = entry ? LOCATION_ANONYMOUS : LOCATION_UNMAPPED;
+    if (owner == process || process->dumps.count)
+        resolve_generated(locations, location, process, time, &location->valid);
+    else
+        resolve_generated(locations, location, owner, owner_time, &PERIOD_ALWAYS);
+    if (!location->place.is_named)
+        set_frame(locations, location, frames_named(locations->store, FRAME_NATIVE, "[unknown]"));
+    return location;
+}
+
+const struct location *locations_resolve(struct locations *locations, struct process *process, uint64_t address,
+                                         bool is_return, uint64_t time) {
+    union map_value *slot = must_insert(&process->locations, locations_key(address, is_return));
+    struct location *first = slot->pointer, *location = first, *previous = NULL;
+    for (; location && (location->address != address || !period_holds(location->valid, time));
+         location = location->other)
+        previous = location;
+    if (location && !previous)
+        return location;
+    /* Samples are stored nearly in the order of time, so the answer moves to the front. */
+    if (location)
+        previous->other = location->other;
+    else
+        location = resolve(locations, process, address, is_return, time);
+    location->other = first;
+    slot->pointer = location;
+    return location;
+}

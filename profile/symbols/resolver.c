@@ -1,0 +1,62 @@
+/* Sets up the resolver's parts, and hands each of the kernel's records to the part that it concerns. */
+#include "profile/symbols/resolver.h"
+
+void resolver_init(struct resolver *resolver, struct store *store, const struct resolver_options *options) {
+    *resolver = (struct resolver){
+        .store = store,
+        .images = {.store = store, .symfs = options->symfs, .own_folder = options->own_folder},
+        .processes = {.store = store},
+        .threads = {.store = store},
+        .locations = {.store = store,
+                      .images = &resolver->images,
+                      .kernel = &resolver->kernel,
+                      .skips_symbols = options->skips_symbols},
+    };
+    images_add_build_ids(&resolver->images, options->build_ids);
+    struct build_id kernel_id = images_build_id(&resolver->images, "[kernel.kallsyms]");
+    kernel_init(&resolver->kernel, store, options->kallsyms, kernel_id, options->kernel_release);
+    resolver->images.is_same_kernel = resolver->kernel.is_running;
+}
+
+void resolver_deinit(struct resolver *resolver) {
+    locations_deinit(&resolver->locations);
+    threads_deinit(&resolver->threads);
+    processes_deinit(&resolver->processes);
+    kernel_deinit(&resolver->kernel);
+    images_deinit(&resolver->images);
+}
+
+bool resolver_takes(uint32_t record_type) {
+    return perf_is_mapping(record_type) || record_type == PERF_RECORD_COMM || record_type == PERF_RECORD_FORK;
+}
+
+static void apply_mapping(struct resolver *resolver, const struct perf_record *record, uint64_t time) {
+    struct perf_mapping mapping;
+    if (!perf_decode_mapping(record, &mapping))
+        return;
+    if (mapping.is_in_kernel)
+        kernel_add_mapping(&resolver->kernel, &mapping);
+    else
+        processes_map(&resolver->processes, &resolver->images, &mapping, time);
+}
+
+static void apply_task(struct resolver *resolver, const struct perf_record *record, uint64_t time) {
+    struct perf_task task;
+    if (!perf_decode_task(record, &task))
+        return;
+    if (record->header.type == PERF_RECORD_FORK) {
+        threads_fork(&resolver->threads, task.tid, task.parent_tid, time);
+        processes_fork(&resolver->processes, task.pid, task.parent_pid, time);
+        return;
+    }
+    threads_rename(&resolver->threads, task.tid, time, task.name);
+    if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+        processes_exec(&resolver->processes, task.pid, time);
+}
+
+void resolver_apply(struct resolver *resolver, const struct perf_record *record, uint64_t time) {
+    if (perf_is_mapping(record->header.type))
+        apply_mapping(resolver, record, time);
+    else
+        apply_task(resolver, record, time);
+}

@@ -1,0 +1,30 @@
+/* The registers of one frame in a copied stack, and the step to the next by a rule. */
+#pragma once
+
+#include "format/perf_records.h"
+#include "profile/unwind/processor.h"
+
+struct walk {
+    const struct processor *processor;
+    const struct perf_sample *raw;
+    uint64_t stack_start;
+    uint64_t pc, sp, fp;
+    bool is_leaf;     /* the sample's other registers hold too */
+    bool has_run_out; /* a word was needed from beyond the end of the copy */
+};
+
+/* Starts at the leaf. False if the sample has no user registers, as in a kernel thread. */
+bool walk_init(struct walk *walk, const struct processor *processor, const struct perf_sample *raw);
+
+/* Reads the word at this address from the copy. */
+bool walk_read(struct walk *walk, uint64_t address, uint64_t *value);
+
+/* By perf's number. False, with 0, unless the walk is at the leaf and the register was recorded. */
+bool walk_register(const struct walk *walk, int number, uint64_t *value);
+
+/* Moves to the caller by a rule of the kind RULE_VALUES. False if it does not apply, or leads out of the copy. */
+bool walk_step(struct walk *walk, const struct unwind_rule *rule);
+
+static inline uint64_t walk_slot(uint64_t base, int32_t offset) {
+    return base + (uint64_t)(int64_t)offset;
+}
