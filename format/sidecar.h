@@ -32,7 +32,7 @@ enum sidecar_record_id {
     SIDECAR_THREAD = 6,
     SIDECAR_GAP = 7,
     SIDECAR_EVENT = 8,
-    SIDECAR_FRAMES = 9,
+    SIDECAR_RULES = 9, /* "frames" in the manual and in listings */
     SIDECAR_METHODS = 10,
 };
 

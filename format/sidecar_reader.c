@@ -14,7 +14,7 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_THREAD] = {"thread", {"tid"}, {"name"}},
     [SIDECAR_GAP] = {"gap", {"since"}, {0}},
     [SIDECAR_EVENT] = {"event", {"type", "tid"}, {"thread"}},
-    [SIDECAR_FRAMES] = {"frames", {"index"}, {0}},
+    [SIDECAR_RULES] = {"frames", {"index"}, {0}},
     [SIDECAR_METHODS] = {"methods", {0}, {0}},
 };
 

@@ -103,7 +103,7 @@ static size_t size_of_tag(const struct code *code) {
 
 static void append_rules_record(struct code_writer *writer, const struct code *code) {
     struct buffer *out = &writer->notes;
-    size_t offset = record_begin(out, SIDECAR_FRAMES, code->date);
+    size_t offset = record_begin(out, SIDECAR_RULES, code->date);
     buffer_append_varint(out, code->index ? code->index : writer->last_index + 1);
     const struct rule_row *rows = (const struct rule_row *)writer->rules.data;
     for (size_t i = 0; i < writer->rules.size / sizeof *rows; i++) {

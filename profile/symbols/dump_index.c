@@ -96,7 +96,7 @@ static void add_to_code(struct dump_index *dump, const struct sidecar_record *re
         return;
     if (record->common.id == SIDECAR_INLINES)
         code->inlines = record->rest;
-    else if (record->common.id == SIDECAR_FRAMES)
+    else if (record->common.id == SIDECAR_RULES)
         code->rule_rows = record->rest;
     else
         add_change(dump, record->common.timestamp, code, code->address, false);
@@ -118,7 +118,7 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
         dump->described_through = number;
         break;
     case SIDECAR_UNLOAD:
-    case SIDECAR_FRAMES:
+    case SIDECAR_RULES:
         add_to_code(dump, record);
         break;
     case SIDECAR_THREAD:

@@ -24,19 +24,23 @@ static inline void put_record(struct buffer *out, uint32_t type, uint16_t misc, 
     buffer_patch(out, offset + 6, &(uint16_t){(uint16_t)(out->size - offset)}, 2);
 }
 
-static inline void put_recording_header(struct buffer *out, bool is_monotonic) {
+/* A cpu-clock event, with the fields that the test has chosen. */
+static inline void put_recording_attr(struct buffer *out, struct perf_event_attr attr) {
     union {
         struct perf_event_attr attr;
         uint64_t words[sizeof(struct perf_event_attr) / 8];
-    } event = {{.type = PERF_TYPE_SOFTWARE,
-                .size = sizeof event,
-                .sample_period = 1000,
-                .sample_type = SAMPLE_FIELDS,
-                .sample_id_all = 1,
-                .use_clockid = is_monotonic,
-                .clockid = CLOCK_MONOTONIC}};
+    } event = {attr};
+    event.attr.type = PERF_TYPE_SOFTWARE;
+    event.attr.size = sizeof event;
+    event.attr.sample_period = 1000;
+    event.attr.sample_id_all = 1;
+    event.attr.clockid = CLOCK_MONOTONIC;
     buffer_append(out, (uint64_t[]){PERF_FILE_MAGIC, PERF_PIPE_HEADER_SIZE}, 16);
     put_record(out, PERF_USER_ATTRIBUTE, 0, event.words, sizeof event / 8, NULL, 0);
+}
+
+static inline void put_recording_header(struct buffer *out, bool is_monotonic) {
+    put_recording_attr(out, (struct perf_event_attr){.sample_type = SAMPLE_FIELDS, .use_clockid = is_monotonic});
 }
 
 static inline void put_mapping(struct buffer *out, uint64_t time, uint32_t pid, uint64_t start, uint64_t size,

@@ -1,38 +1,17 @@
 /* Address spaces, code and thread names over time, on recordings built here. */
-#include <fcntl.h>
-
 #include "profile/symbols/resolver.h"
-#include "tests/unit/jitdump_builder.h"
-#include "tests/unit/recording_builder.h"
+#include "tests/unit/stack_builder.h"
 #include "tests/unit/support.h"
 
 static char folder[] = "/tmp/perf-jvm-unit.XXXXXX";
 
 static void save(const char *name, const struct buffer *bytes) {
-    AUTO_FREE char *path = must_format("%s/%s", folder, name);
-    unlink(path);
-    AUTO_CLOSE int fd = bytes ? open(path, O_WRONLY | O_CREAT, 0600) : -1;
-    struct error error;
-    assert_true(!bytes || file_write_all(fd, path, bytes->data, bytes->size, &error));
+    save_file(folder, name, bytes);
 }
 
 static void check_fold(const struct buffer *recording, struct report_options options, const char *expected) {
     AUTO_FREE char *text = fold_bytes(recording->data, recording->size, folder, options);
     assert_string_equal(text, expected);
-}
-
-static void put_sidecar_header(struct buffer *out, struct sidecar_state state) {
-    buffer_append(out, &(struct jitdump_header){SIDECAR_MAGIC, 1, 56, 62, 0, 10, 1, 0}, 40);
-    buffer_append(out, &state, sizeof state);
-}
-
-/* The payload is a string literal, so it can hold zeros. */
-#define PUT_NOTE(out, id, time, payload) put_note(out, id, time, payload, sizeof(payload) - 1)
-
-static void put_note(struct buffer *out, uint32_t id, uint64_t time, const char *payload, size_t size) {
-    size_t offset = record_begin(out, id, time);
-    buffer_append(out, payload, size);
-    record_end(out, offset, 0);
 }
 
 static struct buffer start_recording(bool is_monotonic) {
