@@ -119,7 +119,11 @@ fuzz-test: $(TOOL)
 	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang CFLAGS="-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link" fuzzers
 	@tests/fuzz/run $(BUILD)/fuzz
 
-fuzzers: $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+fuzzers: $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c tests/seeds/*.c))
+
+$(BUILD)/tests/seeds/%: $(BUILD)/obj/tests/seeds/%.o $(BUILD)/internals.a
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(TOOL_LIBS)
 
 $(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/internals.a
 	@mkdir -p $(@D)
