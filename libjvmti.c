@@ -3,71 +3,14 @@
 #include <malloc.h>
 
 #include "agent/callbacks.h"
-#include "agent/hotspot/rules.h"
-#include "agent/jvmti_text.h"
 #include "agent/log.h"
+#include "agent/setup.h"
 #include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
 
 typedef jint entry_point(JavaVM *vm, char *options, void *reserved);
 
 static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
-
-static jvmtiEnv *connect_to_jvm(JavaVM *vm) {
-    jvmtiEnv *jvmti;
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
-        return NULL;
-    jvmtiCapabilities offered = {0};
-    (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
-    jvmtiCapabilities wanted = {
-        .can_generate_compiled_method_load_events = 1,
-        .can_get_line_numbers = offered.can_get_line_numbers,
-        .can_get_source_file_name = offered.can_get_source_file_name,
-        .can_get_source_debug_extension = offered.can_get_source_debug_extension, /* not offered on attach */
-    };
-    if ((*jvmti)->AddCapabilities(jvmti, &wanted) == JVMTI_ERROR_NONE)
-        return jvmti;
-    (*jvmti)->DisposeEnvironment(jvmti);
-    return NULL;
-}
-
-static void warn_of_unknown_jvm(const char *loss) {
-    log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s", loss);
-}
-
-/* Switches on what `unwind` and `interpreter` ask for. */
-static void prepare_stacks(struct agent *agent, const struct agent_options *options) {
-    if (!options->unwind && !options->interpreter)
-        return;
-    if (!rules_are_supported) {
-        log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
-        return;
-    }
-    if (options->unwind) {
-        if (!code_log_keep_rules(&agent->code)) {
-            warn_of_unknown_jvm("\"unwind\" and \"interpreter\"");
-            return;
-        }
-    }
-    method_table_switch_on(&agent->method_table);
-    if (!method_table_is_on(&agent->method_table))
-        warn_of_unknown_jvm("names for interpreted frames");
-}
-
-static void write_facts(struct agent *agent) {
-    AUTO(jvmti_text) struct jvmti_text version = {agent->jvmti, NULL};
-    if (!(*agent->jvmti)->GetSystemProperty(agent->jvmti, "java.vm.version", &version.text))
-        agent_files_append_fact(&agent->files, SIDECAR_FACT_VERSION, version.text);
-    int keeps_frame_pointers = vm_flag(&agent->vm, "PreserveFramePointer");
-    if (keeps_frame_pointers >= 0)
-        agent_files_append_fact(&agent->files, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");
-}
-
-static void catch_up_after_attach(struct agent *agent, JNIEnv *jni) {
-    callbacks_catch_up(agent, jni);
-    if (vm_flag(&agent->vm, "DebugNonSafepoints") != 1)
-        code_log_note_coarse_code(&agent->code);
-}
 
 static void stop(struct agent *agent, JNIEnv *jni) {
     jvmtiEnv *jvmti = agent->jvmti;
@@ -102,7 +45,7 @@ static struct agent *allocate_agent(const struct agent_options *options, struct 
 
 /* On success the agent owns the options, and they are left empty. */
 static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
-    jvmtiEnv *jvmti = connect_to_jvm(vm);
+    jvmtiEnv *jvmti = setup_connect(vm);
     if (!jvmti) {
         log_line("this JVM does not report its compiled code through JVMTI; the agent is off");
         return AGENT_REFUSED;
@@ -130,8 +73,8 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
                       "mounted noexec, name another with dir=PATH");
     if (agent->options.perfmap)
         code_log_keep_perfmap(&agent->code);
-    prepare_stacks(agent, &agent->options);
-    write_facts(agent);
+    setup_stacks(agent, &agent->options);
+    setup_write_facts(agent);
     instance_publish(agent);
     if (!callbacks_listen(agent)) {
         log_line("this JVM refuses to send events; the agent is off");
@@ -139,7 +82,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
         return AGENT_REFUSED;
     }
     if (jni)
-        catch_up_after_attach(agent, jni);
+        setup_after_attach(agent, jni);
     return AGENT_OK;
 }
 
@@ -161,7 +104,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options 
     if (options->perfmap)
         code_log_keep_perfmap(&agent->code);
     bool had_method_table = method_table_is_on(&agent->method_table);
-    prepare_stacks(agent, options);
+    setup_stacks(agent, options);
     if (jni && !had_method_table)
         callbacks_start_method_table(agent, jni, agent_files_now(&agent->files));
     if (options->perfmap || options->unwind)

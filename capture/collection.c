@@ -82,8 +82,7 @@ static bool collect_files(const struct collection *collection, const char *targe
     return collect_file(collection, must_format(AGENT_FOLDER_COUNTS, pid), target, removes, error);
 }
 
-bool collection_save(const struct collection *collection, const char *output, bool removes, struct error *error) {
-    AUTO_FREE char *parent = must_format("%s.jvm", output);
+bool collection_save(const struct collection *collection, const char *parent, bool removes, struct error *error) {
     AUTO_FREE char *target = must_format("%s/%s", parent, folder_name(collection));
     if (!file_make_folders(parent, error))
         return false;

@@ -19,5 +19,5 @@ void collection_deinit(struct collection *collection);
 /* For a JVM in another pid namespace: notes which of perf's thread ids are which of its own. */
 void collection_note_threads(struct collection *collection);
 
-/* Copies the files to OUTPUT.jvm, and if asked to, removes them where they were. */
-bool collection_save(const struct collection *collection, const char *output, bool removes, struct error *error);
+/* Copies the files to a folder in `parent`, and if asked to, removes them where they were. */
+bool collection_save(const struct collection *collection, const char *parent, bool removes, struct error *error);

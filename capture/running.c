@@ -3,8 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "capture/collection.h"
-#include "capture/loader.h"
+#include "capture/tenancy.h"
 
 #define CHECK_INTERVAL (500 * MILLISECOND)
 
@@ -21,8 +20,8 @@ static void wait_for_end(const struct recorder *recorder, struct sampler *sample
     }
 }
 
-static bool sample(struct recorder *recorder, struct collection *collection, double seconds, struct error *error) {
-    pid_t pid = collection->jvm->pid;
+static bool sample(struct recorder *recorder, struct tenancy *tenancy, const char *folder, pid_t pid, double seconds,
+                   struct error *error) {
     AUTO(sampler) struct sampler sampler;
     if (!sampler_init(&sampler, &recorder->sampler, pid, error))
         return false;
@@ -30,23 +29,11 @@ static bool sample(struct recorder *recorder, struct collection *collection, dou
         return false;
     if (seconds <= 0)
         recorder->notify("recording JVM %d; press Ctrl-C to stop", pid);
-    collection_note_threads(collection);
+    tenancy_copy(tenancy, folder, error);
     wait_for_end(recorder, &sampler, pid, seconds);
-    collection_note_threads(collection);
+    tenancy_copy(tenancy, folder, error);
     recorder->has_recorded = sampler_finish(&sampler, error);
     return recorder->has_recorded;
-}
-
-static void detach(const struct recorder *recorder, struct jvm *jvm) {
-    struct jvm_folder folder;
-    if (!jvm_find_agent(jvm, &folder))
-        return;
-    struct error error;
-    bool is_detached = jvm_inspect(jvm, jvm->pid, &error);
-    if (is_detached)
-        is_detached = loader_send(jvm, "detach", &error);
-    if (!is_detached)
-        recorder->notify("warning: the agent is still running: %s", error.text);
 }
 
 static bool copies_stacks(const struct recorder *recorder, const struct jvm *jvm) {
@@ -62,19 +49,15 @@ bool running_record(struct recorder *recorder, pid_t pid, double seconds, struct
     if (!sampler_check(&recorder->sampler, pid, error))
         return false;
     recorder->sampler.copies_stacks = copies_stacks(recorder, &jvm);
-    struct jvm_folder folder;
-    bool was_running = jvm_find_agent(&jvm, &folder);
     AUTO(buffer) struct buffer options = {0};
     recorder_append_agent_options(&options, recorder, &(struct sampler){0});
-    if (!loader_attach(&jvm, buffer_text(&options), &folder, error))
+    struct tenancy *tenancy = tenancy_begin(
+        &jvm, &(struct tenancy_options){buffer_text(&options), recorder->names_dir, recorder->notify}, error);
+    if (!tenancy)
         return false;
-    AUTO(collection) struct collection collection;
-    bool is_done = collection_init(&collection, &jvm, &folder, error);
-    if (is_done)
-        is_done = sample(recorder, &collection, seconds, error);
-    if (!was_running)
-        detach(recorder, &jvm);
-    if (!is_done)
-        return false;
-    return collection_save(&collection, recorder->sampler.output, !was_running && !recorder->names_dir, error);
+    AUTO_FREE char *folder = must_format("%s.jvm", recorder->sampler.output);
+    if (sample(recorder, tenancy, folder, pid, seconds, error))
+        return tenancy_end(tenancy, folder, error);
+    tenancy_end(tenancy, NULL, &(struct error){0});
+    return false;
 }

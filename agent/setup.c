@@ -1,0 +1,63 @@
+/* What the agent asks of the JVM, and notes about it, when it starts. */
+#include "agent/setup.h"
+
+#include "agent/callbacks.h"
+#include "agent/hotspot/rules.h"
+#include "agent/jvmti_text.h"
+#include "agent/log.h"
+#include "base/cleanup.h"
+
+jvmtiEnv *setup_connect(JavaVM *vm) {
+    jvmtiEnv *jvmti;
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
+        return NULL;
+    jvmtiCapabilities offered = {0};
+    (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
+    jvmtiCapabilities wanted = {
+        .can_generate_compiled_method_load_events = 1,
+        .can_get_line_numbers = offered.can_get_line_numbers,
+        .can_get_source_file_name = offered.can_get_source_file_name,
+        .can_get_source_debug_extension = offered.can_get_source_debug_extension, /* not offered on attach */
+    };
+    if ((*jvmti)->AddCapabilities(jvmti, &wanted) == JVMTI_ERROR_NONE)
+        return jvmti;
+    (*jvmti)->DisposeEnvironment(jvmti);
+    return NULL;
+}
+
+static void warn_of_unknown_jvm(const char *loss) {
+    log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s", loss);
+}
+
+void setup_stacks(struct agent *agent, const struct agent_options *options) {
+    if (!options->unwind && !options->interpreter)
+        return;
+    if (!rules_are_supported) {
+        log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
+        return;
+    }
+    if (options->unwind) {
+        if (!code_log_keep_rules(&agent->code)) {
+            warn_of_unknown_jvm("\"unwind\" and \"interpreter\"");
+            return;
+        }
+    }
+    method_table_switch_on(&agent->method_table);
+    if (!method_table_is_on(&agent->method_table))
+        warn_of_unknown_jvm("names for interpreted frames");
+}
+
+void setup_write_facts(struct agent *agent) {
+    AUTO(jvmti_text) struct jvmti_text version = {agent->jvmti, NULL};
+    if (!(*agent->jvmti)->GetSystemProperty(agent->jvmti, "java.vm.version", &version.text))
+        agent_files_append_fact(&agent->files, SIDECAR_FACT_VERSION, version.text);
+    int keeps_frame_pointers = vm_flag(&agent->vm, "PreserveFramePointer");
+    if (keeps_frame_pointers >= 0)
+        agent_files_append_fact(&agent->files, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");
+}
+
+void setup_after_attach(struct agent *agent, JNIEnv *jni) {
+    callbacks_catch_up(agent, jni);
+    if (vm_flag(&agent->vm, "DebugNonSafepoints") != 1)
+        code_log_note_coarse_code(&agent->code);
+}

@@ -1,0 +1,15 @@
+/* The steps by which a new agent gets to know its JVM. */
+#pragma once
+
+#include "agent/instance.h"
+
+/* A JVMTI environment with the capabilities that the code log needs, or NULL. */
+jvmtiEnv *setup_connect(JavaVM *vm);
+
+/* Switches on what `unwind` and `interpreter` ask for. */
+void setup_stacks(struct agent *agent, const struct agent_options *options);
+
+void setup_write_facts(struct agent *agent);
+
+/* Writes what was there before the agent. */
+void setup_after_attach(struct agent *agent, JNIEnv *jni);
