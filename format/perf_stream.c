@@ -3,7 +3,10 @@
 
 #include "base/memory.h"
 
-enum { UNPACKED_CAPACITY = 1 << 18 };
+enum {
+    UNPACKED_CAPACITY = 1 << 18,
+    COMPRESSED_2_HEADER = sizeof(struct perf_event_header) + sizeof(uint64_t),
+};
 
 void perf_stream_init(struct perf_stream *stream, const char *path, const uint8_t *file, struct cursor records) {
     *stream = (struct perf_stream){.path = path, .file = file, .rest = records};
@@ -14,12 +17,33 @@ void perf_stream_deinit(struct perf_stream *stream) {
     buffer_deinit(&stream->unpacked);
 }
 
+/* Whether perf has filled in a compressed record's data size. It then derives the header's from that, in 16 bits. */
+static bool is_data_size_stated(const struct perf_event_header *header, uint64_t data_size) {
+    uint64_t padded = (COMPRESSED_2_HEADER + data_size + 7) & ~(uint64_t)7;
+    return data_size <= UINT32_MAX && (uint16_t)padded == header->size;
+}
+
+/* perf 6.16 packs what it takes from a buffer into full records and a last one, and then gives the first of them the
+ * sizes of them all. So from 64 KB on, that record's size has wrapped, there is no padding, and the records after it
+ * state no data size. */
+static void mend_compressed_size(struct perf_event_header *header, struct cursor body) {
+    uint64_t data_size = cursor_u64(&body);
+    uint64_t size = COMPRESSED_2_HEADER + data_size;
+    if (size > PERF_MAX_RECORD_SIZE && is_data_size_stated(header, data_size))
+        header->size = size < UINT16_MAX ? (uint16_t)size : UINT16_MAX;
+}
+
 static enum record_status split_record(struct cursor *bytes, struct perf_record *record) {
     struct cursor rest = *bytes;
     if (!cursor_left(&rest))
         return RECORD_END;
     if (!cursor_read(&rest, &record->header, sizeof record->header))
         return RECORD_CUT;
+    if (record->header.type == PERF_USER_COMPRESSED_2) {
+        if (cursor_left(&rest) < sizeof(uint64_t))
+            return RECORD_CUT;
+        mend_compressed_size(&record->header, rest);
+    }
     if (record->header.size < sizeof record->header)
         return RECORD_DAMAGED;
     struct cursor body = record->body = cursor_split(&rest, record->header.size - sizeof record->header);
@@ -67,8 +91,11 @@ static void feed(struct perf_stream *stream, const struct perf_record *record) {
         must_succeed(buffer_reserve(&stream->unpacked, UNPACKED_CAPACITY));
     }
     struct cursor body = record->body;
-    if (record->header.type == PERF_USER_COMPRESSED_2)
-        body = cursor_split(&body, cursor_u64(&body));
+    if (record->header.type == PERF_USER_COMPRESSED_2) {
+        uint64_t data_size = cursor_u64(&body);
+        if (is_data_size_stated(&record->header, data_size))
+            body = cursor_split(&body, data_size);
+    }
     stream->packed = (ZSTD_inBuffer){body.at, cursor_left(&body), 0};
 }
 
