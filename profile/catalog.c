@@ -15,10 +15,15 @@ void catalog_deinit(struct catalog *catalog) {
 }
 
 size_t catalog_add_event(struct catalog *catalog, struct sample_event event) {
+    event.whole = catalog->events.count;
     vector_push(&catalog->events, event);
     catalog->outline.events = catalog->events.items;
     catalog->outline.event_count = catalog->events.count;
     return catalog->events.count - 1;
+}
+
+void catalog_join_event(struct catalog *catalog, size_t part, size_t whole) {
+    catalog->events.items[part].whole = whole;
 }
 
 void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time) {
@@ -28,5 +33,8 @@ void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time) 
     if (time > outline->last_time)
         outline->last_time = time;
     outline->sample_count++;
-    catalog->events.items[event].sample_count++;
+    struct sample_event *events = catalog->events.items;
+    events[event].sample_count++;
+    if (events[event].whole != event)
+        events[events[event].whole].sample_count++;
 }

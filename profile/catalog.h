@@ -20,4 +20,7 @@ void catalog_deinit(struct catalog *catalog);
 /* Returns the event's index. Its strings are borrowed. All events must be added before samples are visited. */
 size_t catalog_add_event(struct catalog *catalog, struct sample_event event);
 
+/* From now on the part's samples count for the whole too. */
+void catalog_join_event(struct catalog *catalog, size_t part, size_t whole);
+
 void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time);

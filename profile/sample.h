@@ -50,6 +50,8 @@ struct sample_event {
     const char *quantity; /* what a weight is an amount of, such as "cpu" */
     const char *unit;     /* of a weight: "nanoseconds" or "count" */
     uint64_t sample_count;
+    /* The index of the event that it counts as: its own, unless it is the part of another for one kind of core. */
+    size_t whole;
 };
 
 struct sample_process {

@@ -102,32 +102,44 @@ bool selection_check(const struct selection_options *options, struct error *erro
     return parse(&selection, options, (struct period){0}, error);
 }
 
-/* perf adds modifiers to a name that it falls back on, as in "cpu-clock:ppp". */
+/* perf adds modifiers to a name that it falls back on, as in "cpu-clock:ppp", "cpu_atom/cycles/P" and
+ * "cpu_atom/cycles:u/". */
 static bool is_named(const char *name, const char *wanted, bool allows_modifiers) {
+    if (!allows_modifiers)
+        return !strcasecmp(name, wanted);
     size_t length = strlen(wanted);
-    return !strncasecmp(name, wanted, length) && (!name[length] || (allows_modifiers && strchr(":/", name[length])));
+    if (length && wanted[length - 1] == '/')
+        length--;
+    return !strncasecmp(name, wanted, length) && (!name[length] || strchr(":/,", name[length]));
+}
+
+static const struct sample_event *whole_of(const struct profile_outline *outline, const struct sample_event *event) {
+    return &outline->events[event->whole];
 }
 
 static const struct sample_event *find_event(const struct profile_outline *outline, const char *wanted,
                                              bool allows_modifiers) {
-    for (size_t i = 0; i < outline->event_count; i++)
-        if (is_named(outline->events[i].name, wanted, allows_modifiers))
-            return &outline->events[i];
+    for (const struct sample_event *event = outline->events; event < outline->events + outline->event_count; event++) {
+        if (is_named(whole_of(outline, event)->name, wanted, allows_modifiers))
+            return whole_of(outline, event);
+        if (is_named(event->name, wanted, allows_modifiers))
+            return event;
+    }
     return NULL;
 }
 
 static const struct sample_event *first_sampled_event(const struct profile_outline *outline) {
     for (size_t i = 0; i < outline->event_count; i++)
-        if (outline->events[i].sample_count)
-            return &outline->events[i];
-    return outline->events;
+        if (whole_of(outline, &outline->events[i])->sample_count)
+            return whole_of(outline, &outline->events[i]);
+    return whole_of(outline, outline->events);
 }
 
-/* Returns how many they are. */
+/* Leaves out the parts of other events. Returns how many they are. */
 static size_t list_sampled_events(const struct profile_outline *outline, struct buffer *names) {
     size_t count = 0;
     for (size_t i = 0; i < outline->event_count; i++) {
-        if (!outline->events[i].sample_count)
+        if (!outline->events[i].sample_count || outline->events[i].whole != i)
             continue;
         buffer_printf(names, "%s%s", count ? ", " : "", outline->events[i].name);
         count++;
@@ -191,9 +203,14 @@ static bool takes_thread(struct selection *selection, const struct profile *prof
     return match->number == 2;
 }
 
+static bool takes_event(const struct selection *selection, const struct profile *profile,
+                        const struct sample_event *event) {
+    return event == selection->event || whole_of(profile_outline(profile), event) == selection->event;
+}
+
 bool selection_takes(struct selection *selection, const struct profile *profile, const struct sample *sample) {
     const struct span_type *during = selection->options->during;
-    return sample->event == selection->event && (!during || profile_is_in_span(profile, during, sample)) &&
+    return takes_event(selection, profile, sample->event) && (!during || profile_is_in_span(profile, during, sample)) &&
            takes_time(selection, sample->time) &&
            (!selection->pids.count || map_get(&selection->pids, sample->process.id).number) &&
            (!selection->options->thread || takes_thread(selection, profile, sample->thread.name));

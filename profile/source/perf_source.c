@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "profile/source/perf_hybrid.h"
 #include "profile/source/perf_scan.h"
 #include "profile/symbols/generated.h"
 
@@ -144,6 +145,7 @@ static void enter_header(struct perf_source *source) {
                                                          .quantity = is_clock ? "cpu" : event->name,
                                                          .unit = is_clock ? "nanoseconds" : "count"});
     }
+    perf_hybrid_join(catalog, &source->file, source->first_event);
     vector_for_each (part, &source->file.parts) {
         pool_add_text(&catalog->inputs, part->path);
     }
