@@ -20,7 +20,7 @@ PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -isystem "$(JDK)/include" -isystem 
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden
 
 AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c agent/*/*.c) \
-	$(addprefix base/,buffer.c error.c file.c map.c range_map.c text.c) \
+	$(addprefix base/,buffer.c clock.c descriptor.c error.c file.c map.c range_map.c text.c) \
 	$(addprefix format/,agent_options.c event_types.c java_names.c point.c)
 TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture report profile profile/* format base))
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))

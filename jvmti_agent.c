@@ -37,7 +37,7 @@ uint64_t agent_files_now(const struct agent_files *files) {
         return __builtin_ia32_rdtsc();
 #endif
     }
-    return clock_now();
+    return clock_now() - (uint64_t)files->clock_offset;
 }
 
 const char *agent_files_folder(const struct agent_files *files) {
@@ -135,6 +135,7 @@ bool agent_files_init(struct agent_files *files, const char *dir, uint64_t max_s
         .max_size = max_size ? max_size : DEFAULT_MAX_SIZE,
         .max_file_size = file_limit.rlim_cur,
         .pid = (uint32_t)getpid(),
+        .clock_offset = clock_namespace_offset(),
         .counts_cycles = wants_cycles(),
     };
     for (size_t i = 0; i < AGENT_FILE_COUNT; i++)

@@ -36,6 +36,7 @@ struct agent_files {
     uint64_t max_file_size; /* RLIMIT_FSIZE */
     uint64_t start_time;
     uint64_t extra_size;
+    int64_t clock_offset; /* of the time namespace */
     struct sidecar_state state;
     uint32_t pid;
     bool counts_cycles; /* JITDUMP_USE_ARCH_TIMESTAMP */
@@ -59,7 +60,7 @@ uint32_t agent_files_pid(const struct agent_files *files);
 uint64_t agent_files_max_size(const struct agent_files *files);
 uint64_t agent_files_start_time(const struct agent_files *files); /* the earliest date that a record may carry */
 
-/* The time, on the clock that the dump's header declares. */
+/* The time, on the clock that the dump's header declares, as the kernel reads it. */
 uint64_t agent_files_now(const struct agent_files *files);
 
 /* Appends the parts in one write: all of them, or none. The error is set for APPEND_FAILED and APPEND_LIMIT. */

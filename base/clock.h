@@ -1,4 +1,4 @@
-/* The monotonic clock, which is also that of "perf record -k1". */
+/* The monotonic clock, which outside a time namespace is also that of "perf record -k1". */
 #pragma once
 
 #include <stdint.h>
@@ -13,6 +13,10 @@ static inline uint64_t clock_now(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
+
+/* The nanoseconds by which this process's monotonic clock is ahead of the kernel's, which dates perf's samples. It is 0
+ * outside a time namespace. It reads /proc, so keep the result. */
+int64_t clock_namespace_offset(void);
 
 static inline struct timespec clock_timespec(uint64_t nanoseconds) {
     return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
