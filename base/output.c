@@ -11,14 +11,14 @@
 
 static char *volatile unfinished[4];
 
-static void remove_unfinished(void) {
+void output_remove_unfinished(void) {
     for (size_t i = 0; i < ARRAY_LENGTH(unfinished); i++)
         if (unfinished[i])
             unlink(unfinished[i]);
 }
 
 static void on_signal(int number) {
-    remove_unfinished();
+    output_remove_unfinished();
     raise(number);
 }
 
@@ -30,7 +30,7 @@ static void track(const char *old, char *new) {
             if (signal(signals[i], SIG_IGN) != SIG_IGN)
                 sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND},
                           NULL);
-        atexit(remove_unfinished);
+        atexit(output_remove_unfinished);
         is_installed = true;
     }
     for (size_t i = 0; i < ARRAY_LENGTH(unfinished); i++) {

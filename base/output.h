@@ -20,3 +20,6 @@ bool output_commit(struct output *output, struct error *error);
 
 /* Removes the file unless it was committed. */
 void output_deinit(struct output *output);
+
+/* Removes every file that is not committed yet. For a signal handler that ends the tool. */
+void output_remove_unfinished(void);

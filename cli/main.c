@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "cli/cli.h"
+#include "cli/truncation.h"
 
 static const struct command *const commands[] = {&record_command, &flame_command,  &fold_command,   &pprof_command,
                                                  &inject_command, &events_command, &attach_command, &detach_command,
@@ -39,6 +40,7 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    truncation_watch();
     int status = dispatch(argc, argv);
     if (status == EXIT_SUCCESS && (fflush(stdout) || ferror(stdout))) {
         cli_message("cannot write to standard output: %s", strerror(errno));
