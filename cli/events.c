@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/cleanup.h"
-#include "base/file.h"
+#include "base/rooted_path.h"
 #include "cli/reading.h"
 
 /* In an agent's folder, or in the folders inside this one. */
@@ -47,7 +47,8 @@ static bool print_all(FILE *out, const struct pool *paths, enum events_format fo
     for (uint32_t i = 0; i < paths->entries.count; i++) {
         const char *path = pool_text(paths, i);
         AUTO(file_view) struct file_view file;
-        if (!file_view_init(&file, path, error))
+        if (!rooted_path_view(&file, path, (struct rooted_rules){{ROOT_ANY_OWNER, UINT64_MAX}, .may_be_link = true},
+                              error))
             return false;
         if (file_is_same(path, output))
             return error_set(error, "%s is an input, and would be lost; name another file with -o", output);

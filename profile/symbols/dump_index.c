@@ -171,7 +171,7 @@ static void map_sidecar(struct dump_index *dump, struct store *store) {
     dump->sidecar_path = must_format("%.*s" AGENT_FOLDER_SIDECAR, folder_length, dump->path, dump->header.pid);
     const char *path = dump->sidecar_path;
     struct error error;
-    if (file_view_init(&dump->sidecar, path, &error))
+    if (rooted_path_view(&dump->sidecar, path, dump->rules, &error))
         read_sidecar(dump, store, path, cursor_over(dump->sidecar.data, dump->sidecar.size));
     else if (error.system_code != ENOENT)
         store_warn(store, "%s; there are no inlined frames or whole thread names without it", error.text);
@@ -201,17 +201,12 @@ static struct dump_index *load(struct dump_index *dump, struct store *store, str
     return dump;
 }
 
-struct dump_index *dump_index_create(struct store *store, const char *path, const struct dump_clock *clock,
-                                     bool is_jvm) {
+struct dump_index *dump_index_create(struct store *store, const char *path, struct file_view file,
+                                     struct rooted_rules rules, const struct dump_clock *clock, bool is_jvm) {
     struct dump_index *dump = must_create(struct dump_index);
-    *dump = (struct dump_index){.path = must(strdup(path)), .clock = *clock, .is_jvm = is_jvm};
-    struct error error;
-    if (file_view_init(&dump->file, path, &error))
-        return load(dump, store, cursor_over(dump->file.data, dump->file.size), NULL);
-    store_warn(store, "%s; its code is not named%s", error.text,
-               error.system_code == EACCES ? "; run perf-jvm as the JVM's user or as root" : "");
-    dump_index_destroy(dump);
-    return NULL;
+    *dump = (struct dump_index){
+        .path = must(strdup(path)), .file = file, .rules = rules, .clock = *clock, .is_jvm = is_jvm};
+    return load(dump, store, cursor_over(file.data, file.size), NULL);
 }
 
 struct dump_index *dump_index_create_from_bytes(struct store *store, const char *path, struct cursor file,

@@ -1,6 +1,7 @@
 /* One jitdump and its sidecar, indexed. The details of a piece of code are decoded only if it is sampled. */
 #pragma once
 
+#include "base/rooted_path.h"
 #include "format/jitdump_reader.h"
 #include "format/perf_records.h"
 #include "format/sidecar_reader.h"
@@ -57,6 +58,7 @@ struct dump_clock {
 struct dump_index {
     char *path, *sidecar_path;
     struct file_view file, sidecar;
+    struct rooted_rules rules; /* for the files beside the dump */
     struct jitdump_header header;
     struct dump_clock clock;
     bool is_timed; /* its times, all converted, can be compared with the samples' */
@@ -78,9 +80,10 @@ struct dump_index {
     struct map definitions;           /* by number */
 };
 
-/* NULL, with a warning, if there is no usable dump. What is whole of a damaged file is used, with a warning. */
-struct dump_index *dump_index_create(struct store *store, const char *path, const struct dump_clock *clock,
-                                     bool is_jvm);
+/* Takes over the view, and looks for the sidecar beside the path. NULL, with a warning, if the file is no usable dump.
+ * What is whole of a damaged file is used, with a warning. */
+struct dump_index *dump_index_create(struct store *store, const char *path, struct file_view file,
+                                     struct rooted_rules rules, const struct dump_clock *clock, bool is_jvm);
 
 /* The same for bytes in memory, which it borrows. The sidecar may be empty. */
 struct dump_index *dump_index_create_from_bytes(struct store *store, const char *path, struct cursor file,

@@ -5,51 +5,108 @@
 #include "base/procfs.h"
 #include "format/agent_folder.h"
 
-/* A path that is there but closed to us counts too, so that the warning names the real obstacle. */
-static bool may_exist(const char *path) {
-    return !access(path, F_OK) || (errno == EACCES && strncmp(path, "/proc/", strlen("/proc/")) != 0);
+#define MEGABYTE (1ULL << 20)
+#define LARGEST_DUMP (65536 * MEGABYTE) /* or sidecar; they are mapped */
+#define LARGEST_PERF_MAP (1024 * MEGABYTE)
+#define LARGEST_THREAD_IDS (16 * MEGABYTE)
+
+/* Where a dump may be. */
+struct dump_place {
+    const char *folder; /* NULL if there is no such place */
+    const char *rest;
+    bool is_users; /* the user put it there; otherwise the process did, and is not trusted */
+};
+
+/* The user as whom the process makes files; any, if it has gone. */
+static uid_t user_of(const struct process *process) {
+    AUTO(buffer) struct buffer status = {0};
+    struct error ignored;
+    if (!procfs_read((pid_t)process->pid, "status", &status, &ignored))
+        return ROOT_ANY_OWNER;
+    return (uid_t)procfs_number(buffer_text(&status), "Uid", 4);
 }
 
-/* The caller frees the result. NULL if it is nowhere. */
-static char *find_dump(const struct generated_search *search, uint32_t pid, const char *recorded) {
-    const char *name = strrchr(recorded, '/');
-    const char *folder = name > recorded ? memrchr(recorded, '/', (size_t)(name - recorded)) : NULL;
+/* The pid may be another process's by now, so its user counts only while it maps the dump. */
+static uid_t owner_of_dump(const struct process *process, const char *marker) {
+    AUTO(buffer) struct buffer maps = {0};
+    struct error ignored;
+    if (!procfs_read((pid_t)process->pid, "maps", &maps, &ignored))
+        return ROOT_ANY_OWNER;
+    return strstr(buffer_text(&maps), marker) ? user_of(process) : ROOT_ANY_OWNER;
+}
+
+/* The first place that has anything under that name decides. NULL, with a warning, if there is no usable dump. */
+static struct dump_index *load_dump(struct store *store, const struct process *process,
+                                    const struct generated_search *search, const char *marker) {
+    const char *name = strrchr(marker, '/');
+    const char *folder = name > marker ? memrchr(marker, '/', (size_t)(name - marker)) : NULL;
     const char *with_folder = folder ? folder : name;
-    AUTO_FREE char *root = must_format("/proc/%u/root", pid);
+    AUTO_FREE char *root = must_format("/proc/%u/root", process->pid);
     /* The agent's folders have random names, which keep apart the many dumps that containers call jit-1.dump. */
     bool is_agents = !strncmp(with_folder, "/" AGENT_FOLDER_PREFIX, strlen("/" AGENT_FOLDER_PREFIX));
-    const char *const places[][2] = {
-        {search->jit_dir, with_folder},
-        {search->jit_dir, name},
-        {search->own_folder, is_agents ? with_folder : name},
-        {is_agents ? "" : root, recorded},
-        {is_agents ? root : "", recorded},
+    const struct dump_place places[] = {
+        {search->jit_dir, with_folder, true},
+        {search->jit_dir, name, true},
+        {search->own_folder, is_agents ? with_folder : name, true},
+        {is_agents ? "" : root, marker, false},
+        {is_agents ? root : "", marker, false},
     };
-    for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
-        char *path = places[i][0] ? must_format("%s%s", places[i][0], places[i][1]) : NULL;
+    for (const struct dump_place *place = places; place < places + ARRAY_LENGTH(places); place++) {
+        if (!place->folder)
+            continue;
+        AUTO_FREE char *path = must_format("%s%s", place->folder, place->rest);
         /* A folder that carries another agent's name holds another dump, whatever the pid. */
-        bool is_other = path && is_agents && places[i][1] == name && strstr(path, AGENT_FOLDER_PREFIX) &&
-                        !strstr(path, with_folder + 1);
-        if (path && !is_other && may_exist(path))
-            return path;
-        free(path);
+        if (is_agents && place->rest == name && strstr(path, AGENT_FOLDER_PREFIX) && !strstr(path, with_folder + 1))
+            continue;
+        uid_t owner = place->is_users ? ROOT_ANY_OWNER : owner_of_dump(process, marker);
+        struct rooted_rules rules = {{owner, LARGEST_DUMP}, .may_be_link = place->is_users};
+        struct file_view file;
+        struct error error;
+        if (rooted_path_view(&file, path, rules, &error))
+            return dump_index_create(store, path, file, rules, &search->clock, process->is_jvm);
+        if (error.system_code == ENOENT)
+            continue;
+        store_warn(store, "%s; its code is not named%s", error.text,
+                   error.system_code == EACCES ? "; run perf-jvm as the JVM's user or as root" : "");
+        return NULL;
     }
+    store_warn(store,
+               "%s, the dump of process %u, is missing, so its generated code is not named; copy its folder into %s, "
+               "or name the place with --jit-dir",
+               marker, process->pid, search->own_folder);
     return NULL;
 }
 
 static bool is_still_running(const struct process *process, const struct dump_index *dump, const char *marker) {
-    AUTO_FREE char *live = must_format("/proc/%u/root%s", process->pid, marker);
-    return !access(live, F_OK) && procfs_own_id((pid_t)process->pid) == dump->header.pid;
+    AUTO(root) struct root root;
+    struct error ignored;
+    if (!root_init(&root, (pid_t)process->pid, &ignored))
+        return false;
+    AUTO_CLOSE int found = root_find(&root, marker);
+    return found >= 0 && procfs_own_id((pid_t)process->pid) == dump->header.pid;
+}
+
+static bool read_kept_ids(struct store *store, const struct dump_index *dump, struct buffer *pairs) {
+    AUTO_FREE char *path =
+        must_format("%.*s/" AGENT_FOLDER_THREAD_IDS, (int)(strrchr(dump->path, '/') - dump->path), dump->path);
+    struct rooted_rules rules = dump->rules;
+    rules.limits.largest_size = LARGEST_THREAD_IDS;
+    AUTO(file_view) struct file_view file;
+    struct error error;
+    if (rooted_path_view(&file, path, rules, &error)) {
+        buffer_append(pairs, file.data, file.size);
+        return true;
+    }
+    if (error.system_code != ENOENT)
+        store_warn(store, "%s; without it, only threads that still run have whole names", error.text);
+    return false;
 }
 
 /* Fills the map from a thread's id in the JVM's namespace to the one that perf saw. */
 static void find_host_ids(const struct process *process, const struct dump_index *dump, const char *marker,
                           struct map *ids) {
     AUTO(buffer) struct buffer pairs = {0};
-    AUTO_FREE char *kept =
-        must_format("%.*s/" AGENT_FOLDER_THREAD_IDS, (int)(strrchr(dump->path, '/') - dump->path), dump->path);
-    struct error ignored;
-    if (!file_read(kept, &pairs, &ignored) && is_still_running(process, dump, marker))
+    if (!read_kept_ids(process->store, dump, &pairs) && is_still_running(process, dump, marker))
         procfs_append_thread_ids((pid_t)process->pid, &pairs);
     for (char *at = must_text(&pairs);;) {
         unsigned long host = strtoul(at, &at, 10);
@@ -108,13 +165,7 @@ static void enter_code(struct store *store, struct process *process) {
 void generated_load_dumps(struct store *store, struct process *process, const struct generated_search *search,
                           struct threads *threads, struct span_set *spans) {
     vector_for_each (marker, &process->markers) {
-        AUTO_FREE char *path = find_dump(search, process->pid, *marker);
-        struct dump_index *dump = path ? dump_index_create(store, path, &search->clock, process->is_jvm) : NULL;
-        if (!path)
-            store_warn(store,
-                       "%s, the dump of process %u, is missing, so its generated code is not named; copy its "
-                       "folder into %s, or name the place with --jit-dir",
-                       *marker, process->pid, search->own_folder);
+        struct dump_index *dump = load_dump(store, process, search, *marker);
         if (dump) {
             vector_push(&process->dumps, dump);
             add_names_and_spans(process, dump, *marker, threads, spans);
@@ -123,16 +174,27 @@ void generated_load_dumps(struct store *store, struct process *process, const st
     enter_code(store, process);
 }
 
+/* False if nothing is there. Anyone may write to /tmp, so a link is never followed. */
+static bool try_perf_map(struct process *process, const char *path, uid_t owner) {
+    AUTO(file_view) struct file_view file;
+    struct error error;
+    if (rooted_path_view(&file, path, (struct rooted_rules){.limits = {owner, LARGEST_PERF_MAP}}, &error)) {
+        buffer_append(&process->perf_map_text, file.data, file.size);
+        symbols_parse_perf_map(&process->perf_map, must_text(&process->perf_map_text));
+        return true;
+    }
+    if (error.system_code == ENOENT)
+        return false;
+    store_warn(process->store, "%s; the code of process %u is not named from it", error.text, process->pid);
+    return true;
+}
+
 static void load_perf_map(struct process *process) {
     AUTO_FREE char *inside =
         must_format("/proc/%u/root/tmp/perf-%u.map", process->pid, procfs_own_id((pid_t)process->pid));
     AUTO_FREE char *outside = must_format("/tmp/perf-%u.map", process->pid);
-    AUTO(file_view) struct file_view file;
-    struct error ignored;
-    if (!file_view_init(&file, inside, &ignored) && !file_view_init(&file, outside, &ignored))
-        return;
-    buffer_append(&process->perf_map_text, file.data, file.size);
-    symbols_parse_perf_map(&process->perf_map, must_text(&process->perf_map_text));
+    if (!try_perf_map(process, inside, user_of(process)))
+        try_perf_map(process, outside, ROOT_ANY_OWNER);
 }
 
 const char *generated_perf_map_symbol(struct process *process, uint64_t address) {

@@ -26,7 +26,8 @@ void processes_deinit(struct processes *processes) {
 static struct process *begin(struct processes *processes, uint32_t pid, uint64_t time, struct process *parent) {
     struct process *process = pool_allocate(&processes->store->memory, sizeof *process);
     union map_value *latest = must_insert(&processes->by_pid, pid);
-    *process = (struct process){.pid = pid,
+    *process = (struct process){.store = processes->store,
+                                .pid = pid,
                                 .number = (uint32_t)processes->list.count,
                                 .start_time = time,
                                 .earlier = latest->pointer,

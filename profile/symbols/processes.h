@@ -10,6 +10,7 @@ struct mapping {
 };
 
 struct process {
+    struct store *store;
     uint32_t pid;
     uint32_t number; /* its place in the list */
     uint64_t start_time;
