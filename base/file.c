@@ -36,6 +36,11 @@ void file_view_deinit(struct file_view *view) {
     *view = (struct file_view){0};
 }
 
+void file_view_release_pages(const struct file_view *view) {
+    if (view->data)
+        madvise((void *)view->data, view->size, MADV_DONTNEED);
+}
+
 bool file_make_folders(const char *path, struct error *error) {
     AUTO_FREE char *prefix = strdup(path);
     if (!prefix)

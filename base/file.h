@@ -18,6 +18,9 @@ bool file_view_init(struct file_view *view, const char *path, struct error *erro
 bool file_view_init_open(struct file_view *view, int fd, const char *name, struct error *error);
 void file_view_deinit(struct file_view *view);
 
+/* The bytes stay valid, but no longer count as resident memory until they are read again. */
+void file_view_release_pages(const struct file_view *view);
+
 /* Creates the folder and its missing parents. */
 bool file_make_folders(const char *path, struct error *error);
 

@@ -1,7 +1,8 @@
 /* The bytes live in large chunks, and a map leads from their hash to their number. */
 #include "base/pool.h"
 
-enum { SMALLEST_CHUNK = 1 << 18 };
+/* Chunks start small and double, so that a pool for each of many processes costs little. */
+enum { FIRST_CHUNK = 1 << 10, DOUBLINGS = 8 };
 
 void pool_deinit(struct pool *pool) {
     vector_for_each (chunk, &pool->chunks) {
@@ -16,7 +17,8 @@ void pool_deinit(struct pool *pool) {
 void *pool_allocate(struct pool *pool, size_t size) {
     size = (size + 7) & ~(size_t)7;
     if (!pool->chunks.count || size > pool->chunk_size - pool->chunk_used) {
-        pool->chunk_size = size > SMALLEST_CHUNK ? size : SMALLEST_CHUNK;
+        size_t usual = (size_t)FIRST_CHUNK << (pool->chunks.count < DOUBLINGS ? pool->chunks.count : DOUBLINGS);
+        pool->chunk_size = size > usual ? size : usual;
         pool->chunk_used = 0;
         vector_push(&pool->chunks, must(calloc(1, pool->chunk_size)));
     }

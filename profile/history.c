@@ -16,9 +16,11 @@ void history_put(struct history *history, struct pool *memory, uint64_t start, u
         count++;
     struct history_entry *entry = pool_allocate(memory, sizeof *entry + count * sizeof(struct range));
     *entry = (struct history_entry){start, time, value, 0};
-    for (const struct range *old = range_map_overlap(latest, start, end); old;
-         old = range_map_overlap(latest, old->end, end))
-        entry->replaced[entry->replaced_count++] = *old;
+    for (uint64_t from = start; entry->replaced_count < count; entry->replaced_count++) {
+        const struct range *old = range_map_next(latest, from);
+        entry->replaced[entry->replaced_count] = *old;
+        from = old->end;
+    }
     must_succeed(range_map_put(latest, (struct range){start, end, {.pointer = entry}}));
 }
 

@@ -2,6 +2,7 @@
 #include "profile/symbols/code_frames.h"
 
 #include "base/cleanup.h"
+#include "profile/symbols/dump_tables.h"
 
 struct node {
     struct sidecar_frame frame; /* a row of the dump has method 0, and its file's name as `file` */
@@ -66,31 +67,35 @@ static struct code_frames *decode(struct store *store, const struct dump_code *c
     return decoded;
 }
 
-static struct dump_definition *find_definition(const struct dump_index *dump, uint64_t number, uint32_t id) {
-    struct dump_definition *definition = map_get(&dump->definitions, number).pointer;
-    return definition && definition->id == id ? definition : NULL;
+static bool find_method(struct dump_index *dump, uint64_t number, struct sidecar_record *method,
+                        struct sidecar_record *class) {
+    return dump_tables_definition(dump, number, SIDECAR_METHOD, method) &&
+           dump_tables_definition(dump, method->numbers[1], SIDECAR_CLASS, class);
 }
 
-static const struct frame *method_frame(struct store *store, const struct dump_index *dump, uint64_t number) {
-    struct dump_definition *method = find_definition(dump, number, SIDECAR_METHOD);
-    if (method && !method->frame.name) {
-        const struct dump_definition *class = find_definition(dump, method->owner, SIDECAR_CLASS);
-        if (!class)
-            return NULL;
-        method->frame = frames_of_method(store, class->texts[0], method->texts[0], method->texts[1]);
-        method->frame.file = store_string(store, class->texts[1]);
-    }
-    return method ? &method->frame : NULL;
+static const struct frame *method_frame(struct store *store, struct dump_index *dump, uint64_t number) {
+    const struct frame *known = map_get(&dump->method_frames, number).pointer;
+    if (known)
+        return known;
+    struct sidecar_record method, class;
+    if (!find_method(dump, number, &method, &class))
+        return NULL;
+    struct frame *frame = pool_allocate(&store->memory, sizeof *frame);
+    *frame = frames_of_method(store, class.texts[0], method.texts[0], method.texts[1]);
+    frame->file = store_string(store, class.texts[1]);
+    must_insert(&dump->method_frames, number)->pointer = frame;
+    return frame;
 }
 
-static uint32_t mapped_file(struct store *store, const struct dump_index *dump, const struct sidecar_frame *frame) {
-    const struct dump_definition *method = find_definition(dump, frame->method, SIDECAR_METHOD);
-    struct cursor paths = find_definition(dump, method->owner, SIDECAR_CLASS)->paths;
-    cursor_take(&paths, frame->file - 1);
-    return store_string(store, cursor_string(&paths));
+static uint32_t mapped_file(struct store *store, struct dump_index *dump, const struct sidecar_frame *frame) {
+    struct sidecar_record method, class;
+    if (!find_method(dump, frame->method, &method, &class))
+        return 0;
+    cursor_take(&class.rest, frame->file - 1);
+    return store_string(store, cursor_string(&class.rest));
 }
 
-bool code_frames_stored(struct store *store, const struct dump_index *dump, const struct sidecar_frame *stored,
+bool code_frames_stored(struct store *store, struct dump_index *dump, const struct sidecar_frame *stored,
                         struct frame *frame) {
     const struct frame *known = method_frame(store, dump, stored->method);
     if (!known)
@@ -116,6 +121,7 @@ static bool make_frame(struct store *store, const struct dump_code *code, const 
 }
 
 struct frame_list code_frames_at(struct store *store, struct dump_code *code, uint64_t offset) {
+    dump_tables_open(code->dump);
     if (!code->decoded)
         code->decoded = decode(store, code);
     const struct code_frames *decoded = code->decoded;

@@ -2,16 +2,22 @@
 #include "profile/symbols/dump_index.h"
 
 #include "format/agent_folder.h"
+#include "profile/symbols/dump_tables.h"
 
-static uint64_t convert_time(const struct dump_index *dump, uint64_t timestamp) {
+uint64_t dump_index_time(const struct dump_index *dump, uint64_t timestamp) {
     bool counts_cycles = dump->header.flags & JITDUMP_FLAG_ARCH_TIMESTAMP;
     return counts_cycles && dump->is_timed ? perf_convert_cycles(&dump->clock.from_cycles, timestamp) : timestamp;
+}
+
+static void note_timestamp(struct dump_index *dump, const struct record *record) {
+    if (record->timestamp > dump->last_timestamp)
+        dump->last_timestamp = record->timestamp;
 }
 
 static void add_change(struct dump_index *dump, uint64_t timestamp, struct dump_code *code, uint64_t address,
                        bool is_arrival) {
     vector_push(&dump->changes,
-                (struct dump_change){convert_time(dump, timestamp), address, code, dump->changes.count, is_arrival});
+                (struct dump_change){dump_index_time(dump, timestamp), address, code, dump->changes.count, is_arrival});
 }
 
 static void add_load(struct dump_index *dump, struct store *store, const struct jitdump_record *record,
@@ -44,8 +50,9 @@ static uint64_t read_dump(struct dump_index *dump, struct store *store, struct r
     struct error error;
     enum record_status status;
     while ((status = jitdump_next(reader, &record, &error)) == RECORD_FOUND) {
+        note_timestamp(dump, &record.common);
         if (record.common.id == JIT_CODE_CLOSE)
-            return convert_time(dump, record.common.timestamp);
+            return dump_index_time(dump, record.common.timestamp);
         if (record.common.id == JIT_CODE_DEBUG_INFO) {
             debug = record;
         } else if (record.common.id == JIT_CODE_MOVE) {
@@ -80,13 +87,10 @@ static void add_event(struct dump_index *dump, uint64_t type, uint32_t tid, uint
         vector_push(&dump->spans, span);
 }
 
-static void add_definition(struct dump_index *dump, struct store *store, const struct sidecar_record *record) {
-    struct dump_definition definition = {.id = record->common.id,
-                                         .owner = record->numbers[1],
-                                         .texts = {record->texts[0], record->texts[1]},
-                                         .paths = record->rest};
-    must_insert(&dump->definitions, record->numbers[0])->pointer =
-        pool_copy(&store->memory, &definition, sizeof definition);
+/* The name is copied, because it is needed also if nothing else of the sidecar is. */
+static void add_thread(struct dump_index *dump, struct store *store, uint32_t tid, uint64_t time, const char *name) {
+    const char *copy = pool_text(&store->memory, pool_add_text(&store->memory, name));
+    vector_push(&dump->threads, (struct dump_thread){time, tid, copy});
 }
 
 /* The sidecar is written first, so the code may be missing from the dump. */
@@ -104,14 +108,11 @@ static void add_to_code(struct dump_index *dump, const struct sidecar_record *re
 
 static void add_sidecar_record(struct dump_index *dump, struct store *store, const struct sidecar_record *record) {
     uint64_t number = record->numbers[0];
-    uint64_t time = convert_time(dump, record->common.timestamp);
+    uint64_t time = dump_index_time(dump, record->common.timestamp);
+    note_timestamp(dump, &record->common);
     switch (record->common.id) {
     case SIDECAR_FACT:
         add_fact(dump, record->texts[0], record->texts[1]);
-        break;
-    case SIDECAR_CLASS:
-    case SIDECAR_METHOD:
-        add_definition(dump, store, record);
         break;
     case SIDECAR_INLINES:
         add_to_code(dump, record);
@@ -122,16 +123,13 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
         add_to_code(dump, record);
         break;
     case SIDECAR_THREAD:
-        vector_push(&dump->threads, (struct dump_thread){time, (uint32_t)number, record->texts[0]});
+        add_thread(dump, store, (uint32_t)number, time, record->texts[0]);
         break;
     case SIDECAR_EVENT:
         add_event(dump, number, (uint32_t)record->numbers[1], time);
         break;
-    case SIDECAR_METHODS:
-        vector_push(&dump->tables, (struct dump_table){time, record->rest});
-        break;
     case SIDECAR_GAP:
-        add_gap(dump, convert_time(dump, number), time);
+        add_gap(dump, dump_index_time(dump, number), time);
         break;
     default:
         break;
@@ -152,6 +150,7 @@ static void read_sidecar(struct dump_index *dump, struct store *store, const cha
     }
     dump->has_sidecar = true;
     dump->is_jvm = true;
+    dump->sidecar_records = reader;
     struct sidecar_record record;
     enum record_status status;
     while ((status = sidecar_next(&reader, &record, &error)) == RECORD_FOUND)
@@ -162,7 +161,7 @@ static void read_sidecar(struct dump_index *dump, struct store *store, const cha
         store_warn(store, "%s; later code has no inlined frames", error.text);
     dump->stop_reason = state.stop_reason;
     if (state.stop_reason != SIDECAR_RUNNING && state.stop_reason != SIDECAR_EXITED)
-        add_gap(dump, convert_time(dump, state.stop_time), UINT64_MAX);
+        add_gap(dump, dump_index_time(dump, state.stop_time), UINT64_MAX);
 }
 
 static void map_sidecar(struct dump_index *dump, struct store *store) {
@@ -198,6 +197,8 @@ static struct dump_index *load(struct dump_index *dump, struct store *store, str
     /* Without a sidecar, nothing tells an exit from a detach. */
     if (!dump->has_sidecar)
         add_gap(dump, end, UINT64_MAX);
+    map_deinit(&dump->codes);
+    dump_index_release_pages(dump);
     return dump;
 }
 
@@ -219,6 +220,7 @@ struct dump_index *dump_index_create_from_bytes(struct store *store, const char 
 void dump_index_destroy(struct dump_index *dump) {
     if (!dump)
         return;
+    dump_tables_close(dump);
     free(dump->path);
     free(dump->sidecar_path);
     file_view_deinit(&dump->file);
@@ -228,11 +230,15 @@ void dump_index_destroy(struct dump_index *dump) {
     free(dump->threads.items);
     free(dump->spans.items);
     span_pairing_deinit(&dump->pairing);
-    free(dump->tables.items);
-    history_deinit(&dump->methods);
-    map_deinit(&dump->codes);
-    map_deinit(&dump->definitions);
+    map_deinit(&dump->method_frames);
+    map_deinit(&dump->kept_methods);
+    map_deinit(&dump->method_answers);
     free(dump);
+}
+
+void dump_index_release_pages(const struct dump_index *dump) {
+    file_view_release_pages(&dump->file);
+    file_view_release_pages(&dump->sidecar);
 }
 
 bool dump_index_is_in_gap(const struct dump_index *dump, uint64_t time, struct period *valid) {

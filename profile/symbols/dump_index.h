@@ -34,21 +34,6 @@ struct dump_thread {
     const char *name;
 };
 
-/* A methods record. */
-struct dump_table {
-    uint64_t time;
-    struct cursor methods;
-};
-
-/* A class or method record. */
-struct dump_definition {
-    uint32_t id;
-    uint64_t owner;
-    const char *texts[2];
-    struct cursor paths;
-    struct frame frame; /* a method's, once it is needed */
-};
-
 /* How the dump's timestamps relate to the recording's. */
 struct dump_clock {
     bool is_monotonic;                       /* the recording was made with -k1 */
@@ -63,8 +48,9 @@ struct dump_index {
     struct dump_clock clock;
     bool is_timed; /* its times, all converted, can be compared with the samples' */
     bool is_jvm;
-    VECTOR(struct dump_change) changes;
-    struct map codes; /* by index */
+    VECTOR(struct dump_change) changes; /* until they are entered into the process's history */
+    struct map codes;                   /* by index, while the files are first read */
+    uint64_t last_timestamp;            /* of any record, unconverted */
 
     bool has_sidecar;
     uint64_t described_through; /* the last code index for which "no inlines record" means that nothing is inlined */
@@ -75,9 +61,16 @@ struct dump_index {
     VECTOR(struct dump_thread) threads;
     VECTOR(struct span) spans; /* with thread ids in the JVM's pid namespace */
     struct span_pairing pairing;
-    VECTOR(struct dump_table) tables; /* until they are entered into `methods` */
-    struct history methods;           /* to struct sidecar_method, by its address and by its bytecodes' */
-    struct map definitions;           /* by number */
+
+    struct record_reader sidecar_records; /* at the first one */
+    struct dump_tables *tables;           /* NULL while they are closed */
+    struct dump_tables_in_use *in_use;    /* NULL if they need never give way to another dump's */
+    unsigned openings;
+
+    /* What samples have needed. The values are in the store. */
+    struct map method_frames;  /* by number, to struct frame */
+    struct map kept_methods;   /* by where the entry is, to struct sidecar_method */
+    struct map method_answers; /* by address in the JVM */
 };
 
 /* Takes over the view, and looks for the sidecar beside the path. NULL, with a warning, if the file is no usable dump.
@@ -89,6 +82,12 @@ struct dump_index *dump_index_create(struct store *store, const char *path, stru
 struct dump_index *dump_index_create_from_bytes(struct store *store, const char *path, struct cursor file,
                                                 struct cursor sidecar, const struct dump_clock *clock);
 void dump_index_destroy(struct dump_index *dump);
+
+/* A record's timestamp on the recording's clock. */
+uint64_t dump_index_time(const struct dump_index *dump, uint64_t timestamp);
+
+/* Both files stay mapped, but no longer count as memory until they are read again. */
+void dump_index_release_pages(const struct dump_index *dump);
 
 /* Whether the agent was not writing at that time. Narrows `valid` to when the answer holds. */
 bool dump_index_is_in_gap(const struct dump_index *dump, uint64_t time, struct period *valid);

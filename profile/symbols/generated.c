@@ -106,7 +106,7 @@ static bool read_kept_ids(struct store *store, const struct dump_index *dump, st
 static void find_host_ids(const struct process *process, const struct dump_index *dump, const char *marker,
                           struct map *ids) {
     AUTO(buffer) struct buffer pairs = {0};
-    if (!read_kept_ids(process->store, dump, &pairs) && is_still_running(process, dump, marker))
+    if (!read_kept_ids(process->all->store, dump, &pairs) && is_still_running(process, dump, marker))
         procfs_append_thread_ids((pid_t)process->pid, &pairs);
     for (char *at = must_text(&pairs);;) {
         unsigned long host = strtoul(at, &at, 10);
@@ -150,6 +150,8 @@ static void enter_code(struct store *store, struct process *process) {
         vector_for_each (change, &(*dump)->changes) {
             vector_push(&changes, *change);
         }
+        free((*dump)->changes.items);
+        memset(&(*dump)->changes, 0, sizeof(*dump)->changes);
     }
     vector_sort(&changes, compare_changes);
     vector_for_each (change, &changes) {
@@ -167,6 +169,7 @@ void generated_load_dumps(struct store *store, struct process *process, const st
     vector_for_each (marker, &process->markers) {
         struct dump_index *dump = load_dump(store, process, search, *marker);
         if (dump) {
+            dump->in_use = &process->all->tables_in_use;
             vector_push(&process->dumps, dump);
             add_names_and_spans(process, dump, *marker, threads, spans);
         }
@@ -185,7 +188,7 @@ static bool try_perf_map(struct process *process, const char *path, uid_t owner)
     }
     if (error.system_code == ENOENT)
         return false;
-    store_warn(process->store, "%s; the code of process %u is not named from it", error.text, process->pid);
+    store_warn(process->all->store, "%s; the code of process %u is not named from it", error.text, process->pid);
     return true;
 }
 

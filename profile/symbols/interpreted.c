@@ -1,32 +1,25 @@
-/* The table is a history, because an unloaded or redefined class's memory goes to others. */
+/* The latest answer for each address is kept, so a later pass over the samples seldom needs the dump's tables. */
 #include "profile/symbols/interpreted.h"
 
-static int compare_tables(const void *left, const void *right) {
-    const struct dump_table *a = left, *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->methods.at, b->methods.at);
-}
+#include "profile/symbols/dump_tables.h"
 
-static void build_history(struct store *store, struct dump_index *dump) {
-    vector_sort(&dump->tables, compare_tables);
-    vector_for_each (table, &dump->tables) {
-        struct cursor rest = table->methods;
-        for (struct sidecar_method stored; sidecar_next_method(&rest, &stored);) {
-            struct sidecar_method *method = pool_allocate(&store->memory, sizeof *method);
-            *method = stored;
-            history_put(&dump->methods, &store->memory, stored.address, 1, table->time, method);
-            history_put(&dump->methods, &store->memory, stored.bytecodes, stored.size, table->time, method);
-        }
-    }
-    dump->tables.count = 0;
-}
+struct answer {
+    const struct sidecar_method *method; /* NULL if there was none */
+    struct period valid;
+};
 
 static const struct sidecar_method *find(struct store *store, struct dump_index *dump, uint64_t address,
                                          uint64_t time) {
-    if (dump->tables.count)
-        build_history(store, dump);
-    const struct history_entry *entry = dump->is_timed ? history_find(&dump->methods, address, time, &PERIOD_ALWAYS)
-                                                       : history_find_only(&dump->methods, address);
-    return entry ? entry->value : NULL;
+    struct answer *answer = map_get(&dump->method_answers, address).pointer;
+    if (answer && period_holds(answer->valid, time))
+        return answer->method;
+    if (!answer) {
+        answer = pool_allocate(&store->memory, sizeof *answer);
+        must_insert(&dump->method_answers, address)->pointer = answer;
+    }
+    answer->valid = PERIOD_ALWAYS;
+    answer->method = dump_tables_method(store, dump, address, time, &answer->valid);
+    return answer->method;
 }
 
 const struct sidecar_method *interpreted_by_address(struct store *store, struct dump_index *dump, uint64_t address,

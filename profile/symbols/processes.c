@@ -20,13 +20,14 @@ void processes_deinit(struct processes *processes) {
         map_deinit(&process->locations);
     }
     free(processes->list.items);
+    dump_tables_in_use_deinit(&processes->tables_in_use);
     map_deinit(&processes->by_pid);
 }
 
 static struct process *begin(struct processes *processes, uint32_t pid, uint64_t time, struct process *parent) {
     struct process *process = pool_allocate(&processes->store->memory, sizeof *process);
     union map_value *latest = must_insert(&processes->by_pid, pid);
-    *process = (struct process){.store = processes->store,
+    *process = (struct process){.all = processes,
                                 .pid = pid,
                                 .number = (uint32_t)processes->list.count,
                                 .start_time = time,

@@ -1,7 +1,7 @@
 /* Address spaces over time. A pid stands for a new process after each fork and exec. */
 #pragma once
 
-#include "profile/symbols/dump_index.h"
+#include "profile/symbols/dump_tables.h"
 #include "profile/symbols/images.h"
 
 struct mapping {
@@ -10,7 +10,7 @@ struct mapping {
 };
 
 struct process {
-    struct store *store;
+    struct processes *all;
     uint32_t pid;
     uint32_t number; /* its place in the list */
     uint64_t start_time;
@@ -31,6 +31,7 @@ struct processes {
     struct store *store;
     struct map by_pid; /* to the latest */
     VECTOR(struct process *) list;
+    struct dump_tables_in_use tables_in_use;
 };
 
 void processes_deinit(struct processes *processes);
