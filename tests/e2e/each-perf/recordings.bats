@@ -31,11 +31,12 @@ counts_agree() {
     paste <(leaves | cut -f2,3) <(leaves ours.data | cut -f2) | awk -F'\t' '$2 ~ /jitted-/ { print $1 == $3 }' | mostly 1 99.9 500
 
     # Native and kernel names too, where perf has one and no alias is in the way.
-    symbols=$(leaves | awk -F'\t' '$3 ~ /libjvm/ && $2 ~ /^[A-Za-z_]+::[a-z_]+$/ { print $2 }' | sort | uniq -c |
+    leaves | c++filt -p >demangled # perf may be built without a demangler
+    symbols=$(awk -F'\t' '$3 ~ /libjvm/ && $2 ~ /^[A-Za-z_]+::[a-z_]+$/ { print $2 }' demangled | sort | uniq -c |
         sort -rn | awk 'NR <= 3 { print $2 }')
     equal "$(wc -w <<<"$symbols")" 3
     for symbol in $symbols; do
-        equal "$(samples ";$symbol " <folded)" "$(leaves | cut -f2 | count "^$symbol\$")"
+        equal "$(samples ";$symbol " <folded)" "$(cut -f2 demangled | count "^$symbol\$")"
     done
 }
 

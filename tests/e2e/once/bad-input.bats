@@ -76,7 +76,8 @@ is_named() {
 }
 
 @test "a cut recording, dump or sidecar gives all that is whole" {
-    record -- "${PROGRAM[@]}"
+    # Otherwise one processor's mappings could all come after the other's samples.
+    record --no-buffering -- "${PROGRAM[@]}"
     all=$(perf-jvm fold | samples)
     head -c "$(($(perf report --header-only | awk '/data size/ { print $NF }') * 9 / 10))" perf.data >cut.data
     fold -i cut.data
