@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "base/memory.h"
 
 static char *volatile unfinished[4];
@@ -85,4 +86,13 @@ void output_deinit(struct output *output) {
     free(output->temporary);
     free(output->path);
     *output = (struct output){0};
+}
+
+bool output_save(const char *path, const void *data, size_t size, struct error *error) {
+    AUTO(output) struct output output;
+    if (!output_init(&output, path, error))
+        return false;
+    if (!file_write_all(fileno(output.stream), path, data, size, error))
+        return false;
+    return output_commit(&output, error);
 }

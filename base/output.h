@@ -18,6 +18,9 @@ bool output_init(struct output *output, const char *path, struct error *error);
 /* Puts the file in place, if every write worked. */
 bool output_commit(struct output *output, struct error *error);
 
+/* All three steps, for bytes that are at hand. */
+bool output_save(const char *path, const void *data, size_t size, struct error *error);
+
 /* Removes the file unless it was committed. */
 void output_deinit(struct output *output);
 

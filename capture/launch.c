@@ -25,22 +25,25 @@ static void append_quoted(struct buffer *out, const char *word) {
 
 /* Ours come first, so that the files land in FILE.jvm even if the user's options load the agent too. */
 static bool make_tool_options(struct buffer *out, const struct recorder *recorder, const char *library,
-                              const struct sampler *sampler, struct error *error) {
-    const char *output = recorder->sampler.output, *own = getenv("JAVA_TOOL_OPTIONS");
+                              bool copies_stacks, struct error *error) {
+    const char *folder = recorder->destination.folder;
     AUTO_FREE char *here = getcwd(NULL, 0);
     if (!here)
         return error_system(error, "cannot tell the current folder");
-    AUTO_FREE char *folder = *output == '/' ? must_format("%s.jvm", output) : must_format("%s/%s.jvm", here, output);
+    AUTO_FREE char *absolute = *folder == '/' ? must(strdup(folder)) : must_format("%s/%s", here, folder);
     AUTO(buffer) struct buffer agent = {0};
     buffer_printf(&agent, "-agentpath:%s=dir=", library);
-    agent_options_append_value(&agent, folder);
+    agent_options_append_value(&agent, absolute);
     buffer_append_byte(&agent, ',');
-    recorder_append_agent_options(&agent, recorder, sampler);
+    recorder_append_agent_options(recorder, copies_stacks, &agent);
     append_quoted(out, buffer_text(&agent));
-    buffer_printf(out, "%s%s%s", recorder->sampler.copies_stacks ? "" : " -XX:+PreserveFramePointer", own ? " " : "",
-                  own ? own : "");
+    if (!copies_stacks)
+        buffer_append_text(out, " -XX:+PreserveFramePointer");
+    const char *own = getenv("JAVA_TOOL_OPTIONS");
+    if (own)
+        buffer_printf(out, " %s", own);
     if (out->size > LONGEST_FOR_JDK_8)
-        recorder->notify(
+        recorder->options->notify(
             "warning: JAVA_TOOL_OPTIONS is %zu bytes long with the agent, and JDK 8 ignores it past 1,000; for "
             "that JDK, shorten it or the path of -o",
             out->size);
@@ -48,42 +51,47 @@ static bool make_tool_options(struct buffer *out, const struct recorder *recorde
 }
 
 /* The value for JAVA_TOOL_OPTIONS comes through the pipe. If that closes empty, perf has failed. */
-static _Noreturn void wait_and_run(const struct recorder *recorder, char **command, int gate) {
+static _Noreturn void wait_and_run(const struct recorder *recorder, char **command, int hold) {
+    close(recorder->destination.fd);
     struct buffer options = {0};
     struct error error;
-    if (!file_read_all(gate, "a pipe", &options, &error) || !options.size)
+    if (!file_read_all(hold, "a pipe", &options, &error) || !options.size)
         _exit(EXIT_FAILURE);
     setenv("JAVA_TOOL_OPTIONS", buffer_text(&options), 1);
     sigprocmask(SIG_SETMASK, &recorder->original_mask, NULL);
     execvp(command[0], command);
     int cause = errno;
-    recorder->notify("cannot run %s: %s", command[0], strerror(cause));
+    recorder->options->notify("cannot run %s: %s", command[0], strerror(cause));
     _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
+static bool has_exited(pid_t child) {
+    siginfo_t event = {0};
+    return waitid(P_PID, (id_t)child, &event, WEXITED | WNOHANG | WNOWAIT) || event.si_pid;
+}
+
 /* The terminal sends its signals to the command too. One sent to us alone is passed on. */
-static int wait_for_command(const struct recorder *recorder, pid_t child) {
-    for (siginfo_t event = {0}; !waitid(P_PID, (id_t)child, &event, WEXITED | WNOHANG | WNOWAIT) && !event.si_pid;) {
-        siginfo_t received;
-        int number = sigwaitinfo(&recorder->signals, &received);
-        if (number > 0 && number != SIGCHLD && received.si_code != SI_KERNEL)
-            kill(child, number);
+static int wait_for_command(struct recorder *recorder, pid_t child) {
+    while (!has_exited(child)) {
+        struct signalfd_siginfo received = recorder_run(recorder, UINT64_MAX);
+        if (recorder_is_interrupt(&received) && received.ssi_code != SI_KERNEL)
+            kill(child, (int)received.ssi_signo);
     }
     return process_wait(child);
 }
 
-/* Closes the gate, which lets the child run if all went well, and otherwise ends it. */
-static bool start(struct recorder *recorder, struct sampler *sampler, const char *library, pid_t child, int gate,
-                  struct error *error) {
-    AUTO_CLOSE int closed_on_return = gate;
+/* Closes the pipe, which lets the child run if all went well, and otherwise ends it. */
+static bool start(struct recorder *recorder, const char *library, pid_t child, int hold, struct error *error) {
+    AUTO_CLOSE int closed_on_return = hold;
+    const struct perf_request *request = &recorder->options->perf;
+    bool copies_stacks = perf_plan_copies_stacks(request, true);
     AUTO(buffer) struct buffer options = {0};
-    if (!sampler_init(sampler, &recorder->sampler, child, error))
+    if (!make_tool_options(&options, recorder, library, copies_stacks, error))
         return false;
-    if (!make_tool_options(&options, recorder, library, sampler, error))
+    unsigned rate = perf_plan_rate_for_command(request, recorder->options->notify);
+    if (!recorder_start(recorder, child, copies_stacks, rate, error))
         return false;
-    if (!sampler_publish(sampler, recorder->sampler.output, error))
-        return false;
-    return file_write_all(gate, "a pipe", options.data, options.size, error);
+    return file_write_all(hold, "a pipe", options.data, options.size, error);
 }
 
 static bool find_loadable_library(char library[PATH_MAX], struct error *error) {
@@ -103,28 +111,29 @@ static bool check_command(const char *name, int *status, struct error *error) {
     return error_set(error, "cannot run %s: %s", name, exists ? "it is not executable" : "command not found");
 }
 
-bool launch_record(struct recorder *recorder, char **command, int *status, struct error *error) {
-    recorder->sampler.copies_stacks = recorder->stacks == STACKS_DWARF;
-    if (!sampler_check(&recorder->sampler, 0, error))
+bool launch_check(const struct recorder *recorder, char **command, int *status, struct error *error) {
+    if (!perf_plan_check_machine(&recorder->options->perf, 0, error))
         return false;
+    return check_command(command[0], status, error);
+}
+
+bool launch_record(struct recorder *recorder, char **command, int *status, struct error *error) {
     char library[PATH_MAX];
     if (!find_loadable_library(library, error))
         return false;
-    if (!check_command(command[0], status, error))
-        return false;
-    int gate[2];
-    if (pipe2(gate, O_CLOEXEC))
+    int hold[2];
+    if (pipe2(hold, O_CLOEXEC))
         return error_system(error, "cannot run %s", command[0]);
     pid_t child = fork();
     if (child < 0)
         return error_system(error, "cannot run %s", command[0]);
-    close(gate[child ? 0 : 1]);
+    close(hold[child ? 0 : 1]);
     if (!child)
-        wait_and_run(recorder, command, gate[0]);
-    AUTO(sampler) struct sampler sampler = {0};
-    bool is_started = start(recorder, &sampler, library, child, gate[1], error);
+        wait_and_run(recorder, command, hold[0]);
+    if (!start(recorder, library, child, hold[1], error)) {
+        *status = process_wait(child);
+        return false;
+    }
     *status = wait_for_command(recorder, child);
-    if (is_started)
-        recorder->has_recorded = sampler_finish(&sampler, error);
-    return recorder->has_recorded;
+    return recorder_stop(recorder, error);
 }

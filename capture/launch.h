@@ -3,5 +3,6 @@
 
 #include "capture/recorder.h"
 
-/* Sets `status` as a shell would, also if the command could not be run. */
+/* Both set `status` as a shell would, also if the command cannot be run. The first runs nothing. */
+bool launch_check(const struct recorder *recorder, char **command, int *status, struct error *error);
 bool launch_record(struct recorder *recorder, char **command, int *status, struct error *error);

@@ -1,35 +1,168 @@
-/* Signals, and the agent's options. */
+/* One thread does it all, and waits in one place for perf, the agent and signals. */
 #include "capture/recorder.h"
 
 #include "base/cleanup.h"
-#include "format/agent_options.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/finish.h"
 
-void recorder_block_signals(struct recorder *recorder) {
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
-    sigemptyset(&recorder->signals);
-    for (size_t i = 0; i < ARRAY_LENGTH(signals); i++)
-        sigaddset(&recorder->signals, signals[i]);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &recorder->signals, &recorder->original_mask);
+/* How long a library may be gone before it is held, and how much is lost if we are killed. */
+#define FLUSH_INTERVAL (100 * MILLISECOND)
+
+/* Blocks the signals, of which the last is 0, and returns a descriptor from which to read them. */
+static int block(const int *numbers) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (; *numbers; numbers++)
+        sigaddset(&set, *numbers);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-void recorder_unblock_signals(const struct recorder *recorder) {
-    while (sigtimedwait(&recorder->signals, NULL, &(struct timespec){0}) > 0)
+bool recorder_init(struct recorder *recorder, const struct recorder_options *options, struct error *error) {
+    *recorder = (struct recorder){
+        .options = options, .sampler = {.gate = &recorder->gate, .held = &recorder->held, .child = PERF_CHILD_NONE}};
+    sigprocmask(SIG_BLOCK, NULL, &recorder->original_mask);
+    signal(SIGCHLD, SIG_DFL);
+    recorder->interrupts = block((const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0});
+    /* With the other two blocked, a perf that has gone and "ulimit -f" show as failed writes. */
+    recorder->children = block((const int[]){SIGCHLD, SIGPIPE, SIGXFSZ, 0});
+    if (recorder->interrupts < 0 || recorder->children < 0)
+        return error_system(error, "cannot wait for signals");
+    if (!destination_init(&recorder->destination, options->output, error))
+        return false;
+    if (options->is_gated)
+        return gate_init(&recorder->gate, !options->starts_closed, error);
+    return true;
+}
+
+static struct signalfd_siginfo take_signal(int fd) {
+    struct signalfd_siginfo received;
+    if (read(fd, &received, sizeof received) != sizeof received)
+        return (struct signalfd_siginfo){0};
+    return received;
+}
+
+static void spend_signals(int fd) {
+    while (take_signal(fd).ssi_signo)
         continue;
+}
+
+/* Those that came meanwhile, such as a second Ctrl-C, are spent. */
+static void unblock_signals(const struct recorder *recorder) {
+    spend_signals(recorder->interrupts);
+    spend_signals(recorder->children);
     sigprocmask(SIG_SETMASK, &recorder->original_mask, NULL);
 }
 
-void recorder_append_agent_options(struct buffer *out, const struct recorder *recorder, const struct sampler *sampler) {
-    buffer_append_text(out, recorder->sampler.copies_stacks ? "quiet,unwind"
-                            : SAMPLER_KNOWS_FRAMES          ? "quiet,interpreter"
-                                                            : "quiet");
-    if (sampler->event) {
-        const char *parts[] = {sampler->control, sampler->acknowledgements, sampler->event};
-        for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
-            buffer_append_text(out, i ? "+" : ",control=");
-            agent_options_append_value(out, parts[i]);
-        }
+void recorder_deinit(struct recorder *recorder) {
+    sampler_deinit(&recorder->sampler);
+    held_files_deinit(&recorder->held);
+    gate_deinit(&recorder->gate);
+    destination_deinit(&recorder->destination);
+    unblock_signals(recorder);
+    cleanup_close(&recorder->interrupts);
+    cleanup_close(&recorder->children);
+}
+
+void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out) {
+    buffer_append_text(out, "quiet");
+    if (PERF_PLAN_KNOWS_FRAMES)
+        buffer_append_text(out, copies_stacks ? ",unwind" : ",interpreter");
+    if (recorder->options->is_gated) {
+        buffer_append_byte(out, ',');
+        gate_append_option(&recorder->gate, out);
     }
-    if (*recorder->agent_options)
-        buffer_printf(out, ",%s", recorder->agent_options);
+    if (*recorder->options->agent_options)
+        buffer_printf(out, ",%s", recorder->options->agent_options);
+}
+
+static bool publish(struct recorder *recorder, struct error *error) {
+    const char *path = recorder->options->output;
+    bool was_unfinished = destination_is_unfinished(path);
+    if (!destination_publish(&recorder->destination, error))
+        return false;
+    AUTO_FREE char *old = must_format("%s.old", path);
+    AUTO(buffer) struct buffer word = {0};
+    text_append_shell_word(&word, old);
+    if (was_unfinished)
+        recorder->options->notify("an earlier \"record\" did not finish; what it had is now in %s, and can be read "
+                                  "with: perf-jvm flame -i %s",
+                                  old, buffer_text(&word));
+    return true;
+}
+
+bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
+                    struct error *error) {
+    const struct recorder_options *options = recorder->options;
+    const struct destination *destination = &recorder->destination;
+    struct sampler *sampler = &recorder->sampler;
+    sampler->plan = (struct perf_plan){.request = &options->perf,
+                                       .target = pid,
+                                       .copies_stacks = copies_stacks,
+                                       .default_rate = default_rate,
+                                       .is_gated = options->is_gated};
+    if (!perf_plan_complete(&sampler->plan, options->notify, error))
+        return false;
+    if (sampler->plan.stays_as_is && options->is_gated)
+        return error_set(error, "start= and stop= do not work with a hardware trace or --kcore; give them to the "
+                                "agent with control=, and run perf yourself");
+    recorder->has_recorded =
+        sampler_start(sampler, destination->fd, destination->temporary, options->output, recorder->interrupts, error);
+    if (recorder->has_recorded)
+        recorder->has_recorded = publish(recorder, error);
+    if (!recorder->has_recorded)
+        sampler_deinit(sampler);
+    return recorder->has_recorded;
+}
+
+static void obey_agent(struct recorder *recorder) {
+    if (!gate_take_request(&recorder->gate))
+        return;
+    sampler_follow_gate(&recorder->sampler);
+    gate_answer(&recorder->gate);
+}
+
+struct signalfd_siginfo recorder_run(struct recorder *recorder, uint64_t deadline) {
+    uint64_t next_flush = clock_now() + FLUSH_INTERVAL;
+    uint64_t until = deadline < next_flush ? deadline : next_flush;
+    int requests = recorder->options->is_gated ? recorder->gate.requests : -1;
+    const int watched[SAMPLER_WATCHED] = {recorder->interrupts, recorder->children, requests};
+    int readable = sampler_run(&recorder->sampler, until, watched);
+    while (readable >= 0 && readable == requests) {
+        obey_agent(recorder);
+        readable = clock_now() < until ? sampler_run(&recorder->sampler, until, watched) : -1;
+    }
+    sampler_flush(&recorder->sampler);
+    return take_signal(readable);
+}
+
+static void pass_on_messages(const struct recorder *recorder) {
+    AUTO(buffer) struct buffer messages = {0};
+    perf_child_messages(&recorder->sampler.child, &messages);
+    for (char *rest = must_text(&messages); *rest;)
+        recorder->options->notify("perf says: %s", strsep(&rest, "\n"));
+}
+
+bool recorder_stop(struct recorder *recorder, struct error *error) {
+    spend_signals(recorder->interrupts);
+    bool is_complete = sampler_stop(&recorder->sampler, recorder->interrupts, error);
+    if (is_complete)
+        pass_on_messages(recorder);
+    spend_signals(recorder->interrupts);
+    return is_complete;
+}
+
+bool recorder_finish(struct recorder *recorder, struct error *error) {
+    unblock_signals(recorder);
+    if (recorder->sampler.plan.stays_as_is)
+        return true;
+    struct profile_options options = {.input = recorder->options->output,
+                                      .mapped_files = {held_files_find, &recorder->held},
+                                      .progress = recorder->options->progress};
+    struct error cause;
+    if (finish_recording(&options, &recorder->gate, &cause))
+        return true;
+    return error_set(error, "%.800s; %s is left unfinished, and only perf-jvm can read it, on this machine", cause.text,
+                     options.input);
 }

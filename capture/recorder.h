@@ -1,27 +1,58 @@
-/* What the two ways of recording share: what was asked for, and the signals that end them. */
+/* What the two ways of recording share: perf, the files that it fills, and the signals that end it all. */
 #pragma once
 
 #include <signal.h>
+#include <sys/signalfd.h>
 
+#include "capture/destination.h"
 #include "capture/sampler.h"
 
-enum recorder_stacks { STACKS_DEFAULT, STACKS_FRAME_POINTERS, STACKS_DWARF };
-
-struct recorder {
-    struct sampler_options sampler;
-    enum recorder_stacks stacks;
+struct recorder_options {
+    const char *output;
+    struct perf_request perf;
     const char *agent_options; /* the user's */
     bool names_dir;            /* they hold dir= */
-    /* Is told what the user should know at once, as one line. */
-    void (*notify)(const char *format, ...) __attribute__((format(printf, 1, 2)));
-    sigset_t signals, original_mask; /* the first are blocked while it records, and taken with sigtimedwait */
-    bool has_recorded;               /* there is a new recording, whatever else failed */
+    bool is_gated;             /* they hold start= or stop= */
+    bool starts_closed;        /* they hold start= */
+    perf_plan_notify *notify;
+    perf_progress *progress;
 };
 
-void recorder_block_signals(struct recorder *recorder);
+/* Its parts point to each other, so it must not be moved. */
+struct recorder {
+    const struct recorder_options *options;
+    struct destination destination;
+    struct gate gate;
+    struct held_files held;
+    struct sampler sampler;
+    sigset_t original_mask;
+    int interrupts, children; /* readable when a signal has come that ends a recording, and when SIGCHLD has */
+    bool has_recorded;        /* there is a new recording, whatever else has failed */
+};
 
-/* Signals that came meanwhile, such as a second Ctrl-C, are spent. */
-void recorder_unblock_signals(const struct recorder *recorder);
+/* Borrows the options. From here to recorder_finish, the signals that end a recording are blocked. Call deinit after
+ * a failure too. */
+bool recorder_init(struct recorder *recorder, const struct recorder_options *options, struct error *error);
+void recorder_deinit(struct recorder *recorder);
 
 /* Appends the options that the agent needs for this recording, then the user's. */
-void recorder_append_agent_options(struct buffer *out, const struct recorder *recorder, const struct sampler *sampler);
+void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out);
+
+/* Returns once the process, and those that it starts, are being sampled, and the recording has its name. */
+bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
+                    struct error *error);
+
+/* Records for a tenth of a second at most, and not past the deadline. It returns sooner with a signal, or when a
+ * child has ended. The number is 0 if no signal has come. */
+struct signalfd_siginfo recorder_run(struct recorder *recorder, uint64_t deadline);
+
+static inline bool recorder_is_interrupt(const struct signalfd_siginfo *received) {
+    uint32_t number = received->ssi_signo;
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+/* Stops perf, and passes on its warnings. */
+bool recorder_stop(struct recorder *recorder, struct error *error);
+
+/* Once the agent's files are in their place. A signal may end us meanwhile, which leaves the recording unfinished. */
+bool recorder_finish(struct recorder *recorder, struct error *error);

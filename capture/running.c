@@ -1,63 +1,57 @@
-/* Attach, sample, detach, and collect the agent's files. */
+/* Attach, sample while the agent's files are copied, and leave. */
 #include "capture/running.h"
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "capture/tenancy.h"
 
-#define CHECK_INTERVAL (500 * MILLISECOND)
-
-/* Until the time is up, a signal comes, or the JVM or perf ends. */
-static void wait_for_end(const struct recorder *recorder, struct sampler *sampler, pid_t pid, double seconds) {
-    uint64_t end = seconds > 0 ? clock_now() + (uint64_t)(seconds * 1e9) : UINT64_MAX;
-    for (uint64_t now = clock_now(); now < end; now = clock_now()) {
-        if (sampler_has_ended(sampler) || kill(pid, 0))
-            return;
-        struct timespec pause = clock_timespec(end - now < CHECK_INTERVAL ? end - now : CHECK_INTERVAL);
-        int number = sigtimedwait(&recorder->signals, NULL, &pause);
-        if (number > 0 && number != SIGCHLD)
-            return;
+/* Until the time is up, a signal comes, or the JVM or perf ends. Without the agent's files there is no point in
+ * going on either. */
+static bool record_until(struct recorder *recorder, struct tenancy *tenancy, pid_t pid, uint64_t end,
+                         struct error *error) {
+    while (clock_now() < end && !recorder->sampler.has_ended && !kill(pid, 0)) {
+        if (!tenancy_copy(tenancy, recorder->destination.folder, error))
+            return false;
+        struct signalfd_siginfo received = recorder_run(recorder, end);
+        if (recorder_is_interrupt(&received))
+            break;
     }
+    return true;
 }
 
-static bool sample(struct recorder *recorder, struct tenancy *tenancy, const char *folder, pid_t pid, double seconds,
-                   struct error *error) {
-    AUTO(sampler) struct sampler sampler;
-    if (!sampler_init(&sampler, &recorder->sampler, pid, error))
-        return false;
-    if (!sampler_publish(&sampler, recorder->sampler.output, error))
-        return false;
-    if (seconds <= 0)
-        recorder->notify("recording JVM %d; press Ctrl-C to stop", pid);
-    tenancy_copy(tenancy, folder, error);
-    wait_for_end(recorder, &sampler, pid, seconds);
-    tenancy_copy(tenancy, folder, error);
-    recorder->has_recorded = sampler_finish(&sampler, error);
-    return recorder->has_recorded;
-}
-
-static bool copies_stacks(const struct recorder *recorder, const struct jvm *jvm) {
-    if (recorder->stacks != STACKS_DEFAULT)
-        return recorder->stacks == STACKS_DWARF;
-    return SAMPLER_KNOWS_FRAMES && !jvm_has_flag(jvm, "PreserveFramePointer");
+static bool sample(struct recorder *recorder, struct tenancy *tenancy, pid_t pid, double seconds, struct error *error) {
+    uint64_t end = UINT64_MAX;
+    if (seconds > 0)
+        end = clock_now() + (uint64_t)(seconds * 1e9);
+    else
+        recorder->options->notify("recording JVM %d; press Ctrl-C to stop", pid);
+    if (record_until(recorder, tenancy, pid, end, error))
+        return recorder_stop(recorder, error);
+    recorder_stop(recorder, &(struct error){0});
+    return false;
 }
 
 bool running_record(struct recorder *recorder, pid_t pid, double seconds, struct error *error) {
+    const struct recorder_options *options = recorder->options;
     struct jvm jvm;
     if (!jvm_inspect(&jvm, pid, error))
         return false;
-    if (!sampler_check(&recorder->sampler, pid, error))
+    if (!perf_plan_check_machine(&options->perf, pid, error))
         return false;
-    recorder->sampler.copies_stacks = copies_stacks(recorder, &jvm);
-    AUTO(buffer) struct buffer options = {0};
-    recorder_append_agent_options(&options, recorder, &(struct sampler){0});
-    struct tenancy *tenancy = tenancy_begin(
-        &jvm, &(struct tenancy_options){buffer_text(&options), recorder->names_dir, recorder->notify}, error);
+    bool copies_stacks = perf_plan_copies_stacks(&options->perf, !jvm_has_flag(&jvm, "PreserveFramePointer"));
+    AUTO(buffer) struct buffer agent_options = {0};
+    recorder_append_agent_options(recorder, copies_stacks, &agent_options);
+    struct tenancy_options terms = {buffer_text(&agent_options), options->names_dir, options->notify};
+    struct tenancy *tenancy = tenancy_begin(&jvm, &terms, error);
     if (!tenancy)
         return false;
-    AUTO_FREE char *folder = must_format("%s.jvm", recorder->sampler.output);
-    if (sample(recorder, tenancy, folder, pid, seconds, error))
+    bool is_done =
+        recorder_start(recorder, pid, copies_stacks, copies_stacks ? PERF_PLAN_LOW_RATE : PERF_PLAN_USUAL_RATE, error);
+    if (is_done)
+        is_done = sample(recorder, tenancy, pid, seconds, error);
+    const char *folder = recorder->has_recorded ? recorder->destination.folder : NULL;
+    if (is_done)
         return tenancy_end(tenancy, folder, error);
-    tenancy_end(tenancy, NULL, &(struct error){0});
+    tenancy_end(tenancy, folder, &(struct error){0});
     return false;
 }

@@ -1,204 +1,230 @@
-/* perf runs in a process group of its own, so Ctrl-C ends the program first, and perf records that too. */
+/* perf blocks when its pipe is full, so the pipe is emptied during every wait. */
 #include "capture/sampler.h"
 
-#include <fcntl.h>
-#include <ftw.h>
-#include <linux/perf_event.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "base/cleanup.h"
-#include "base/file.h"
-#include "base/process.h"
+#include "base/clock.h"
 #include "base/text.h"
+#include "capture/destination.h"
+#include "capture/snapshot.h"
 
-/* 0, or why the kernel refuses to count this. */
-static int probe(uint32_t type, uint64_t config, pid_t pid, bool in_kernel_too) {
-    struct perf_event_attr attr = {.type = type,
-                                   .size = PERF_ATTR_SIZE_VER0,
-                                   .config = config,
-                                   .sample_period = 1000000,
-                                   .disabled = 1,
-                                   .exclude_kernel = !in_kernel_too,
-                                   .exclude_hv = 1};
-    AUTO_CLOSE int fd = (int)syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? 0 : -1, -1, PERF_FLAG_FD_CLOEXEC);
-    return fd < 0 ? errno : 0;
+#define START_LIMIT (60 * SECOND)
+#define STOP_LIMIT (20 * SECOND) /* since perf last sent anything */
+#define ANSWER_LIMIT (400 * MILLISECOND)
+#define GLANCE (5 * MILLISECOND)
+#define ONLY(fd) ((const int[SAMPLER_WATCHED]){fd, -1, -1})
+
+enum { MOST_ATTEMPTS = 20, LONGEST_COMMAND = 63 };
+
+void sampler_deinit(struct sampler *sampler) {
+    perf_child_deinit(&sampler->child);
+    spool_deinit(&sampler->spool);
 }
 
-bool sampler_check(const struct sampler_options *options, pid_t pid, struct error *error) {
-    if (!process_is_on_path("perf"))
-        return error_set(error,
-                         "perf is not installed; install linux-perf (Debian) or linux-tools-$(uname -r) (Ubuntu)");
-    int refusal = probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, options->is_system_wide ? -1 : pid, false);
-    if (refusal != EACCES && refusal != EPERM)
-        return true;
-    return error_set(error,
-                     "perf may not record %s; run as root, or allow it with \"sudo sysctl "
-                     "kernel.perf_event_paranoid=%d\"; a container also needs --cap-add PERFMON",
-                     options->is_system_wide ? "the whole system" : "here", options->is_system_wide ? 0 : 1);
-}
-
-static bool make_channels(struct sampler *sampler, struct error *error) {
-    /* Not under TMPDIR, whose name could hold a character that --control takes for a separator. */
-    char folder[] = "/tmp/perf-jvm.XXXXXX";
-    if (!mkdtemp(folder))
-        return error_system(error, "cannot create a folder in /tmp");
-    sampler->folder = must(strdup(folder));
-    sampler->control = must_format("%s/control", folder);
-    sampler->acknowledgements = must_format("%s/ack", folder);
-    sampler->log = must_format("%s/log", folder);
-    return (!mkfifo(sampler->control, 0600) && !mkfifo(sampler->acknowledgements, 0600)) ||
-           error_system(error, "cannot create a FIFO in %s", folder);
-}
-
-static _Noreturn void run_perf(const struct sampler *sampler, const struct sampler_options *options, pid_t target) {
-    VECTOR(const char *) words = {0};
-    const char *event = options->event                                                       ? options->event
-                        : probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, false) == 0 ? "cycles"
-                                                                                             : "cpu-clock";
-    const char *const groups[][12] = {
-        {"perf", "record", "-k1", "-o", sampler->temporary, "-e", event, "-F",
-         options->rate            ? options->rate
-         : options->copies_stacks ? "199"
-                                  : "999",
-         "--control", must_format("fifo:%s,%s", sampler->control, sampler->acknowledgements)},
-        {options->copies_stacks ? "--call-graph=dwarf,32768" : "-g", options->copies_stacks ? "-z"
-                                                                     : SAMPLER_KNOWS_FRAMES ? "--user-regs=bx,r13"
-                                                                                            : NULL},
-        {options->is_system_wide ? "-a" : must_format("--pid=%d", target)},
-        /* Recent kernels refuse their own frames to an ordinary user, and perf does not fall back from that. */
-        {probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 0, true) ? "--user-callchains" : NULL},
-        /* This also moves the tracking of mappings to an event of its own, which stays on while sampling is off. */
-        {options->is_controlled ? "--delay=-1" : NULL},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(groups); i++)
-        for (const char *const *word = groups[i]; *word; word++)
-            vector_push(&words, *word);
-    vector_for_each (word, &options->perf_arguments) {
-        vector_push(&words, *word);
+static void write_spool(struct sampler *sampler, bool flushes) {
+    if (sampler->has_failed) {
+        buffer_clear(&sampler->spool.input);
+    } else if (!spool_write(&sampler->spool, flushes, &sampler->failure)) {
+        sampler->has_failed = true;
+        perf_child_interrupt(&sampler->child);
     }
-    vector_push(&words, NULL);
-
-    setpgid(0, 0);
-    signal(SIGINT, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    prctl(PR_SET_PDEATHSIG, SIGINT);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(open(sampler->log, O_WRONLY | O_CREAT | O_APPEND, 0600), STDOUT_FILENO);
-    dup2(STDOUT_FILENO, STDERR_FILENO);
-    execvp("perf", (char *const *)words.items);
-    perror("perf");
-    _exit(127);
 }
 
-bool sampler_has_ended(struct sampler *sampler) {
-    siginfo_t child = {0};
-    if (sampler->pid && !waitid(P_PID, (id_t)sampler->pid, &child, WEXITED | WNOHANG | WNOWAIT) && child.si_pid) {
-        sampler->exit_code = process_wait(sampler->pid);
-        sampler->pid = 0;
+static void receive(struct sampler *sampler) {
+    if (!spool_receive(&sampler->spool, sampler->child.output))
+        sampler->has_ended = true;
+    write_spool(sampler, sampler->has_ended);
+}
+
+/* One wait, which ends as soon as anything comes. Returns the first of the others that is readable, or -1. */
+static int turn(struct sampler *sampler, uint64_t deadline, const int others[SAMPLER_WATCHED]) {
+    struct pollfd watched[2 + SAMPLER_WATCHED] = {{sampler->has_ended ? -1 : sampler->child.output, POLLIN, 0},
+                                                  {sampler->child.answers, POLLIN, 0}};
+    for (size_t i = 0; i < SAMPLER_WATCHED; i++)
+        watched[2 + i] = (struct pollfd){others[i], POLLIN, 0};
+    uint64_t now = clock_now();
+    struct timespec timeout = clock_timespec(deadline > now ? deadline - now : 0);
+    ppoll(watched, ARRAY_LENGTH(watched), &timeout, NULL);
+    if (watched[0].revents)
+        receive(sampler);
+    if (watched[1].revents)
+        sampler->answers += perf_child_take_answers(&sampler->child);
+    if (watched[1].revents & POLLHUP) {
+        close(sampler->child.answers);
+        sampler->child.answers = -1;
     }
-    return !sampler->pid;
+    for (size_t i = 0; i < SAMPLER_WATCHED; i++)
+        if (watched[2 + i].revents)
+            return others[i];
+    return -1;
 }
 
-static bool fail_with_log(const struct sampler *sampler, struct error *error) {
-    AUTO(buffer) struct buffer log = {0};
-    file_read(sampler->log, &log, error);
-    const char *usage = strstr(buffer_text(&log), " Usage: perf");
-    log.size = usage ? (size_t)(usage - buffer_text(&log)) : log.size;
-    text_replace(&log, 0, '\n', ' ');
-    return error_set(error, "perf record failed: %.900s", buffer_text(&log));
+int sampler_run(struct sampler *sampler, uint64_t deadline, const int watched[SAMPLER_WATCHED]) {
+    bool had_ended = sampler->has_ended;
+    int readable;
+    do
+        readable = turn(sampler, deadline, watched);
+    while (readable < 0 && clock_now() < deadline && sampler->has_ended == had_ended);
+    return readable;
 }
 
-/* Returns when perf has obeyed, which for the first command is when it has started. */
-static bool command(struct sampler *sampler, const char *text, struct error *error) {
-    AUTO_CLOSE int control = open(sampler->control, O_RDWR | O_CLOEXEC);
-    AUTO_CLOSE int answers = open(sampler->acknowledgements, O_RDWR | O_CLOEXEC);
-    if (answers < 0 || dprintf(control, "%s\n", text) < 0)
-        return error_system(error, "cannot use the FIFOs in %s", sampler->folder);
-    char answer[16];
-    while (!sampler_has_ended(sampler))
-        if (poll(&(struct pollfd){answers, POLLIN, 0}, 1, 50) > 0 && read(answers, answer, sizeof answer) > 0)
-            return true;
-    return fail_with_log(sampler, error);
+static void send_command(struct sampler *sampler, const char *command) {
+    sampler->commands++;
+    perf_child_command(&sampler->child, command);
 }
 
-/* perf renames an event when it falls back, and acknowledges a wrong name without acting, so it is asked. */
-static bool learn_event_name(struct sampler *sampler, struct error *error) {
-    AUTO(buffer) struct buffer log = {0};
-    if (!file_read(sampler->log, &log, error))
+/* False if perf has not obeyed all commands in time. */
+static bool await_answers(struct sampler *sampler) {
+    uint64_t deadline = clock_now() + ANSWER_LIMIT;
+    while (sampler->answers < sampler->commands && !sampler->has_ended && clock_now() < deadline)
+        turn(sampler, deadline, ONLY(-1));
+    return sampler->answers >= sampler->commands;
+}
+
+static bool has_begun(const struct sampler *sampler, const char *path) {
+    struct stat status;
+    if (sampler->plan.writes_file)
+        return !stat(path, &status) && status.st_size;
+    return spool_has_header(&sampler->spool);
+}
+
+/* perf answers commands only once it samples. One that takes none has got there when it has begun to write and then
+ * stays asleep; that is also taken for an answer from one that is merely silent. */
+static bool is_sampling(const struct sampler *sampler, const char *path, unsigned *idle_glances) {
+    enum { WITHOUT_CONTROL = 3, WHEN_SILENT = 200 };
+    if (!has_begun(sampler, path))
         return false;
-    size_t before = log.size;
-    if (!command(sampler, "evlist", error) || !file_read(sampler->log, &log, error))
+    *idle_glances += perf_child_is_idle(&sampler->child);
+    return sampler->answers || *idle_glances >= (sampler->plan.extras & EXTRA_CONTROL ? WHEN_SILENT : WITHOUT_CONTROL);
+}
+
+/* True also if perf has ended. */
+static bool attempt(struct sampler *sampler, const char *path, uint64_t deadline, int interrupts, struct error *error) {
+    sampler_deinit(sampler);
+    sampler->commands = 0;
+    sampler->answers = 0;
+    sampler->has_ended = false;
+    spool_init(&sampler->spool, sampler->gate, sampler->held, sampler->plan.widens ? sampler->plan.target : 0);
+    if (sampler->plan.writes_file)
+        destination_remove(path); /* or perf would keep it as PATH.old */
+    if (!perf_child_init(&sampler->child, &sampler->plan, path, error))
         return false;
-    const char *list = buffer_text(&log) + before;
-    sampler->event = must(strndup(list, strcspn(list, "\n")));
+    if (sampler->plan.extras & EXTRA_CONTROL)
+        send_command(sampler, "enable");
+    for (unsigned idle_glances = 0; !sampler->has_ended && !is_sampling(sampler, path, &idle_glances);) {
+        if (clock_now() > deadline)
+            return error_set(error, "perf has not begun to sample after a minute");
+        if (sampler_run(sampler, clock_now() + GLANCE, ONLY(interrupts)) >= 0)
+            return error_set(error, "interrupted before the recording began");
+    }
     return true;
 }
 
-bool sampler_init(struct sampler *sampler, const struct sampler_options *options, pid_t target, struct error *error) {
-    *sampler = (struct sampler){.temporary = must_format("%s.%d.tmp", options->output, getpid())};
-    if (!make_channels(sampler, error))
-        return false;
-    pid_t pid = fork();
-    if (pid < 0)
-        return error_system(error, "cannot run perf");
-    if (!pid)
-        run_perf(sampler, options, target);
-    sampler->pid = pid;
-    if (!command(sampler, "enable", error) || (options->is_controlled && !learn_event_name(sampler, error)))
-        return false;
-    AUTO_FREE char *pause = options->starts_paused ? must_format("disable %s", sampler->event) : NULL;
-    return !pause || command(sampler, pause, error);
+static bool fail_with(const struct sampler *sampler, struct buffer *messages, struct error *error) {
+    if (messages->size)
+        messages->size--;
+    else
+        buffer_printf(messages, "its exit code is %d", sampler->child.exit_code);
+    text_replace(messages, 0, '\n', ' ');
+    bool is_old = strstr(buffer_text(messages), "unknown ") && !sampler->plan.request->arguments.count;
+    return error_set(error, "perf record failed: %.900s%s", buffer_text(messages),
+                     is_old ? "; perf-jvm needs perf 5.4 or later" : "");
 }
 
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type, UNUSED struct FTW *place) {
-    return remove(path);
+/* Before 6.12, perf gives up if a thread ends at certain moments of its start, and often does not say why. */
+static bool may_have_lost_race(const struct sampler *sampler, struct buffer *messages) {
+    bool is_unexplained = !messages->size || strstr(buffer_text(messages), "No such process") ||
+                          strstr(buffer_text(messages), "Couldn't synthesize") || sampler->child.exit_code > 128;
+    return is_unexplained && !kill(sampler->plan.target, 0);
 }
 
-static void remove_tree(const char *path) {
-    if (path)
-        nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
-bool sampler_publish(struct sampler *sampler, const char *output, struct error *error) {
-    AUTO_FREE char *folder = must_format("%s.jvm", output);
-    AUTO_FREE char *old = must_format("%s.old", output), *old_folder = must_format("%s.old.jvm", output);
-    if (!access(output, F_OK)) {
-        remove_tree(old);
-        remove_tree(old_folder);
-        if (rename(output, old) || (rename(folder, old_folder) && errno != ENOENT))
-            return error_system(error, "cannot keep the earlier recording as %s", old);
+static bool start_perf(struct sampler *sampler, const char *path, int interrupts, struct error *error) {
+    uint64_t deadline = clock_now() + START_LIMIT;
+    AUTO(buffer) struct buffer messages = {0};
+    for (int i = 0; i < MOST_ATTEMPTS; i++) {
+        if (!attempt(sampler, path, deadline, interrupts, error))
+            return false;
+        if (!sampler->has_ended)
+            return true;
+        if (perf_child_wait(&sampler->child) && has_begun(sampler, path))
+            return true; /* the target has ended already */
+        perf_child_messages(&sampler->child, &messages);
+        if (!perf_plan_fall_back(&sampler->plan, buffer_text(&messages)) && !may_have_lost_race(sampler, &messages))
+            break;
     }
-    return !rename(sampler->temporary, output) || error_system(error, "cannot create %s", output);
+    return fail_with(sampler, &messages, error);
 }
 
-static void stop(struct sampler *sampler) {
-    if (sampler_has_ended(sampler))
+bool sampler_start(struct sampler *sampler, int fd, const char *path, const char *name, int interrupts,
+                   struct error *error) {
+    if (!start_perf(sampler, path, interrupts, error))
+        return false;
+    pid_t described = sampler->plan.request->is_system_wide ? 0 : sampler->plan.target;
+    if (sampler->plan.writes_file) {
+        snapshot_take(described, sampler->held, NULL, NULL);
+        return true;
+    }
+    if (!spool_begin(&sampler->spool, fd, name, described, error))
+        return false;
+    /* "ping" came with the names of events, in perf 5.12. Before that, an unknown command gets no answer. */
+    if (sampler->answers)
+        send_command(sampler, "ping");
+    if (sampler->plan.is_gated && sampler->answers) {
+        sampler->takes_names = await_answers(sampler);
+        sampler_follow_gate(sampler);
+    }
+    return true;
+}
+
+/* perf reads its buffers whenever it wakes, and otherwise only when they are half full. */
+void sampler_flush(struct sampler *sampler) {
+    write_spool(sampler, true);
+    if (sampler->answers && sampler->answers >= sampler->commands && !sampler->has_ended)
+        send_command(sampler, "ping");
+}
+
+/* A bare "disable" would also stop the records of mappings, which come from perf's dummy event. */
+void sampler_follow_gate(struct sampler *sampler) {
+    if (!sampler->takes_names)
         return;
-    kill(sampler->pid, SIGINT);
-    sampler->exit_code = process_wait(sampler->pid);
-    sampler->pid = 0;
+    vector_for_each (event, &sampler->spool.file.events) {
+        AUTO_FREE char *command = must_format("%s %s", gate_is_open(sampler->gate) ? "enable" : "disable", event->name);
+        bool is_dummy = event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+        if (!is_dummy && strlen(command) < LONGEST_COMMAND)
+            send_command(sampler, command);
+    }
+    await_answers(sampler);
 }
 
-bool sampler_finish(struct sampler *sampler, struct error *error) {
-    stop(sampler);
-    /* perf ends by raising again the signal that stopped it. */
-    return !sampler->exit_code || sampler->exit_code == 128 + SIGINT || fail_with_log(sampler, error);
+static bool await_end(struct sampler *sampler, int interrupts, struct error *error) {
+    /* One that writes a file sends nothing, and reads all of that file again at its end. */
+    uint64_t limit = sampler->plan.writes_file ? 30 * STOP_LIMIT : STOP_LIMIT;
+    while (!sampler->has_ended) {
+        uint64_t deadline = clock_now() + limit;
+        if (turn(sampler, deadline, ONLY(interrupts)) >= 0)
+            return error_set(error, "interrupted while perf was ending, so its last samples are missing");
+        if (!sampler->has_ended && clock_now() >= deadline)
+            return error_set(error, "perf did not end when it was asked to, so its last samples are missing");
+    }
+    return true;
 }
 
-void sampler_deinit(struct sampler *sampler) {
-    stop(sampler);
-    remove_tree(sampler->temporary);
-    remove_tree(sampler->folder);
-    char *owned[] = {sampler->folder, sampler->control,   sampler->acknowledgements,
-                     sampler->log,    sampler->temporary, sampler->event};
-    for (size_t i = 0; i < ARRAY_LENGTH(owned); i++)
-        free(owned[i]);
+bool sampler_stop(struct sampler *sampler, int interrupts, struct error *error) {
+    perf_child_interrupt(&sampler->child);
+    if (!await_end(sampler, interrupts, error)) {
+        write_spool(sampler, true);
+        perf_child_deinit(&sampler->child);
+        return false;
+    }
+    bool is_complete = perf_child_wait(&sampler->child);
+    if (sampler->has_failed)
+        return error_set(error, "%.900s; the recording ends there", sampler->failure.text);
+    if (is_complete)
+        return true;
+    AUTO(buffer) struct buffer messages = {0};
+    perf_child_messages(&sampler->child, &messages);
+    return fail_with(sampler, &messages, error);
 }

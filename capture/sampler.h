@@ -1,49 +1,42 @@
-/* The "perf record" process that does the sampling for perf-jvm record. */
+/* Gets perf to sample, takes in what it sends, and stops it. Every wait has a limit. */
 #pragma once
 
-#include <sys/types.h>
+#include "capture/perf_child.h"
+#include "capture/spool.h"
 
-#include "base/error.h"
-#include "base/memory.h"
+enum { SAMPLER_WATCHED = 3 };
 
-/* Whether the agent can describe this processor's frames. */
-#ifdef __x86_64__
-#define SAMPLER_KNOWS_FRAMES true
-#else
-#define SAMPLER_KNOWS_FRAMES false
-#endif
-
-struct sampler_options {
-    const char *output;
-    const char *event, *rate; /* NULL for the defaults */
-    bool copies_stacks;       /* --call-graph dwarf, not frame pointers */
-    bool is_system_wide;
-    bool starts_paused; /* the agent will switch sampling on */
-    bool is_controlled; /* the agent will switch it on or off */
-    VECTOR(const char *) perf_arguments;
-};
-
-/* A zeroed struct may be given to sampler_deinit. */
+/* Set the first three fields, and `child` to PERF_CHILD_NONE. */
 struct sampler {
-    pid_t pid; /* 0 once it has been waited for */
-    int exit_code;
-    char *folder, *control, *acknowledgements, *log; /* a private folder, its two FIFOs, and perf's messages */
-    char *temporary;                                 /* the recording's name until sampler_publish */
-    char *event;                                     /* as perf names it, if the agent is to control it */
+    struct perf_plan plan;
+    const struct gate *gate;
+    struct held_files *held;
+
+    struct perf_child child;
+    struct spool spool;
+    size_t commands, answers; /* how many perf has been sent, and has obeyed */
+    bool has_ended;
+    bool takes_names; /* perf can switch an event by its name, and answers "ping" */
+    bool has_failed;  /* the spool could not be written, so perf was stopped */
+    struct error failure;
 };
 
-/* Fails, with the cure, if the kernel will not let us sample the process, or ourselves for pid 0. */
-bool sampler_check(const struct sampler_options *options, pid_t pid, struct error *error);
-
-/* Starts perf on the process and those that it starts, and returns once perf is sampling. */
-bool sampler_init(struct sampler *sampler, const struct sampler_options *options, pid_t target, struct error *error);
-
-/* Gives the recording its name. An earlier one becomes FILE.old, and its folder FILE.old.jvm. */
-bool sampler_publish(struct sampler *sampler, const char *output, struct error *error);
-
-/* Whether perf has ended by itself, as it does when its target has. */
-bool sampler_has_ended(struct sampler *sampler);
-
-/* Has perf complete the recording, and waits for that. */
-bool sampler_finish(struct sampler *sampler, struct error *error);
+/* Returns once perf is sampling. The recording goes to the descriptor, or if perf writes it, to the path, for which
+ * the descriptor is open. `name` is for messages. `interrupts` is a descriptor that is readable if we are to give up.
+ */
+bool sampler_start(struct sampler *sampler, int fd, const char *path, const char *name, int interrupts,
+                   struct error *error);
 void sampler_deinit(struct sampler *sampler);
+
+/* Takes in perf's output until the deadline, or until one of the descriptors, each of which may be -1, is
+ * readable. Returns that, or -1. It also returns when perf ends. */
+int sampler_run(struct sampler *sampler, uint64_t deadline, const int watched[SAMPLER_WATCHED]);
+
+/* Puts what has come so far on the disk, and has perf empty its buffers. */
+void sampler_flush(struct sampler *sampler);
+
+/* Switches perf's events as the gate stands, if it can do that. */
+void sampler_follow_gate(struct sampler *sampler);
+
+/* Has perf end, and takes in the rest. False if the recording lacks something, which is then still usable. */
+bool sampler_stop(struct sampler *sampler, int interrupts, struct error *error);

@@ -14,7 +14,7 @@
 enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT };
 
 struct request {
-    struct recorder recorder;
+    struct recorder_options options;
     char **command; /* NULL for a running JVM */
     pid_t pid;
     double seconds; /* 0 for no limit */
@@ -33,21 +33,21 @@ static double parse_seconds(const struct command *command, const char *text) {
 }
 
 static void take_flag(const struct command *command, struct request *request, struct buffer *agent_options, int flag) {
-    struct recorder *recorder = &request->recorder;
+    struct recorder_options *options = &request->options;
     switch (flag) {
     case 'o':
-        recorder->sampler.output = optarg;
+        options->output = optarg;
         break;
     case 'F':
         if (strcmp(optarg, "max") != 0 && (optarg[strspn(optarg, "0123456789")] || !strtol(optarg, NULL, 10)))
             cli_usage_error(command, "-F takes samples per second, such as 999, not \"%s\"", optarg);
-        recorder->sampler.rate = optarg;
+        options->perf.rate = optarg;
         break;
     case 'e':
-        recorder->sampler.event = optarg;
+        options->perf.event = optarg;
         break;
     case 'a':
-        recorder->sampler.is_system_wide = true;
+        options->perf.is_system_wide = true;
         break;
     case 'p':
         request->pid = cli_parse_pid(command, optarg);
@@ -58,13 +58,13 @@ static void take_flag(const struct command *command, struct request *request, st
     case FLAG_STACKS:
         if (strcasecmp(optarg, "fp") != 0 && strcasecmp(optarg, "dwarf") != 0)
             cli_usage_error(command, "--stacks takes \"fp\" or \"dwarf\", not \"%s\"", optarg);
-        recorder->stacks = strcasecmp(optarg, "fp") ? STACKS_DWARF : STACKS_FRAME_POINTERS;
+        options->perf.stacks = strcasecmp(optarg, "fp") ? STACKS_DWARF : STACKS_FRAME_POINTERS;
         break;
     case FLAG_AGENT:
         buffer_printf(agent_options, "%s%s", agent_options->size ? "," : "", optarg);
         break;
     case FLAG_PERF_ARGUMENT:
-        vector_push(&recorder->sampler.perf_arguments, optarg);
+        vector_push(&options->perf.arguments, optarg);
         break;
     default: /* -g, out of habit */
         break;
@@ -72,29 +72,31 @@ static void take_flag(const struct command *command, struct request *request, st
 }
 
 static void check_flags(const struct command *command, struct request *request) {
-    struct recorder *recorder = &request->recorder;
+    struct recorder_options *options = &request->options;
     if (!request->command == !request->pid)
         cli_usage_error(command, "give either a command to run, after \"--\", or a running JVM with -p");
     if (request->command && request->seconds > 0)
         cli_usage_error(command, "-d is for -p; a command is recorded until it ends");
-    if (recorder->stacks == STACKS_DWARF && !SAMPLER_KNOWS_FRAMES)
+    if (options->perf.stacks == STACKS_DWARF && !PERF_PLAN_KNOWS_FRAMES)
         cli_usage_error(command, "--stacks dwarf works on x86-64 only");
     /* A folder is a recording only if perf record --threads made it. */
     struct stat status;
-    AUTO_FREE char *header = must_format("%s/data", recorder->sampler.output);
-    bool is_special = !stat(recorder->sampler.output, &status) && !S_ISREG(status.st_mode) && access(header, F_OK);
-    if (is_special || !strcmp(recorder->sampler.output, "-"))
+    AUTO_FREE char *header = must_format("%s/data", options->output);
+    bool is_special = !stat(options->output, &status) && !S_ISREG(status.st_mode) && access(header, F_OK);
+    if (is_special || !strcmp(options->output, "-"))
         cli_usage_error(command, "-o takes a file's name, because the agent's files go beside it, in FILE.jvm/");
-    AUTO(agent_options) struct agent_options options;
+    AUTO(agent_options) struct agent_options agent;
     struct error error;
-    if (!agent_options_init(&options, recorder->agent_options, &error))
+    if (!perf_plan_check_arguments(&options->perf, &error))
+        cli_usage_error(command, "%s", error.text);
+    if (!agent_options_init(&agent, options->agent_options, &error))
         cli_usage_error(command, "--agent: %s", error.text);
-    if (options.detach || options.resumed)
+    if (agent.detach || agent.resumed)
         cli_usage_error(command, "--agent: use \"perf-jvm detach\" or \"perf-jvm resume\"");
-    recorder->names_dir = options.dir;
-    recorder->sampler.starts_paused = options.points[POINT_START].kind;
-    recorder->sampler.is_controlled = options.points[POINT_START].kind || options.points[POINT_STOP].kind;
-    if (request->pid && recorder->sampler.is_controlled)
+    options->names_dir = agent.dir;
+    options->starts_closed = agent.points[POINT_START].kind;
+    options->is_gated = agent.points[POINT_START].kind || agent.points[POINT_STOP].kind;
+    if (request->pid && options->is_gated)
         cli_usage_error(command, "--agent: start= and stop= need the JVM to be started by perf-jvm record, not -p");
 }
 
@@ -134,19 +136,38 @@ static void warn_of_daemons(char **command) {
 }
 
 /* Returns the exit code. */
-static int record(struct request *request) {
+static int capture(struct recorder *recorder, const struct request *request) {
     struct error error;
     if (!request->command) {
-        if (!running_record(&request->recorder, request->pid, request->seconds, &error))
+        if (!running_record(recorder, request->pid, request->seconds, &error))
             return cli_fail(&error);
         return EXIT_SUCCESS;
     }
-    warn_of_daemons(request->command);
     int status = EXIT_SUCCESS;
-    if (launch_record(&request->recorder, request->command, &status, &error))
-        return status;
+    if (launch_check(recorder, request->command, &status, &error)) {
+        warn_of_daemons(request->command);
+        if (launch_record(recorder, request->command, &status, &error))
+            return status;
+    }
     cli_fail(&error);
     return status ? status : EXIT_FAILURE;
+}
+
+/* The same, for all the steps. */
+static int record(const struct request *request) {
+    struct error error;
+    AUTO(recorder) struct recorder recorder;
+    if (!recorder_init(&recorder, &request->options, &error))
+        return cli_fail(&error);
+    int exit_code = capture(&recorder, request);
+    if (!recorder.has_recorded)
+        return exit_code;
+    if (!recorder_finish(&recorder, &error)) {
+        cli_fail(&error);
+        return exit_code ? exit_code : EXIT_FAILURE;
+    }
+    summarize(request->options.output);
+    return exit_code;
 }
 
 static int run(const struct command *command, int argc, char **argv) {
@@ -161,22 +182,16 @@ static int run(const struct command *command, int argc, char **argv) {
         {"perf-arg", required_argument, NULL, FLAG_PERF_ARGUMENT},
         {0},
     };
-    struct request request = {.recorder = {.sampler.output = "perf.data", .notify = cli_message}};
-    struct recorder *recorder = &request.recorder;
+    struct request request = {.options = {.output = "perf.data", .notify = cli_message, .progress = progress_show}};
+    struct recorder_options *options = &request.options;
     AUTO(buffer) struct buffer agent_options = {0};
     for (int flag; (flag = cli_next_flag(command, argc, argv, "+o:F:e:ap:d:g", names)) != -1;)
         take_flag(command, &request, &agent_options, flag);
-    AUTO_FREE void *perf_arguments = recorder->sampler.perf_arguments.items;
-    recorder->agent_options = buffer_text(&agent_options);
+    AUTO_FREE void *perf_arguments = options->perf.arguments.items;
+    options->agent_options = buffer_text(&agent_options);
     request.command = optind < argc ? argv + optind : NULL;
     check_flags(command, &request);
-
-    recorder_block_signals(recorder);
-    int exit_code = record(&request);
-    recorder_unblock_signals(recorder);
-    if (recorder->has_recorded)
-        summarize(recorder->sampler.output);
-    return exit_code;
+    return record(&request);
 }
 
 const struct command record_command = {
@@ -188,14 +203,14 @@ const struct command record_command = {
     "to\n"
     "a running JVM. The agent's files go to FILE.jvm/. Exits with the command's status.\n\n"
     "  -o FILE             The recording (default perf.data); an earlier one is kept as FILE.old\n"
-    "  -F HZ               Samples per second (default 999, or 199 with --stacks dwarf)\n"
+    "  -F HZ               Samples per second (default 999, less on over 8 processors; 199 with --stacks dwarf, and\n"
+    "                      when -p copies stacks)\n"
     "  -e EVENT            What to sample (default cycles, or cpu-clock where there is no PMU)\n"
     "  -a                  Record the whole system\n"
     "  -p PID              Record this running JVM, until Ctrl-C\n"
     "  -d SECONDS          With -p: stop after this time\n"
-    "  --stacks fp|dwarf   Follow frame pointers, or copy stacks and leave the JVM's flags alone. With -p, the "
-    "default\n"
-    "                      is dwarf if the JVM keeps no frame pointers\n"
+    "  --stacks fp|dwarf   Follow frame pointers, or copy stacks and leave the JVM's flags alone. The default is\n"
+    "                      dwarf, unless with -p the JVM keeps frame pointers\n"
     "  --agent OPTIONS     More options for the agent\n"
     "  --perf-arg ARG      One more argument for perf record; may be repeated\n",
     run,

@@ -2,10 +2,7 @@
 #include "format/elf_reader.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-
-#include "base/cleanup.h"
 
 static struct build_id make_build_id(const void *bytes, size_t size) {
     struct build_id id = {.size = (uint8_t)(size < sizeof id.bytes ? size : sizeof id.bytes)};
@@ -25,15 +22,15 @@ static bool adopt(struct elf_file *file, Elf *elf, uint64_t inode) {
     return true;
 }
 
-bool elf_file_init(struct elf_file *file, const char *path) {
+bool elf_file_init(struct elf_file *file, int fd) {
     elf_version(EV_CURRENT);
-    /* The path comes from the recording, and even opening a device can have effects. */
     struct stat status;
-    AUTO_CLOSE int fd = !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (fstat(fd, &status))
+        return adopt(file, NULL, 0);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf)
         elf_cntl(elf, ELF_C_FDDONE);
-    return adopt(file, elf, fd < 0 ? 0 : status.st_ino);
+    return adopt(file, elf, status.st_ino);
 }
 
 bool elf_file_init_bytes(struct elf_file *file, void *bytes, size_t size) {

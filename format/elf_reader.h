@@ -13,8 +13,9 @@ struct elf_file {
     uint64_t inode;
 };
 
-/* Both are false if it cannot be read or is no ELF file. The second borrows the bytes. */
-bool elf_file_init(struct elf_file *file, const char *path);
+/* Both are false if it cannot be read or is no ELF file. The descriptor may be -1, and may be closed afterwards; the
+ * bytes are borrowed. */
+bool elf_file_init(struct elf_file *file, int fd);
 bool elf_file_init_bytes(struct elf_file *file, void *bytes, size_t size);
 void elf_file_deinit(struct elf_file *file);
 

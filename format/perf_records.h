@@ -66,6 +66,13 @@ static inline bool perf_is_mapping(uint32_t record_type) {
     return record_type == PERF_RECORD_MMAP || record_type == PERF_RECORD_MMAP2;
 }
 
+/* With its path, this tells a mapped file from others: its inode, or else the start of its build id. */
+static inline uint64_t perf_mapping_identity(const struct perf_mapping *mapping) {
+    uint64_t start;
+    memcpy(&start, mapping->build_id.bytes, sizeof start);
+    return mapping->inode ? mapping->inode : start;
+}
+
 static inline uint64_t perf_convert_cycles(const struct perf_time_conversion *by, uint64_t cycles) {
     return by->zero + (uint64_t)((unsigned __int128)cycles * by->multiplier >> (by->shift & 63));
 }

@@ -30,9 +30,11 @@ enum perf_feature {
     PERF_FEATURE_ARCHITECTURE = 6,
     PERF_FEATURE_EVENT_DESC = 12,
     PERF_FEATURE_AUXTRACE = 18,
+    PERF_FEATURE_SAMPLE_TIME = 21,
     PERF_FEATURE_DIR_FORMAT = 24,
     PERF_FEATURE_COMPRESSED = 27,
     PERF_FEATURE_CLOCK_DATA = 29,
+    PERF_FEATURE_SPOOL = 255, /* not perf's: "perf-jvm record" has not finished the recording */
 };
 
 enum perf_user_record {
@@ -41,6 +43,7 @@ enum perf_user_record {
     PERF_USER_BUILD_ID = 67,
     PERF_USER_FINISHED_ROUND = 68,
     PERF_USER_AUXTRACE = 71, /* its data follows the record */
+    PERF_USER_CPU_MAP = 74,
     PERF_USER_TIME_CONVERSION = 79,
     PERF_USER_FEATURE = 80,
     PERF_USER_COMPRESSED = 81,

@@ -9,10 +9,17 @@
 struct profile;
 struct span_type;
 
+/* Files that were held open while they were mapped. `find` gives a descriptor, which stays its own, or -1. */
+struct mapped_files {
+    int (*find)(void *holder, const char *path, uint64_t identity);
+    void *holder;
+};
+
 struct profile_options {
     const char *input;
     const char *jit_dir, *symfs, *kallsyms; /* each may be NULL */
     bool skips_symbols;                     /* native and kernel frames need no names */
+    struct mapped_files mapped_files;       /* may be zeroed */
     /* Called now and then, if set. `stage` is a phrase such as "reading". A `total` of 0 is not known. */
     void (*progress)(const char *stage, uint64_t done, uint64_t total);
 };

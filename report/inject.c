@@ -81,13 +81,17 @@ static void plan_location(struct injector *injector, const struct process *proce
     replacement->count = (uint32_t)injector->addresses.count - replacement->first;
 }
 
+static bool has_no_code(const struct location *location) {
+    return location->kind == LOCATION_MARK || location->kind == LOCATION_STAND_IN;
+}
+
 static void plan_sample(struct injector *injector, const struct traced_sample *sample) {
     bool needs_image = false;
     vector_for_each (location, &sample->stack) {
         if ((*location)->kind == LOCATION_GENERATED) {
             plan_location(injector, sample->process, *location);
             needs_image = true;
-        } else if ((*location)->kind == LOCATION_MARK && sample->process->dumps.count) {
+        } else if (has_no_code(*location) && sample->process->dumps.count) {
             inject_image_add_frame(image_of(injector, sample->process), (*location)->place.frames.items);
             needs_image = true;
         }
@@ -150,16 +154,15 @@ static const struct replacement *replacement_of(struct injector *injector, const
 
 static void append_addresses(struct injector *injector, const struct process *process,
                              const struct location *location) {
-    if (location->kind == LOCATION_MARK) {
-        struct inject_image *image = process->dumps.count ? image_of(injector, process) : NULL;
-        if (image)
-            vector_push(&injector->chain,
-                        inject_image_frame_address(image, inject_image_add_frame(image, location->place.frames.items)));
+    if (has_no_code(location) && process->dumps.count) {
+        struct inject_image *image = image_of(injector, process);
+        uint32_t number = inject_image_add_frame(image, location->place.frames.items);
+        vector_push(&injector->chain, inject_image_frame_address(image, number));
     } else if (location->kind == LOCATION_GENERATED) {
         const struct replacement *replacement = replacement_of(injector, location);
         for (uint32_t i = 0; i < replacement->count; i++)
             vector_push(&injector->chain, injector->addresses.items[replacement->first + i]);
-    } else {
+    } else if (location->kind != LOCATION_MARK) {
         vector_push(&injector->chain, location->address);
     }
 }
@@ -172,50 +175,33 @@ static uint64_t build_chain(struct injector *injector, const struct traced_sampl
         if (!i || i == sample->kernel_depth)
             vector_push(&injector->chain, i < sample->kernel_depth ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
         append_addresses(injector, sample->process, sample->stack.items[i]);
-        if (!i && sample->stack.items[0]->kind == LOCATION_GENERATED)
+        enum location_kind kind = sample->stack.items[i]->kind;
+        if (!i && (kind == LOCATION_GENERATED || kind == LOCATION_STAND_IN))
             ip = injector->chain.items[injector->chain.count - 1];
     }
     return ip;
 }
 
-static void append_between(struct buffer *out, const uint8_t *from, const uint8_t *to) {
-    buffer_append(out, from, (size_t)(to - from));
-}
-
 static void write_sample(struct injector *injector, const struct perf_record *record,
                          const struct traced_sample *sample) {
-    const struct perf_sample *raw = &sample->raw;
-    uint64_t ip = build_chain(injector, sample), type = raw->event->attr.sample_type;
-    struct buffer *out = &injector->writer.pending;
-    size_t offset = perf_writer_begin(&injector->writer, PERF_RECORD_SAMPLE, record->header.misc), body = out->size;
-    append_between(out, record->body.at, raw->chain_field.at);
-    if (raw->ip_field)
-        buffer_patch(out, body + (size_t)(raw->ip_field - record->body.at), &ip, sizeof ip);
-    const uint8_t *resumed = type & PERF_SAMPLE_STACK_USER ? raw->user_state_field.end : raw->user_state_field.at;
-    if (type & PERF_SAMPLE_CALLCHAIN) {
-        size_t others = record->header.size - cursor_left(&raw->chain) - (size_t)(resumed - raw->user_state_field.at);
-        uint64_t room = (UINT16_MAX - others) / sizeof(uint64_t);
-        uint64_t depth = injector->chain.count < room ? injector->chain.count : room;
-        buffer_append(out, &depth, sizeof depth);
-        buffer_append(out, injector->chain.items, depth * sizeof(uint64_t));
-    }
-    append_between(out, raw->chain_field.end, raw->user_state_field.at);
-    append_between(out, resumed, record->body.end);
-    perf_writer_end(&injector->writer, offset);
+    uint64_t ip = build_chain(injector, sample);
+    perf_encode_with_chain(perf_writer_next(&injector->writer), record, &sample->raw, ip, injector->chain.items,
+                           injector->chain.count);
 }
 
 static void announce(struct injector *injector, const struct traced_sample *sample) {
     struct target *target = vector_at(&injector->targets, sample->process->number);
+    const struct perf_event *event = injector->source->file.events.items;
     /* perf sorts in rounds, and a record from a later round would upset them. */
     if (target->mapping.is_due && sample->raw.time >= target->mapping.time) {
-        perf_writer_add_mapping(&injector->writer, &target->image->mapping, target->mapping.time);
+        perf_encode_mapping(perf_writer_next(&injector->writer), event, &target->image->mapping, target->mapping.time);
         target->mapping.is_due = false;
     }
     struct announcement *name = vector_at(&injector->names, sample->thread_name->number);
     if (name->is_due) {
         struct perf_task task = {sample->raw.pid, sample->raw.tid, 0, 0,
                                  store_text(injector->source->resolver.store, sample->thread_name->name)};
-        perf_writer_add_name(&injector->writer, &task, name->time);
+        perf_encode_name(perf_writer_next(&injector->writer), event, &task, name->time);
         name->is_due = false;
     }
 }

@@ -71,7 +71,12 @@ static void take_record(struct perf_source *source, struct first_pass *pass, str
 static void warn_of_damage(struct perf_source *source, const struct first_pass *pass,
                            const struct perf_reader *reader) {
     struct store *store = &source->catalog->store;
-    if (source->file.is_unfinished)
+    if (source->file.has_feature[PERF_FEATURE_SPOOL])
+        store_warn(store,
+                   "%s is unfinished: \"perf-jvm record\" was killed or is still running; all that it had is there and "
+                   "is used, but it holds stack copies and needs this machine's libraries",
+                   perf_source_path(source));
+    else if (source->file.is_unfinished)
         store_warn(store,
                    "%s is cut: perf was killed or is still running, or the copy is incomplete; "
                    "all that is whole of it is used",
@@ -84,7 +89,7 @@ static void warn_of_damage(struct perf_source *source, const struct first_pass *
     if (pass->lost)
         store_warn(store,
                    "perf lost %llu records (%.1f%%) because its buffers were full; record with a lower "
-                   "rate (-F) or larger buffers (perf record -m 8M)",
+                   "rate (-F) or larger buffers (\"perf-jvm record --perf-arg=-m32M\", or \"perf record -m32M\")",
                    (unsigned long long)pass->lost, 100.0 * (double)pass->lost / (double)(pass->lost + pass->samples));
 }
 
@@ -122,7 +127,9 @@ static void init_resolver(struct perf_source *source) {
     source->own_folder = must_format("%.*s.jvm", (int)length, input);
     resolver_init(&source->resolver, store,
                   &(struct resolver_options){.own_folder = source->own_folder,
+                                             .jit_dir = options->jit_dir,
                                              .symfs = options->symfs,
+                                             .mapped_files = options->mapped_files,
                                              .kallsyms = options->kallsyms,
                                              .skips_symbols = options->skips_symbols,
                                              .build_ids = source->file.features[PERF_FEATURE_BUILD_ID],
@@ -132,6 +139,7 @@ static void init_resolver(struct perf_source *source) {
     source->unwinder.locations = locations;
     source->truncated = locations_mark(locations, store_string(store, "[truncated]"));
     source->virtual_thread = locations_mark(locations, store_string(store, "[virtual thread]"));
+    source->guest = locations_mark(locations, store_string(store, "[guest]"));
 }
 
 static void enter_header(struct perf_source *source) {
@@ -173,6 +181,8 @@ static void load(struct perf_source *source) {
     vector_for_each (change, &pass.changes) {
         resolver_apply(resolver, &change->record, change->time);
     }
+    if (resolver->saved.path)
+        pool_add_text(&source->catalog->inputs, resolver->saved.path);
     struct generated_search search = {source->options->jit_dir, source->own_folder, find_clock(source, &pass)};
     vector_for_each (process, &resolver->processes.list) {
         generated_load_dumps(resolver->store, *process, &search, &resolver->threads, &source->catalog->spans);

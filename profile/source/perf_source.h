@@ -18,7 +18,7 @@ struct perf_source {
     struct unwinder unwinder;
     size_t first_event; /* in the catalog */
     uint64_t deepest_chain;
-    const struct location *truncated, *virtual_thread; /* the marks that end a stack */
+    const struct location *truncated, *virtual_thread, *guest; /* the marks that end a stack */
 };
 
 /* Reads the options' input, or these bytes if they are not NULL. It borrows all its arguments. */

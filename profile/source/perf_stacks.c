@@ -32,6 +32,23 @@ static bool hides_its_caller(const struct process *process, const struct locatio
     return kind == FRAME_COMPILED || (kind != FRAME_INTERPRETED && strcmp(location->code->name, "call_stub") != 0);
 }
 
+static void add_stand_in_mark(const struct perf_source *source, struct traced_sample *sample, uint64_t mark) {
+    if (mark == STAND_IN_VIRTUAL_THREAD)
+        vector_push(&sample->stack, source->virtual_thread);
+    else if (mark == STAND_IN_GUEST)
+        vector_push(&sample->stack, source->guest);
+    else
+        end_early(source, sample, mark == STAND_IN_TRUNCATED_WITHOUT_RULES ? CUT_WITHOUT_RULES : CUT_OTHER);
+}
+
+/* From a chain that was unwound before, and so needs no checks. */
+static void add_unwound(struct perf_source *source, struct traced_sample *sample, uint64_t address, bool is_return) {
+    if (stand_in_is_at(address) && stand_in_block(address) < STAND_IN_FIRST_METHOD)
+        add_stand_in_mark(source, sample, stand_in_block(address));
+    else
+        vector_push(&sample->stack, find_user(source, sample, address, is_return));
+}
+
 /* False if the stack ends here. */
 static bool add_user(struct perf_source *source, struct traced_sample *sample, uint64_t address, bool is_return) {
     const struct location *location = find_user(source, sample, address, is_return);
@@ -62,6 +79,7 @@ static bool is_at_limit(const struct perf_source *source, const struct perf_samp
 static void follow_chain(struct perf_source *source, struct traced_sample *sample) {
     uint64_t context = sample->raw.is_in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
     bool is_return = false;
+    bool is_unwound = perf_event_is_unwound(sample->raw.event);
     for (struct cursor chain = sample->raw.chain; cursor_left(&chain);)
         map_prefetch(&sample->process->locations, locations_key(cursor_u64(&chain), true));
     for (struct cursor chain = sample->raw.chain; cursor_left(&chain);) {
@@ -73,19 +91,20 @@ static void follow_chain(struct perf_source *source, struct traced_sample *sampl
         }
         if (context == PERF_CONTEXT_KERNEL && sample->kernel_depth == sample->stack.count)
             add_kernel(source, sample, address, is_return);
+        else if (context == PERF_CONTEXT_USER && is_unwound)
+            add_unwound(source, sample, address, is_return);
         else if (context == PERF_CONTEXT_USER && !add_user(source, sample, address, is_return))
             return;
         is_return = true;
     }
-    if (is_at_limit(source, &sample->raw, sample->stack.count))
+    if (!is_unwound && is_at_limit(source, &sample->raw, sample->stack.count))
         end_early(source, sample, CUT_OTHER);
 }
 
 /* For a sample with no stack: its own address. */
 static void add_leaf(struct perf_source *source, struct traced_sample *sample) {
-    struct resolver *resolver = &source->resolver;
     if (sample->raw.is_in_guest)
-        vector_push(&sample->stack, locations_mark(&resolver->locations, store_string(resolver->store, "[guest]")));
+        vector_push(&sample->stack, source->guest);
     else if (sample->raw.is_in_kernel)
         add_kernel(source, sample, sample->raw.ip, false);
     else

@@ -6,6 +6,9 @@
 #include <sys/auxv.h>
 
 #include "base/cleanup.h"
+#include "base/root.h"
+
+#define LARGEST_FILE (16ULL << 30)
 
 void images_deinit(struct images *images) {
     vector_for_each (entry, &images->list) {
@@ -55,6 +58,7 @@ struct image *images_add(struct images *images, const struct perf_mapping *mappi
         image->path = pool_text(&images->keys, number);
         image->pid = mapping->pid;
         image->inode = mapping->inode;
+        image->identity = perf_mapping_identity(mapping);
         image->build_id = mapping->build_id.size ? mapping->build_id : images_build_id(images, image->path);
         image->is_jvm = !strncmp(base_name(image->path), "libjvm.so", strlen("libjvm.so"));
         image->is_generated = !strncmp(base_name(image->path), "jitted-", strlen("jitted-"));
@@ -77,14 +81,37 @@ char *images_cache_path(const struct build_id *id, const char *name) {
     return build_id_path(root, id, id->size, ending);
 }
 
-/* Takes the path. A file with another build id would give wrong names; with none recorded, the inode must match. */
-static bool try_file(struct elf_file *file, char *path, const struct build_id *id, uint64_t inode) {
-    AUTO_FREE char *taken = path;
-    if (elf_file_init(file, taken) &&
-        (id->size ? build_id_equals(id, &file->build_id) : !inode || inode == file->inode))
+/* A file with another build id would give wrong names; with none recorded, the inode must match. */
+static bool try_open_file(struct elf_file *file, int fd, const struct build_id *id, uint64_t inode) {
+    if (!elf_file_init(file, fd))
+        return false;
+    if (id->size ? build_id_equals(id, &file->build_id) : !inode || inode == file->inode)
         return true;
     elf_file_deinit(file);
     return false;
+}
+
+/* In that process's root, or with 0 in ours. */
+static bool try_in_root(struct elf_file *file, pid_t pid, const char *path, const struct build_id *id, uint64_t inode) {
+    struct error ignored;
+    AUTO(root) struct root root;
+    if (!root_init(&root, pid, &ignored))
+        return false;
+    AUTO_CLOSE int fd = root_open(&root, path, (struct root_limits){ROOT_ANY_OWNER, LARGEST_FILE}, &ignored);
+    return try_open_file(file, fd, id, inode);
+}
+
+/* Takes the path. */
+static bool try_file(struct elf_file *file, char *path, const struct build_id *id) {
+    AUTO_FREE char *taken = path;
+    return try_in_root(file, 0, taken, id, 0);
+}
+
+static bool try_held_file(const struct images *images, struct image *image) {
+    const struct mapped_files *held = &images->mapped_files;
+    if (!held->find)
+        return false;
+    return try_open_file(&image->file, held->find(held->holder, image->path, image->identity), &image->build_id, 0);
 }
 
 static bool try_own_vdso(const struct images *images, struct image *image) {
@@ -104,18 +131,20 @@ static bool open_file(const struct images *images, struct image *image) {
     const struct build_id *id = &image->build_id;
     struct elf_file *file = &image->file;
     bool is_vdso = !strcmp(image->path, "[vdso]");
-    if (id->size && try_file(file, images_cache_path(id, is_vdso ? "vdso" : "elf"), id, 0))
+    if (try_held_file(images, image))
+        return true;
+    if (id->size && try_file(file, images_cache_path(id, is_vdso ? "vdso" : "elf"), id))
         return true;
     if (is_vdso)
         return try_own_vdso(images, image);
     if (id->size && image->is_generated &&
-        try_file(file, must_format("%s/%s", images->own_folder, base_name(image->path)), id, 0))
+        try_file(file, must_format("%s/%s", images->own_folder, base_name(image->path)), id))
         return true;
     if (images->symfs)
-        return try_file(file, must_format("%s/%s", images->symfs, image->path), id, 0);
-    if (try_file(file, must_format("/proc/%u/root%s", image->pid, image->path), id, image->inode))
+        return try_file(file, must_format("%s/%s", images->symfs, image->path), id);
+    if (try_in_root(file, (pid_t)image->pid, image->path, id, image->inode))
         return true;
-    return try_file(file, must(strdup(image->path)), id, image->inode);
+    return try_in_root(file, 0, image->path, id, image->inode);
 }
 
 static void open_debug_file(const struct images *images, struct image *image) {
@@ -125,16 +154,16 @@ static void open_debug_file(const struct images *images, struct image *image) {
     AUTO_FREE char *system = must_format("%s/usr/lib/debug", root);
     if (!id->size)
         return;
-    if (try_file(file, images_cache_path(id, "debug"), id, 0))
+    if (try_file(file, images_cache_path(id, "debug"), id))
         return;
-    if (try_file(file, build_id_path(system, id, id->size, ".debug"), id, 0))
+    if (try_file(file, build_id_path(system, id, id->size, ".debug"), id))
         return;
     if (!link)
         return;
     int folder = (int)(base_name(image->path) - image->path);
     const char *const places[][2] = {{root, ""}, {root, ".debug/"}, {system, ""}};
     for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
-        if (try_file(file, must_format("%s%.*s%s%s", places[i][0], folder, image->path, places[i][1], link), id, 0))
+        if (try_file(file, must_format("%s%.*s%s%s", places[i][0], folder, image->path, places[i][1], link), id))
             return;
 }
 
@@ -168,28 +197,38 @@ static void load_symbols(const struct images *images, struct image *image) {
     symbols_sort(&image->symbols);
 }
 
-static struct frame make_frame(struct store *store, const struct image *image, const char *symbol) {
-    if (image->is_generated)
-        return *symbol == '[' ? frames_named(store, FRAME_MARK, symbol) : frames_of_symbol(store, symbol, true);
-    AUTO_FREE char *plain = must(strndup(symbol, strcspn(symbol, "@"))); /* a version may follow */
-    AUTO_FREE char *demangled = cplus_demangle_v3(plain, DMGL_NO_OPTS);
-    return frames_named(store, image->is_jvm ? FRAME_JVM : FRAME_NATIVE, demangled ? demangled : plain);
+struct frame images_frame(struct images *images, const struct image *image, const char *name) {
+    enum frame_kind kind = image->is_jvm ? FRAME_JVM : FRAME_NATIVE;
+    if (name)
+        return frames_named(images->store, kind, name);
+    const char *file = base_name(image->path);
+    AUTO_FREE char *bracketed = must_format(*file == '[' ? "%s" : "[%s]", file);
+    return frames_named(images->store, kind, bracketed);
 }
 
-struct frame images_frame(struct images *images, struct image *image, uint64_t offset, bool *is_named) {
+static struct frame make_frame(struct images *images, const struct image *image, const char *symbol) {
+    if (image->is_generated && *symbol == '[')
+        return frames_named(images->store, FRAME_MARK, symbol);
+    if (image->is_generated)
+        return frames_of_symbol(images->store, symbol, true);
+    AUTO_FREE char *plain = must(strndup(symbol, strcspn(symbol, "@"))); /* a version may follow */
+    AUTO_FREE char *demangled = cplus_demangle_v3(plain, DMGL_NO_OPTS);
+    return images_frame(images, image, demangled ? demangled : plain);
+}
+
+const struct frame *images_function(struct images *images, struct image *image, uint64_t offset) {
     uint64_t address;
-    bool is_found = images_address(images, image, offset, &address);
-    if (!image->frames.count) {
+    if (!images_address(images, image, offset, &address))
+        return NULL;
+    if (!image->has_symbols)
         load_symbols(images, image);
-        const char *name = base_name(image->path);
-        AUTO_FREE char *bracketed = must_format(*name == '[' ? "%s" : "[%s]", name);
-        vector_push(&image->frames, frames_named(images->store, image->is_jvm ? FRAME_JVM : FRAME_NATIVE, bracketed));
-    }
-    struct symbol *symbol = is_found ? symbols_find(&image->symbols, address) : NULL;
-    if (symbol && !symbol->note) {
+    image->has_symbols = true;
+    struct symbol *symbol = symbols_find(&image->symbols, address);
+    if (!symbol)
+        return NULL;
+    if (!symbol->note) {
+        vector_push(&image->frames, make_frame(images, image, symbol->name));
         symbol->note = (uint32_t)image->frames.count;
-        vector_push(&image->frames, make_frame(images->store, image, symbol->name));
     }
-    *is_named = symbol;
-    return image->frames.items[symbol ? symbol->note : 0];
+    return &image->frames.items[symbol->note - 1];
 }

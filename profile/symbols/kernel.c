@@ -7,13 +7,17 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
-void kernel_init(struct kernel *kernel, struct store *store, const char *kallsyms, struct build_id id,
-                 const char *release) {
-    *kernel = (struct kernel){.store = store, .kallsyms = kallsyms, .build_id = id};
+struct build_id kernel_running_build_id(void) {
     AUTO(buffer) struct buffer notes = {0};
     struct error ignored;
     file_read("/sys/kernel/notes", &notes, &ignored);
-    struct build_id running = elf_build_id_in_notes(cursor_over(notes.data, notes.size));
+    return elf_build_id_in_notes(cursor_over(notes.data, notes.size));
+}
+
+void kernel_init(struct kernel *kernel, struct store *store, const char *kallsyms, struct build_id id,
+                 const char *release) {
+    *kernel = (struct kernel){.store = store, .kallsyms = kallsyms, .build_id = id};
+    struct build_id running = kernel_running_build_id();
     struct utsname system;
     kernel->is_running =
         id.size && running.size ? build_id_equals(&id, &running) : !uname(&system) && !strcmp(system.release, release);
@@ -25,10 +29,9 @@ void kernel_deinit(struct kernel *kernel) {
 }
 
 void kernel_add_mapping(struct kernel *kernel, const struct perf_mapping *mapping) {
-    static const char prefix[] = "[kernel.kallsyms]";
-    if (strncmp(mapping->path, prefix, strlen(prefix)) != 0)
+    if (strncmp(mapping->path, KERNEL_IMAGE_NAME, strlen(KERNEL_IMAGE_NAME)) != 0)
         return;
-    snprintf(kernel->anchor_name, sizeof kernel->anchor_name, "%s", mapping->path + strlen(prefix));
+    snprintf(kernel->anchor_name, sizeof kernel->anchor_name, "%s", mapping->path + strlen(KERNEL_IMAGE_NAME));
     kernel->anchor = mapping->file_offset;
 }
 

@@ -3,6 +3,8 @@
 
 #include "profile/symbols/images.h"
 
+#define KERNEL_IMAGE_NAME "[kernel.kallsyms]" /* as perf calls it */
+
 struct kernel {
     struct store *store;
     const char *kallsyms; /* the user's choice, or NULL */
@@ -15,6 +17,9 @@ struct kernel {
     struct buffer text;
     struct symbols symbols;
 };
+
+/* Of this machine's kernel. */
+struct build_id kernel_running_build_id(void);
 
 /* `release` is the recording's uname -r, or "". */
 void kernel_init(struct kernel *kernel, struct store *store, const char *kallsyms, struct build_id id,

@@ -31,16 +31,48 @@ const struct location *locations_mark(struct locations *locations, uint32_t name
     return slot->pointer;
 }
 
+static const char *name_in(const struct symbols *table, uint64_t address) {
+    const struct symbol *symbol = symbols_find(table, address);
+    return symbol ? symbol->name : NULL;
+}
+
+/* Saved names are the same on every machine, so others are looked for only where the user points to them. */
+static const char *name_in_kernel(struct locations *locations, uint64_t address) {
+    const struct symbols *saved = saved_names_table(locations->saved, (struct names_key){NAMES_OF_KERNEL, 0, ""});
+    const char *name = saved ? name_in(saved, address) : NULL;
+    if (name || (saved && !locations->kernel->kallsyms))
+        return name;
+    return kernel_symbol(locations->kernel, address);
+}
+
+static bool name_in_file(struct locations *locations, struct image *image, uint64_t offset, struct frame *frame) {
+    const struct symbols *saved =
+        saved_names_table(locations->saved, (struct names_key){NAMES_OF_FILE, image->identity, image->path});
+    const char *name = saved ? name_in(saved, offset) : NULL;
+    const struct frame *function = NULL;
+    if (!name && (!saved || locations->images->symfs))
+        function = images_function(locations->images, image, offset);
+    *frame = function ? *function : images_frame(locations->images, image, name);
+    return function || name;
+}
+
+static const char *name_in_perf_map(struct locations *locations, struct process *process, uint64_t address) {
+    const struct symbols *saved =
+        saved_names_table(locations->saved, (struct names_key){NAMES_OF_PERF_MAP, process->pid, ""});
+    return saved ? name_in(saved, address) : generated_perf_map_symbol(process, address);
+}
+
 const struct location *locations_in_kernel(struct locations *locations, uint64_t address, bool is_return) {
     union map_value *slot = must_insert(&locations->in_kernel, locations_key(address, is_return));
     struct location *location = slot->pointer;
     if (location && location->address == address)
         return location;
-    const char *symbol = locations->skips_symbols ? NULL : kernel_symbol(locations->kernel, address - is_return);
+    const char *symbol = locations->skips_symbols ? NULL : name_in_kernel(locations, address - is_return);
     struct frame frame = frames_named(locations->store, FRAME_KERNEL, symbol ? symbol : "[kernel]");
     location = locations_add(locations, LOCATION_KERNEL, &frame);
     slot->pointer = location;
     location->address = address;
+    location->offset = address - is_return;
     location->place.is_named = symbol;
     return location;
 }
@@ -66,7 +98,7 @@ static void resolve_native(struct locations *locations, struct location *locatio
     location->offset = location->address - entry->start + mapping->file_offset - is_return;
     struct frame frame = {.kind = FRAME_NATIVE};
     if (!locations->skips_symbols)
-        frame = images_frame(locations->images, mapping->image, location->offset, &location->place.is_named);
+        location->place.is_named = name_in_file(locations, mapping->image, location->offset, &frame);
     set_frame(locations, location, frame);
 }
 
@@ -91,7 +123,7 @@ static void resolve_generated(struct locations *locations, struct location *loca
         return;
     }
     const char *symbol =
-        location->kind == LOCATION_ANONYMOUS ? generated_perf_map_symbol(process, location->address) : NULL;
+        location->kind == LOCATION_ANONYMOUS ? name_in_perf_map(locations, process, location->address) : NULL;
     if (symbol) {
         location->kind = LOCATION_PERF_MAP;
         location->place.is_named = true;
@@ -99,10 +131,24 @@ static void resolve_generated(struct locations *locations, struct location *loca
     }
 }
 
+static void resolve_stand_in(struct locations *locations, struct location *location) {
+    struct frame frame;
+    location->kind = LOCATION_STAND_IN;
+    location->place.is_named = true;
+    if (!saved_names_stand_in(locations->saved, locations->store, location->address, &frame))
+        frame = frames_named(locations->store, FRAME_INTERPRETED, "Interpreter");
+    set_frame(locations, location, frame);
+}
+
 static struct location *resolve(struct locations *locations, struct process *process, uint64_t address, bool is_return,
                                 uint64_t time) {
     struct location *location = locations_add(locations, LOCATION_UNMAPPED, NULL);
     location->address = address;
+    location->is_return = is_return;
+    if (stand_in_is_at(address)) {
+        resolve_stand_in(locations, location);
+        return location;
+    }
     struct process *owner = process;
     uint64_t owner_time = time;
     const struct history_entry *entry = find_mapping(&owner, address, &owner_time, &location->valid);

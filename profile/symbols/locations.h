@@ -4,6 +4,7 @@
 #include "profile/symbols/code_frames.h"
 #include "profile/symbols/kernel.h"
 #include "profile/symbols/processes.h"
+#include "profile/symbols/saved_names.h"
 
 enum location_kind {
     LOCATION_UNMAPPED,
@@ -14,6 +15,7 @@ enum location_kind {
     LOCATION_NATIVE,
     LOCATION_KERNEL,
     LOCATION_MARK,
+    LOCATION_STAND_IN, /* an interpreted frame in a finished recording */
 };
 
 /* A place, with what the resolver knows of it. */
@@ -26,8 +28,9 @@ struct location {
         struct dump_code *code; /* LOCATION_GENERATED, and the last one known for LOCATION_IN_GAP */
         struct image *image;    /* LOCATION_NATIVE */
     };
-    uint64_t offset; /* in that code or file */
+    uint64_t offset; /* in that code or file; in the kernel, the address that was looked up */
     enum location_kind kind;
+    bool is_return;
     bool ends_virtual_thread; /* below it, the stack is the carrier's, or on the heap */
 };
 
@@ -39,6 +42,7 @@ struct location_stack {
 
 struct locations {
     struct store *store;
+    struct saved_names *saved;
     struct images *images;
     struct kernel *kernel;
     bool skips_symbols; /* native and kernel frames get no names, for a reader that needs none */

@@ -4,16 +4,21 @@
 void resolver_init(struct resolver *resolver, struct store *store, const struct resolver_options *options) {
     *resolver = (struct resolver){
         .store = store,
-        .images = {.store = store, .symfs = options->symfs, .own_folder = options->own_folder},
+        .jit_dir = options->jit_dir,
+        .images = {.store = store,
+                   .symfs = options->symfs,
+                   .own_folder = options->own_folder,
+                   .mapped_files = options->mapped_files},
         .processes = {.store = store},
         .threads = {.store = store},
         .locations = {.store = store,
+                      .saved = &resolver->saved,
                       .images = &resolver->images,
                       .kernel = &resolver->kernel,
                       .skips_symbols = options->skips_symbols},
     };
     images_add_build_ids(&resolver->images, options->build_ids);
-    struct build_id kernel_id = images_build_id(&resolver->images, "[kernel.kallsyms]");
+    struct build_id kernel_id = images_build_id(&resolver->images, KERNEL_IMAGE_NAME);
     kernel_init(&resolver->kernel, store, options->kallsyms, kernel_id, options->kernel_release);
     resolver->images.is_same_kernel = resolver->kernel.is_running;
 }
@@ -24,6 +29,7 @@ void resolver_deinit(struct resolver *resolver) {
     processes_deinit(&resolver->processes);
     kernel_deinit(&resolver->kernel);
     images_deinit(&resolver->images);
+    saved_names_deinit(&resolver->saved);
 }
 
 bool resolver_takes(uint32_t record_type) {
@@ -36,8 +42,11 @@ static void apply_mapping(struct resolver *resolver, const struct perf_record *r
         return;
     if (mapping.is_in_kernel)
         kernel_add_mapping(&resolver->kernel, &mapping);
-    else
+    else if (mapping.start != STAND_INS_START)
         processes_map(&resolver->processes, &resolver->images, &mapping, time);
+    else if (!resolver->saved.path)
+        saved_names_load(&resolver->saved, resolver->store, mapping.path,
+                         (const char *[]){resolver->jit_dir, resolver->images.own_folder});
 }
 
 static void apply_task(struct resolver *resolver, const struct perf_record *record, uint64_t time) {

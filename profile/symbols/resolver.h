@@ -5,8 +5,9 @@
 #include "profile/symbols/threads.h"
 
 struct resolver_options {
-    const char *own_folder;       /* INPUT.jvm */
-    const char *symfs, *kallsyms; /* each may be NULL */
+    const char *own_folder;                 /* INPUT.jvm */
+    const char *jit_dir, *symfs, *kallsyms; /* each may be NULL */
+    struct mapped_files mapped_files;
     bool skips_symbols;
     struct cursor build_ids;    /* perf's feature */
     const char *kernel_release; /* "" if it is not known */
@@ -15,6 +16,8 @@ struct resolver_options {
 /* Its parts point to each other, so it must not be moved. A zeroed struct may be given to resolver_deinit. */
 struct resolver {
     struct store *store;
+    const char *jit_dir;
+    struct saved_names saved;
     struct images images;
     struct kernel kernel;
     struct processes processes;

@@ -70,7 +70,7 @@ setup() {
 }
 
 @test "with frame pointers, an interpreted leaf is named, and never after a class that was unloaded" {
-    perf-jvm record -F 2999 -- "${PLAIN[@]}" -Xint Churn 450 1
+    perf-jvm record -F 2999 --stacks fp -- "${PLAIN[@]}" -Xint Churn 450 1
     fold --by-thread
     share_is "Interpreter_[j];C" ".work_[j]" 90 <folded
     if [ "$JDK_VERSION" -gt 8 ]; then # which does not tell the kernel of a rename

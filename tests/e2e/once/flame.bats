@@ -4,7 +4,7 @@ load ../helpers
 
 setup_file() {
     enter "$BATS_FILE_TMPDIR"
-    perf-jvm record -- "${JAVA[@]}" "${CHAIN[@]}" 500
+    perf-jvm record --stacks fp -- "${JAVA[@]}" "${CHAIN[@]}" 500
     perf-jvm record -o '<b>hostile.data' -- "${JAVA[@]}" Hostile
 }
 
