@@ -14,3 +14,17 @@ bool process_capture(const char *const argv[], struct buffer *output, int *exit_
 
 /* Whether execvp would find a program of this name. */
 bool process_is_on_path(const char *name);
+
+/* What process_supervise asks of its caller. Both functions get `context`. */
+struct process_supervisor {
+    /* Runs in the child, just before the program. May be NULL. */
+    void (*prepare)(void *context);
+    /* Is asked every few milliseconds. If it is false, and has set the error, the program is killed. */
+    bool (*may_go_on)(void *context, struct error *error);
+    void *context;
+};
+
+/* Like process_capture, for a program that may hang. It gets a process group of its own, so the terminal's signals do
+ * not reach it. Only the first 64 KB of its output are kept. */
+bool process_supervise(const char *const argv[], const struct process_supervisor *supervisor, struct buffer *output,
+                       struct error *error);

@@ -55,3 +55,50 @@ void procfs_append_thread_ids(pid_t pid, struct buffer *pairs) {
     }
     closedir(tasks);
 }
+
+/* Steps over that many words, and the blanks after each. */
+static const char *skip_words(const char *text, int count) {
+    for (int i = 0; i < count; i++) {
+        text += strcspn(text, " \n");
+        text += strspn(text, " ");
+    }
+    return text;
+}
+
+struct procfs_life procfs_life(pid_t pid) {
+    enum { STATE = 1, FLAGS = 7, START_TIME = 20, PF_EXITING = 4 }; /* fields, counted from the name */
+    AUTO(buffer) struct buffer text = {0};
+    struct error ignored;
+    if (!procfs_read(pid, "stat", &text, &ignored))
+        return (struct procfs_life){.state = 'Z'};
+    const char *name_end = strrchr(buffer_text(&text), ')');
+    if (!name_end)
+        return (struct procfs_life){.state = 'Z'};
+    struct procfs_life life = {*skip_words(name_end, STATE), strtoull(skip_words(name_end, START_TIME), NULL, 10)};
+    if (strtoull(skip_words(name_end, FLAGS), NULL, 10) & PF_EXITING)
+        life.state = 'Z';
+    return life;
+}
+
+uint64_t procfs_mask(const char *status, const char *key) {
+    return strtoull(procfs_field(status, key), NULL, 16);
+}
+
+bool procfs_next_mapping(const char **maps, const char *part, struct procfs_mapping *mapping) {
+    enum { OFFSET = 2, INODE = 4, PATH = 5 };
+    while (**maps) {
+        const char *line = *maps, *end = strchrnul(line, '\n'), *path = skip_words(line, PATH);
+        *maps = *end ? end + 1 : end;
+        if (!memmem(path, (size_t)(end - path), part, strlen(part)))
+            continue;
+        *mapping = (struct procfs_mapping){
+            .start = strtoull(line, NULL, 16),
+            .offset = strtoull(skip_words(line, OFFSET), NULL, 16),
+            .inode = strtoull(skip_words(line, INODE), NULL, 10),
+            .path = path,
+            .path_length = (size_t)(end - path),
+        };
+        return true;
+    }
+    return false;
+}

@@ -20,3 +20,24 @@ uint32_t procfs_own_id(pid_t id);
 
 /* Appends a line "HOST_TID OWN_TID" for each of the process's threads. */
 void procfs_append_thread_ids(pid_t pid, struct buffer *pairs);
+
+/* What the stat file says of a process's life. */
+struct procfs_life {
+    char state;          /* as ps shows it; 'Z' from the moment that it begins to exit, and if it has gone */
+    uint64_t start_time; /* in ticks since boot; it tells apart the processes that had this pid */
+};
+
+struct procfs_life procfs_life(pid_t pid);
+
+/* A field of a status file that is a set of signals or capabilities. */
+uint64_t procfs_mask(const char *status, const char *key);
+
+/* A line of a maps file. */
+struct procfs_mapping {
+    uint64_t start, offset, inode;
+    const char *path; /* as the kernel shows it, with any " (deleted)"; not terminated */
+    size_t path_length;
+};
+
+/* Finds the next mapping whose path holds `part`, and moves `*maps` past it. False if there is none. */
+bool procfs_next_mapping(const char **maps, const char *part, struct procfs_mapping *mapping);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/fsuid.h>
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
@@ -99,4 +99,29 @@ bool root_view(const struct root *root, const char *path, struct root_limits lim
     if (fd < 0)
         return false;
     return file_view_init_open(view, fd, path, error);
+}
+
+const char *root_locate(const struct root *root, const char *shown, const struct stat *file) {
+    for (const char *end = strchr(shown, '/'); end; end = strchr(end + 1, '/')) {
+        AUTO_CLOSE int found = root_find(root, end);
+        struct stat status;
+        if (found >= 0 && !fstat(found, &status) && status.st_dev == file->st_dev && status.st_ino == file->st_ino)
+            return end;
+    }
+    return NULL;
+}
+
+bool root_begin_acting(uid_t uid, gid_t gid) {
+    if (uid == geteuid())
+        return false;
+    setfsgid(gid);
+    setfsuid(uid);
+    return true;
+}
+
+void root_end_acting(const bool *acting) {
+    if (!*acting)
+        return;
+    setfsuid(geteuid());
+    setfsgid(getegid());
 }

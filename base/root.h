@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/file.h"
@@ -38,3 +39,15 @@ int root_open_in(int folder, const char *name, const char *shown, struct root_li
 /* root_open, then file_view_init_open. */
 bool root_view(const struct root *root, const char *path, struct root_limits limits, struct file_view *view,
                struct error *error);
+
+/* /proc shows a path from the reader's root, or from the top of a mount namespace, which under chroot is not the
+ * process's root. Returns the end of `shown` by which the process itself reaches this very file, or NULL. */
+const char *root_locate(const struct root *root, const char *shown, const struct stat *file);
+
+/* Until the end of the scope, this thread uses files with that user's rights, so that the user cannot make root create
+ * or delete anything that they could not. It must not be nested. */
+#define ROOT_ACT_AS(uid, gid)                                                                                          \
+    __attribute__((cleanup(root_end_acting), unused)) bool acting = root_begin_acting(uid, gid)
+
+bool root_begin_acting(uid_t uid, gid_t gid);
+void root_end_acting(const bool *acting);
