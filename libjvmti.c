@@ -12,6 +12,9 @@ typedef jint entry_point(JavaVM *vm, char *options, void *reserved);
 
 static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
 
+/* The tool explains the return code itself, so the program's output is left alone. */
+#define LOG_UNLESS_TOOL(request, ...) ((request)->sender == AGENT_SENDER_OTHER ? log_line(__VA_ARGS__) : (void)0)
+
 static void stop(struct agent *agent, JNIEnv *jni) {
     jvmtiEnv *jvmti = agent->jvmti;
     (*jvmti)->SetEventCallbacks(jvmti, NULL, 0);
@@ -44,16 +47,16 @@ static struct agent *allocate_agent(const struct agent_options *options, struct 
 }
 
 /* On success the agent owns the options, and they are left empty. */
-static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
+static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, struct agent_options *options) {
     jvmtiEnv *jvmti = setup_connect(vm);
     if (!jvmti) {
-        log_line("this JVM does not report its compiled code through JVMTI; the agent is off");
+        LOG_UNLESS_TOOL(request, "this JVM does not report its compiled code through JVMTI; the agent is off");
         return AGENT_REFUSED;
     }
     struct error error;
     struct agent *agent = allocate_agent(options, &error);
     if (!agent) {
-        log_line("%s; the agent is off; name a folder with room with dir=PATH", error.text);
+        LOG_UNLESS_TOOL(request, "%s; the agent is off; name a folder with room with dir=PATH", error.text);
         (*jvmti)->DisposeEnvironment(jvmti);
         return AGENT_CANNOT_WRITE + error.system_code;
     }
@@ -65,9 +68,10 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     vm_init(&agent->vm, jvmti);
     code_log_init(&agent->code, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);
+    tenants_note_start(agent, request);
     if (!agent->options.quiet)
-        log_line("jitdump in %s", agent_files_dump_path(&agent->files));
-    if (!has_marker)
+        LOG_UNLESS_TOOL(request, "jitdump in %s", agent_files_dump_path(&agent->files));
+    if (!has_marker && request->sender == AGENT_SENDER_OTHER)
         code_log_warn(&agent->code, &error,
                       "perf will not see the marker, nor find the dump; if the folder is "
                       "mounted noexec, name another with dir=PATH");
@@ -77,7 +81,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
     setup_write_facts(agent);
     instance_publish(agent);
     if (!callbacks_listen(agent)) {
-        log_line("this JVM refuses to send events; the agent is off");
+        LOG_UNLESS_TOOL(request, "this JVM refuses to send events; the agent is off");
         stop(agent, jni);
         return AGENT_REFUSED;
     }
@@ -87,7 +91,8 @@ static jint start(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
 }
 
 /* A second load adds what it can to the running agent. */
-static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options *options) {
+static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_request *request,
+                   const struct agent_options *options) {
     const struct agent_options *first = &agent->options;
     AUTO(buffer) struct buffer ignored = {0};
     if (options->dir && (!first->dir || strcmp(options->dir, first->dir) != 0))
@@ -97,10 +102,12 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_options 
     if (options->max_size && options->max_size != agent_files_max_size(&agent->files))
         buffer_append_text(&ignored, " maxsize=");
     const char *path = agent_files_dump_path(&agent->files);
+    tenants_note_load(agent, request);
     if (code_log_is_stopped(&agent->code))
-        log_line("the agent has stopped writing to %s; detach it, then attach again", path);
+        LOG_UNLESS_TOOL(request, "the agent has stopped writing to %s; detach it, then attach again", path);
     else if (ignored.size)
-        log_line("the agent is already running, with its jitdump in %s; ignored:%s", path, buffer_text(&ignored));
+        LOG_UNLESS_TOOL(request, "the agent is already running, with its jitdump in %s; ignored:%s", path,
+                        buffer_text(&ignored));
     if (options->perfmap)
         code_log_keep_perfmap(&agent->code);
     bool had_method_table = method_table_is_on(&agent->method_table);
@@ -130,24 +137,29 @@ static jint resume(struct agent *agent, const char *pattern) {
     return count ? AGENT_OK : AGENT_NONE_HELD;
 }
 
-/* NULL, with a message if something is wrong, unless the options ask for a watch that is not yet there. */
-static struct watch *prepare_watch(JavaVM *vm, const struct agent *agent, const struct agent_options *options,
-                                   bool is_attach, bool *is_refused) {
-    for (size_t i = 0; agent && i < agent->watch_count; i++)
-        if (watch_has_options(agent->watches[i], options->text))
-            return NULL;
-    if (!agent_options_watch(options))
-        return NULL;
+/* The place among the agent's watches of the one with these options; past the last if there is none. */
+static size_t find_watch(const struct agent *agent, const struct agent_options *options) {
+    size_t i = 0;
+    while (i < agent->watch_count && !watch_has_options(agent->watches[i], options->text))
+        i++;
+    return i;
+}
+
+/* Sets `*watch` if the options ask for one that is not yet there. */
+static jint prepare_watch(JavaVM *vm, const struct agent *agent, const struct agent_request *request,
+                          const struct agent_options *options, bool is_attach, struct watch **watch) {
+    if (!agent_options_watch(options) || (agent && find_watch(agent, options) < agent->watch_count))
+        return AGENT_OK;
+    bool is_full = agent && agent->watch_count == MOST_WATCHES;
     struct error error;
-    struct watch *watch = NULL;
-    if (agent && agent->watch_count == MOST_WATCHES)
+    if (is_full)
         error_format(&error, 0, "events, counts or points have been asked for too often; detach first");
     else
-        watch = watch_create(vm, options->text, is_attach, &error);
-    *is_refused = !watch;
-    if (!watch)
-        log_line("%s%s", error.text, is_attach ? "" : "; events=, count=, start=, stop= and hold= are off");
-    return watch;
+        *watch = watch_create(vm, options->text, is_attach, &error);
+    if (*watch)
+        return AGENT_OK;
+    LOG_UNLESS_TOOL(request, "%s%s", error.text, is_attach ? "" : "; events=, count=, start=, stop= and hold= are off");
+    return is_full && request->sender != AGENT_SENDER_OTHER ? AGENT_TOO_MANY : AGENT_REFUSED;
 }
 
 static void add_watch(struct agent *agent, struct watch *watch, JNIEnv *jni) {
@@ -160,26 +172,44 @@ static void add_watch(struct agent *agent, struct watch *watch, JNIEnv *jni) {
 }
 
 /* The capabilities are taken first, so that an attach which cannot have them changes nothing. */
-static jint start_or_extend(JavaVM *vm, JNIEnv *jni, struct agent_options *options) {
+static jint start_or_extend(JavaVM *vm, JNIEnv *jni, const struct agent_request *request,
+                            struct agent_options *options) {
     struct agent *agent = instance_get();
-    bool is_refused = false;
-    struct watch *watch = prepare_watch(vm, agent, options, jni, &is_refused);
-    if (is_refused && jni)
-        return AGENT_REFUSED;
-    jint status;
+    bool wants_watch = agent_options_watch(options);
+    size_t place = agent ? find_watch(agent, options) : 0;
+    struct watch *watch = NULL;
+    jint status = prepare_watch(vm, agent, request, options, jni, &watch);
+    if (status != AGENT_OK && jni)
+        return status;
     if (agent)
-        status = extend(agent, jni, options);
+        status = extend(agent, jni, request, options);
     else
-        status = start(vm, jni, options);
-    if (watch && status == AGENT_OK)
-        add_watch(instance_get(), watch, jni);
-    else
+        status = start(vm, jni, request, options);
+    if (status != AGENT_OK) {
         watch_destroy(watch, NULL);
-    return status;
+        return status;
+    }
+    agent = instance_get();
+    if (watch)
+        add_watch(agent, watch, jni);
+    if (wants_watch && place < agent->watch_count)
+        tenants_note_watch(agent, request, place);
+    bool tells_stop = request->sender != AGENT_SENDER_OTHER && code_log_is_stopped(&agent->code);
+    return tells_stop ? AGENT_HAS_STOPPED : AGENT_OK;
+}
+
+/* Only here is it known for certain that the user has not asked for the agent meanwhile. */
+static jint let_recorders_leave(struct agent *agent, JNIEnv *jni, const struct agent_request *request, bool is_last) {
+    if (!agent)
+        return AGENT_OK;
+    if (is_last && tenants_are_all_recorders(agent))
+        return detach(agent, jni);
+    tenants_drop_watches(agent, jni, request->seats);
+    return AGENT_OK;
 }
 
 /* `jni` is NULL at start-up. */
-static jint load(JavaVM *vm, JNIEnv *jni, const char *text) {
+static jint load(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, const char *text) {
     AUTO(agent_options) struct agent_options options;
     struct error error;
     if (!agent_options_init(&options, text, &error)) {
@@ -191,11 +221,17 @@ static jint load(JavaVM *vm, JNIEnv *jni, const char *text) {
         return AGENT_BAD_OPTION;
     }
     SCOPE_LOCK(&life_cycle);
-    if (options.detach)
-        return detach(instance_get(), jni);
+    struct agent *agent = instance_get();
+    if (request->sender == AGENT_SENDER_LEAVING)
+        return let_recorders_leave(agent, jni, request, options.detach);
+    if (options.detach) {
+        if (agent)
+            tenants_note_load(agent, request);
+        return detach(agent, jni);
+    }
     if (options.resumed)
-        return resume(instance_get(), options.resumed);
-    return start_or_extend(vm, jni, &options);
+        return resume(agent, options.resumed);
+    return start_or_extend(vm, jni, request, &options);
 }
 
 /* A copy of this library under another path has its own statics. The copy that was loaded first runs the agent:
@@ -213,19 +249,27 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     entry_point *first = find_in_first_copy("Agent_OnLoad", Agent_OnLoad);
     if (first)
         return first(vm, options, reserved);
-    jint status = load(vm, NULL, options);
+    jint status = load(vm, NULL, &(struct agent_request){0}, options);
     /* Only a wrong option may keep the program from running. */
     return status == AGENT_BAD_OPTION ? JNI_ERR : JNI_OK;
 }
 
+/* The JVM passes NULL in `reserved`. A later copy passes the request there, where release 0.1.0 does not look. */
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {
+    struct agent_request request = {0};
+    if (reserved)
+        request = *(const struct agent_request *)reserved;
+    else if (options)
+        options += agent_request_parse(&request, options);
+    if (agent_request_is_withdrawn(&request))
+        return AGENT_WITHDRAWN;
     entry_point *first = find_in_first_copy("Agent_OnAttach", Agent_OnAttach);
     if (first)
-        return first(vm, options, reserved);
+        return first(vm, options, &request);
     JNIEnv *jni;
     if ((*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
         return AGENT_REFUSED;
-    return load(vm, jni, options);
+    return load(vm, jni, &request, options);
 }
 
 JNIEXPORT void JNICALL Agent_OnUnload(UNUSED JavaVM *vm) {

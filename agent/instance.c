@@ -38,3 +38,12 @@ void instance_withdraw(void) {
     while (callbacks_under_way)
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
 }
+
+bool instance_await_lull(void) {
+    for (int tries = 0; tries < 500; tries++) {
+        if (!callbacks_under_way)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    }
+    return false;
+}

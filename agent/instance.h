@@ -3,10 +3,9 @@
 
 #include "agent/code/code_log.h"
 #include "agent/code/method_table.h"
+#include "agent/tenants.h"
 #include "agent/watch/watch.h"
 #include "format/agent_options.h"
-
-enum { MOST_WATCHES = 8 };
 
 struct agent {
     JavaVM *java_vm;
@@ -18,6 +17,7 @@ struct agent {
     struct method_table method_table;
     struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */
     atomic_size_t watch_count;
+    struct tenants tenants;
 };
 
 /* Declares `agent` for the rest of the scope, in which it will not be freed. It is NULL if none is running. */
@@ -35,3 +35,6 @@ void instance_publish(struct agent *agent);
 
 /* Hides the agent from new callbacks, and waits for those under way. */
 void instance_withdraw(void);
+
+/* Waits, briefly, for a moment at which no callback is under way. False if none came. */
+bool instance_await_lull(void);

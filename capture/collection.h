@@ -1,23 +1,34 @@
-/* Brings a running agent's files to a recording's folder. They are held open from the start, so that this works
- * after a container has gone. */
+/* Keeps a copy of a running agent's folder beside a recording. The files are held open from the start, so that this
+ * works after they were deleted, as with a container that is removed at exit. */
 #pragma once
 
-#include "capture/jvm.h"
+#include "capture/lodging.h"
+#include "capture/mirror.h"
 
+/* The members are private. */
 struct collection {
-    const struct jvm *jvm;
-    struct jvm_folder folder;
-    int parent, own; /* the folder above the agent's, and that itself */
-    struct buffer thread_ids;
+    const struct lodging *lodging;
+    struct mirror dump, sidecar;
+    char *target; /* the copy's folder, once it has been set up */
+    int folder;   /* the same, open */
+    bool is_in_place;
+    struct timespec counts_time; /* of the counts that were copied last */
+    struct thread_ids *thread_ids;
+    struct buffer unwritten_ids;
+    int ids_file;
+    off_t ids_size;
 };
 
-/* Borrows the JVM. Call deinit after a failure too. */
-bool collection_init(struct collection *collection, const struct jvm *jvm, const struct jvm_folder *folder,
-                     struct error *error);
+/* Borrows the lodging. Call deinit after a failure too. */
+bool collection_init(struct collection *collection, const struct lodging *lodging, struct error *error);
 void collection_deinit(struct collection *collection);
 
-/* For a JVM in another pid namespace: notes which of perf's thread ids are which of its own. */
-void collection_note_threads(struct collection *collection);
+/* Brings the copy, a folder in `parent`, up to date. The first call replaces any copy that was there, and fixes the
+ * place. After a failure it may be called again. */
+bool collection_update(struct collection *collection, const char *parent, struct error *error);
 
-/* Copies the files to a folder in `parent`, and if asked to, removes them where they were. */
-bool collection_save(const struct collection *collection, const char *parent, bool removes, struct error *error);
+/* Whether that place has turned out to be the agent's own folder, so that there is no copy. */
+bool collection_is_in_place(const struct collection *collection);
+
+/* Removes the copy. One that has fallen behind would give new code the names of old, and hide the originals. */
+void collection_discard(const struct collection *collection);

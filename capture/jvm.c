@@ -1,169 +1,149 @@
 /* Reads /proc/PID. */
 #include "capture/jvm.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "base/cursor.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/procfs.h"
+#include "base/root.h"
 
-static bool read_proc(pid_t pid, const char *name, struct buffer *out, struct error *error) {
-    if (procfs_read(pid, name, out, error))
-        return true;
-    if (error->system_code == ENOENT || error->system_code == ESRCH)
-        return error_set(error, "there is no process %d", pid);
-    if (error->system_code == EACCES)
-        return error_set(error, "process %d belongs to another user; run perf-jvm as that user or as root", pid);
-    return false;
+/* The kernel shows a process's memory map only to one with the same ids and all of its capabilities. */
+static bool explain_denial(const struct jvm *jvm, const char *status, struct error *error) {
+    if (!geteuid())
+        return error_set(error,
+                         "root may not look into process %d from here: perf-jvm lacks CAP_SYS_PTRACE, as in a "
+                         "container, or a security module forbids it; run it on the host",
+                         jvm->pid);
+    if (jvm->uid != geteuid())
+        return error_set(error, "process %d belongs to another user; run perf-jvm as that user or as root", jvm->pid);
+    if (jvm->gid != getegid())
+        return error_set(error, "process %d runs in group %u, and perf-jvm in %u; run it in that group or as root",
+                         jvm->pid, jvm->gid, getegid());
+    if (procfs_mask(status, "CapPrm"))
+        return error_set(error,
+                         "process %d holds capabilities (see \"getpcaps %d\"), which close it even to its own user; "
+                         "run perf-jvm as root",
+                         jvm->pid, jvm->pid);
+    return error_set(error,
+                     "process %d is closed even to its own user: it has changed its ids or is not dumpable, or a "
+                     "security module forbids it; run perf-jvm as root",
+                     jvm->pid);
 }
 
-/* +1 or -1 if the text's last mention of -XX:±NAME is on or off; else `otherwise`. */
-static int last_setting(struct cursor text, const char *name, int otherwise) {
-    for (const uint8_t *at = text.at; (at = memmem(at, (size_t)(text.end - at), name, strlen(name))); at++)
-        if (at - text.at >= 5 && !memcmp(at - 5, "-XX:", 4))
-            otherwise = at[-1] == '+' ? 1 : -1;
-    return otherwise;
-}
-
-static int setting_in_variable(const struct buffer *environment, const char *variable, const char *name, int setting) {
-    struct cursor rest = cursor_over(environment->data, environment->size);
-    while (cursor_left(&rest)) {
-        const char *entry = cursor_string(&rest);
-        if (!strncmp(entry, variable, strlen(variable)))
-            setting = last_setting(cursor_over(entry, strlen(entry)), name, setting);
-    }
-    return setting;
-}
-
-bool jvm_has_flag(const struct jvm *jvm, const char *name) {
-    AUTO(buffer) struct buffer environment = {0}, arguments = {0};
-    struct error ignored;
-    if (!read_proc(jvm->pid, "environ", &environment, &ignored) ||
-        !read_proc(jvm->pid, "cmdline", &arguments, &ignored))
-        return false;
-    /* In the order in which the JVM reads them. */
-    int setting = setting_in_variable(&environment, "JAVA_TOOL_OPTIONS=", name, -1);
-    setting = setting_in_variable(&environment, "JDK_JAVA_OPTIONS=", name, setting);
-    setting = last_setting(cursor_over(arguments.data, arguments.size), name, setting);
-    return setting_in_variable(&environment, "_JAVA_OPTIONS=", name, setting) > 0;
-}
-
-/* HotSpot's counter file says whether it takes attach requests, wherever the flag came from. An entry there is a
- * 20-byte header that ends in the offset of its value, then the name. */
-static bool counters_deny_attach(const struct jvm *jvm, const char *maps) {
-    static const char name[] = "sun.rt.jvmCapabilities";
-    enum { ENTRY_HEADER_SIZE = 20 };
-    const char *mapped = strstr(maps, "/tmp/hsperfdata_");
-    if (!mapped)
-        return false;
-    AUTO(buffer) struct buffer path = {0};
-    buffer_printf(&path, "%s%.*s", jvm->root, (int)strcspn(mapped, "\n"), mapped);
-    AUTO(file_view) struct file_view file;
-    struct error ignored;
-    if (!file_view_init(&file, buffer_text(&path), &ignored) || !file.size)
-        return false;
-    const uint8_t *found = memmem(file.data, file.size, name, sizeof name);
-    if (!found || found - file.data < ENTRY_HEADER_SIZE)
-        return false;
-    struct cursor entry = {found - ENTRY_HEADER_SIZE, file.data + file.size, false}, header = entry;
-    cursor_take(&header, ENTRY_HEADER_SIZE - sizeof(uint32_t));
-    cursor_take(&entry, cursor_u32(&header));
-    return *cursor_string(&entry) == '0';
-}
-
-static bool check_attachable(const struct jvm *jvm, const char *status, struct error *error) {
+static bool check_kind(const struct jvm *jvm, const char *status, struct error *error) {
     AUTO(buffer) struct buffer maps = {0};
-    if (!read_proc(jvm->pid, "maps", &maps, error))
+    bool is_read = procfs_read(jvm->pid, "maps", &maps, error);
+    if (jvm_has_exited(jvm))
+        return error_set(error, "process %d has exited", jvm->pid);
+    if (!is_read && error->system_code == EACCES)
+        return explain_denial(jvm, status, error);
+    if (!is_read)
         return false;
     if (!strstr(buffer_text(&maps), "/libjvm.so"))
         return error_set(error, "process %d is not a JVM; \"jps\" or \"pgrep java\" lists those that are running",
                          jvm->pid);
-    if (counters_deny_attach(jvm, buffer_text(&maps)) || jvm_has_flag(jvm, "DisableAttachMechanism"))
-        return error_set(error,
-                         "JVM %d has attach disabled (-XX:+DisableAttachMechanism); restart it without that "
-                         "flag, or with -agentpath",
-                         jvm->pid);
-    char state = *procfs_field(status, "State");
-    if (state == 'T' || state == 't')
-        return error_set(error, "JVM %d is stopped; continue it first", jvm->pid);
-    char socket[64];
-    snprintf(socket, sizeof socket, "%s/tmp/.java_pid%d", jvm->root, jvm->own_pid);
-    struct stat file;
-    bool is_listening = !stat(socket, &file) && S_ISSOCK(file.st_mode);
-    bool catches_signal = strtoull(procfs_field(status, "SigCgt"), NULL, 16) >> (SIGQUIT - 1) & 1;
-    return is_listening || catches_signal ||
-           error_set(error,
-                     "JVM %d has no attach socket and does not handle SIGQUIT: it is still starting, or it runs "
-                     "with -Xrs and /tmp/.java_pid%d was deleted",
-                     jvm->pid, jvm->own_pid);
+    if (strstr(buffer_text(&maps), "/libj9vm"))
+        return error_set(error, "JVM %d is OpenJ9, and perf-jvm works with HotSpot only", jvm->pid);
+    return true;
+}
+
+/* jattach has to take on the JVM's user and group. */
+static bool check_rights(const struct jvm *jvm, const char *status, struct error *error) {
+    enum { SETGID_AND_SETUID = 3 << 6 };
+    if (!geteuid() || (jvm->uid == geteuid() && jvm->gid == getegid()))
+        return true;
+    AUTO(buffer) struct buffer own = {0};
+    if (!procfs_read(getpid(), "status", &own, error))
+        return false;
+    if ((procfs_mask(buffer_text(&own), "CapAmb") & SETGID_AND_SETUID) == SETGID_AND_SETUID)
+        return true;
+    return explain_denial(jvm, status, error);
 }
 
 bool jvm_inspect(struct jvm *jvm, pid_t pid, struct error *error) {
     AUTO(buffer) struct buffer text = {0};
-    if (!read_proc(pid, "status", &text, error))
+    if (!procfs_read(pid, "status", &text, error)) {
+        bool is_hidden = kill(pid, 0) && errno == EPERM; /* /proc is mounted with hidepid */
+        if (is_hidden)
+            return error_set(error, "process %d belongs to another user; run perf-jvm as that user or as root", pid);
+        if (error->system_code == ENOENT || error->system_code == ESRCH)
+            return error_set(error, "there is no process %d", pid);
         return false;
+    }
     const char *status = buffer_text(&text);
-    *jvm = (struct jvm){
-        .pid = pid,
-        .own_pid = (pid_t)procfs_number(status, "NSpid", INT_MAX),
-        .uid = (uid_t)procfs_number(status, "Uid", 2),
-        .gid = (gid_t)procfs_number(status, "Gid", 2),
-    };
-    jvm->own_pid = jvm->own_pid ? jvm->own_pid : pid;
     long process = procfs_number(status, "Tgid", 1);
     if (process != pid)
         return error_set(error, "%d is a thread; its process is %ld", pid, process);
-    char namespace[32];
-    snprintf(namespace, sizeof namespace, "/proc/%d/ns/mnt", pid);
-    snprintf(jvm->root, sizeof jvm->root, "/proc/%d/root", pid);
-    jvm->shares_files = file_is_same(namespace, "/proc/self/ns/mnt") && file_is_same(jvm->root, "/");
-    return check_attachable(jvm, status, error);
-}
-
-/* The dump is looked for among the open files, as there is no marker on a noexec mount. */
-static bool find_open_dump(const struct jvm *jvm, char path[PATH_MAX]) {
-    char folder[32], ending[32];
-    snprintf(folder, sizeof folder, "/proc/%d/fd", jvm->pid);
-    snprintf(ending, sizeof ending, "/jit-%d.dump", jvm->own_pid);
-    DIR *descriptors = opendir(folder);
-    bool is_found = false;
-    for (const struct dirent *entry; descriptors && !is_found && (entry = readdir(descriptors));) {
-        ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, path, PATH_MAX - 1);
-        path[length < 0 ? 0 : length] = 0;
-        const char *name = strrchr(path, '/');
-        is_found = name && !strncmp(name, ending, strlen(ending)); /* " (deleted)" may follow */
-    }
-    if (descriptors)
-        closedir(descriptors);
-    return is_found;
-}
-
-bool jvm_find_agent(const struct jvm *jvm, struct jvm_folder *folder) {
-    if (!find_open_dump(jvm, folder->inside))
+    pid_t own_pid = (pid_t)procfs_number(status, "NSpid", INT_MAX);
+    AUTO_FREE char *namespace = must_format("/proc/%d/ns/mnt", pid);
+    AUTO_FREE char *root = must_format("/proc/%d/root", pid);
+    *jvm = (struct jvm){
+        .pid = pid,
+        .own_pid = own_pid ? own_pid : pid,
+        .uid = (uid_t)procfs_number(status, "Uid", 2),
+        .gid = (gid_t)procfs_number(status, "Gid", 2),
+        .start_time = procfs_life(pid).start_time,
+        .shares_mounts = file_is_same(namespace, "/proc/self/ns/mnt"),
+    };
+    jvm->shares_files = jvm->shares_mounts && file_is_same(root, "/");
+    if (!check_kind(jvm, status, error))
         return false;
-    AUTO(buffer) struct buffer maps = {0};
+    if (!check_rights(jvm, status, error))
+        return false;
+    return jvm_check_running(jvm, error);
+}
+
+static char find_state(const struct jvm *jvm) {
+    struct procfs_life life = procfs_life(jvm->pid);
+    if (life.start_time != jvm->start_time)
+        return 'Z';
+    return life.state;
+}
+
+bool jvm_has_exited(const struct jvm *jvm) {
+    return find_state(jvm) == 'Z';
+}
+
+/* A process in a frozen cgroup, as after "docker pause", looks as if it slept. */
+static bool is_frozen(const struct jvm *jvm) {
+    static const struct {
+        const char *lead, *mount, *file, *sign;
+    } versions[] = {
+        {"0::", "/sys/fs/cgroup", "cgroup.events", "frozen 1"},
+        {":freezer:", "/sys/fs/cgroup/freezer", "freezer.state", "FROZEN"},
+    };
+    AUTO(buffer) struct buffer groups = {0}, state = {0};
     struct error ignored;
-    folder->has_marker = read_proc(jvm->pid, "maps", &maps, &ignored) && strstr(buffer_text(&maps), folder->inside);
-    *strrchr(folder->inside, '/') = 0;
-    snprintf(folder->outside, sizeof folder->outside, "%s%s", jvm->root, folder->inside);
-    /* The plain path is better where it works, because it outlives the process. */
-    if (file_is_same(folder->outside, folder->inside))
-        snprintf(folder->outside, sizeof folder->outside, "%s", folder->inside);
+    if (!procfs_read(jvm->pid, "cgroup", &groups, &ignored))
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(versions); i++) {
+        const char *group = strstr(buffer_text(&groups), versions[i].lead);
+        if (!group)
+            continue;
+        group += strlen(versions[i].lead);
+        AUTO_FREE char *path =
+            must_format("%s%.*s/%s", versions[i].mount, (int)strcspn(group, "\n"), group, versions[i].file);
+        if (file_read(path, &state, &ignored) && strstr(buffer_text(&state), versions[i].sign))
+            return true;
+    }
+    return false;
+}
+
+bool jvm_check_running(const struct jvm *jvm, struct error *error) {
+    char state = find_state(jvm);
+    if (state == 'Z')
+        return error_set(error, "JVM %d has exited", jvm->pid);
+    if (state == 'T' || state == 't')
+        return error_set(error, "JVM %d is stopped; continue it first", jvm->pid);
+    if (is_frozen(jvm))
+        return error_set(error, "JVM %d is frozen, as in a paused container; let it run first", jvm->pid);
     return true;
 }
 
-int jvm_open_folder(const struct jvm *jvm, const char *path) {
-    int folder = open(jvm->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_FREE char *copy = must(strdup(path));
-    for (char *rest = copy, *name; folder >= 0 && (name = strsep(&rest, "/"));) {
-        AUTO_CLOSE int parent = folder;
-        folder = openat(parent, *name ? name : ".", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    }
-    return folder;
+int jvm_find_file(const struct jvm *jvm, const char *path) {
+    AUTO(root) struct root root;
+    struct error ignored;
+    root_init(&root, jvm->pid, &ignored);
+    return root_find(&root, path);
 }

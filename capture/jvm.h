@@ -1,4 +1,4 @@
-/* What /proc tells about a running JVM. Nothing here disturbs the process. */
+/* What can be told about a running JVM from outside. */
 #pragma once
 
 #include <limits.h>
@@ -12,26 +12,24 @@ struct jvm {
     pid_t own_pid; /* in its own pid namespace */
     uid_t uid;
     gid_t gid;
-    char root[32];     /* "/proc/PID/root" */
-    bool shares_files; /* its mount namespace and root are ours */
+    uint64_t start_time; /* see procfs_life */
+    bool shares_mounts;  /* its mount namespace is ours */
+    bool shares_files;   /* and so is its root */
 };
 
-/* The folder of a running agent. */
-struct jvm_folder {
-    char inside[PATH_MAX];       /* as the JVM sees it */
-    char outside[PATH_MAX + 32]; /* as we see it */
-    bool has_marker;
-};
-
-/* Fails unless the process is a JVM that the attach signal, SIGQUIT, will do no harm. */
+/* Fails, with the cause, unless the process is a HotSpot JVM that runs, and that we have the right to attach to. It
+ * does not disturb the process. */
 bool jvm_inspect(struct jvm *jvm, pid_t pid, struct error *error);
 
-/* False if no agent is running in it. */
-bool jvm_find_agent(const struct jvm *jvm, struct jvm_folder *folder);
+/* Also true if its pid is another process's by now. */
+bool jvm_has_exited(const struct jvm *jvm);
 
-/* Whether the flag is on its command line, or in an environment variable that a JVM takes flags from. */
+/* Fails if it has exited, or is stopped or frozen. */
+bool jvm_check_running(const struct jvm *jvm, struct error *error);
+
+/* Whether a boolean flag is on, by the JVM's own word. Where its memory may not be read, this attaches to ask. False
+ * if there is no answer. */
 bool jvm_has_flag(const struct jvm *jvm, const char *name);
 
-/* Opens a folder by the path that the JVM knows it by, or returns -1. No link is followed: one in a container would
- * lead into our own file system. */
-int jvm_open_folder(const struct jvm *jvm, const char *path);
+/* root_find, for a path as the JVM knows it. */
+int jvm_find_file(const struct jvm *jvm, const char *path);

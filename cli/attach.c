@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "capture/loader.h"
+#include "capture/control.h"
 #include "cli/cli.h"
 #include "format/agent_options.h"
 
@@ -19,9 +19,9 @@ static pid_t parse_arguments(const struct command *command, int argc, char **arg
     return cli_parse_pid(command, argv[optind]);
 }
 
-static void print_folder(const struct jvm_folder *folder) {
+static void print_folder(const struct control_result *folder) {
     puts(folder->outside);
-    if (strcmp(folder->outside, folder->inside) != 0)
+    if (!strncmp(folder->outside, "/proc/", strlen("/proc/")))
         cli_message("this path lasts only as long as the JVM, which sees the folder as %s", folder->inside);
 }
 
@@ -37,15 +37,18 @@ static int run_attach(const struct command *command, int argc, char **argv) {
     if (options.resumed)
         cli_usage_error(command, "to let held threads go on, run \"perf-jvm resume %d\"", pid);
     struct jvm jvm;
-    struct jvm_folder folder;
     if (!jvm_inspect(&jvm, pid, &error))
         return cli_fail(&error);
-    if (jvm_find_agent(&jvm, &folder))
-        cli_message("the agent is already running in JVM %d, and keeps its folder", pid);
-    if (!loader_attach(&jvm, text ? text : "", &folder, &error))
+    struct control_result result;
+    if (!control_attach(&jvm, text ? text : "", cli_message, &result, &error))
         return cli_fail(&error);
-    print_folder(&folder);
-    if (!folder.has_marker)
+    if (result.was_running)
+        cli_message("the agent is already running in JVM %d, and keeps its folder%s", pid,
+                    options.jvm_names || options.max_size ? ", names= and maxsize=" : "");
+    print_folder(&result);
+    if (result.has_stopped)
+        cli_message("warning: the agent has stopped writing there; detach it, then attach again");
+    if (!result.has_marker)
         cli_message("warning: that folder is mounted noexec, so perf will not see the marker; detach, and name another "
                     "with dir=PATH");
     return EXIT_SUCCESS;
@@ -55,35 +58,29 @@ static int run_detach(const struct command *command, int argc, char **argv) {
     pid_t pid = parse_arguments(command, argc, argv, NULL);
     struct error error;
     struct jvm jvm;
-    struct jvm_folder folder;
     if (!jvm_inspect(&jvm, pid, &error))
         return cli_fail(&error);
-    if (!jvm_find_agent(&jvm, &folder)) {
-        cli_message("no agent is running in JVM %d", pid);
-        return EXIT_SUCCESS;
-    }
-    if (!loader_send(&jvm, "detach", &error))
+    struct control_result result;
+    if (!control_detach(&jvm, cli_message, &result, &error))
         return cli_fail(&error);
-    print_folder(&folder);
+    if (result.was_running)
+        print_folder(&result);
+    else if (!result.was_left)
+        cli_message("no agent is running in JVM %d", pid);
+    if (result.recorders)
+        cli_message("warning: \"perf-jvm record\" is still recording JVM %d, and cannot name its code from now on",
+                    pid);
     return EXIT_SUCCESS;
 }
 
 static int run_resume(const struct command *command, int argc, char **argv) {
     const char *thread;
     pid_t pid = parse_arguments(command, argc, argv, &thread);
-    AUTO(buffer) struct buffer option = {0};
-    buffer_append_text(&option, "resume=");
-    agent_options_append_value(&option, thread && *thread ? thread : "*");
     struct error error;
     struct jvm jvm;
-    struct jvm_folder folder;
     if (!jvm_inspect(&jvm, pid, &error))
         return cli_fail(&error);
-    if (!jvm_find_agent(&jvm, &folder)) {
-        cli_message("no agent is running in JVM %d", pid);
-        return EXIT_FAILURE;
-    }
-    if (!loader_send(&jvm, buffer_text(&option), &error))
+    if (!control_resume(&jvm, thread && *thread ? thread : "*", &error))
         return cli_fail(&error);
     return EXIT_SUCCESS;
 }

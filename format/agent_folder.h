@@ -8,3 +8,8 @@
 
 /* Added by the tool for a JVM in another pid namespace: what procfs_append_thread_ids gives. */
 #define AGENT_FOLDER_THREAD_IDS "thread-ids"
+
+/* Empty files that say who uses a running agent. */
+#define AGENT_FOLDER_TEMPORARY "temporary" /* a recorder started it, and the user has not asked for it since */
+#define AGENT_FOLDER_KEEP "keep"           /* its files must outlast it all the same */
+#define AGENT_FOLDER_SEAT "recorder-%u"    /* locked by a recorder for as long as that lives */

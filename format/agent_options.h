@@ -12,6 +12,9 @@ enum agent_status {
     AGENT_BAD_OPTION = 2,
     AGENT_REFUSED = 3,        /* the JVM denied JVMTI, or a capability that the options need */
     AGENT_NONE_HELD = 4,      /* resume found no thread to let go on */
+    AGENT_WITHDRAWN = 5,      /* only for the tool: it seems to have given up on this request */
+    AGENT_TOO_MANY = 6,       /* only for the tool: there is no room for more events, counts or points */
+    AGENT_HAS_STOPPED = 7,    /* only for the tool: as AGENT_OK, but the running agent's files are full */
     AGENT_CANNOT_WRITE = 1000 /* plus errno */
 };
 

@@ -1,0 +1,32 @@
+/* Who has asked for the agent, and for each of its watches: the user, or recorders, which leave again. For the entry
+ * points, which take turns. */
+#pragma once
+
+#include <jni.h>
+
+#include "format/agent_request.h"
+
+enum { MOST_WATCHES = 8 };
+
+struct agent;
+
+/* The members are private. */
+struct tenants {
+    bool is_temporary;
+    struct watch_tenants {
+        bool has_user;
+        uint64_t seats;
+    } watches[MOST_WATCHES]; /* in the order of the agent's */
+};
+
+void tenants_note_start(struct agent *agent, const struct agent_request *request);
+
+/* Any later load but a recorder's makes the agent, and its files, the user's. */
+void tenants_note_load(struct agent *agent, const struct agent_request *request);
+
+void tenants_note_watch(struct agent *agent, const struct agent_request *request, size_t place);
+
+bool tenants_are_all_recorders(const struct agent *agent);
+
+/* Ends the watches that only recorders in these seats have asked for. */
+void tenants_drop_watches(struct agent *agent, JNIEnv *jni, uint64_t seats);
