@@ -31,7 +31,7 @@ static void state_sizes(struct buffer *out, size_t start) {
 
 static void put_push(struct buffer *out, enum style style, struct cursor packed) {
     size_t first = out->size;
-    while (cursor_left(&packed)) {
+    do {
         size_t start = out->size, largest = style == SIZES_PER_RECORD ? LARGEST_PAYLOAD - 8 : LARGEST_PAYLOAD;
         size_t size = cursor_left(&packed) < largest ? cursor_left(&packed) : largest;
         BUFFER_APPEND(out, struct perf_event_header, {PERF_USER_COMPRESSED_2, 0, (uint16_t)(HEADER + size)});
@@ -39,7 +39,7 @@ static void put_push(struct buffer *out, enum style style, struct cursor packed)
         buffer_append(out, cursor_take(&packed, size), size);
         if (style == SIZES_PER_RECORD)
             state_sizes(out, start);
-    }
+    } while (cursor_left(&packed));
     if (style == SIZES_PER_PUSH)
         state_sizes(out, first);
 }
