@@ -3,6 +3,7 @@
 VERSION := 0.1.0
 BUILD := build
 PREFIX ?= /usr/local
+CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/perf-jvm
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra
@@ -35,7 +36,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # In `make -j deps test`, nothing may start before the packages are there.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all agent install uninstall dist deb deps demo test unit-test sanitized-test sanitized-agent fuzz-test fuzzers e2e-test lint strict bench clean
+.PHONY: all agent install uninstall dist deb deps demo test test-peers peer-tools unit-test sanitized-test sanitized-agent fuzz-test fuzzers e2e-test lint strict bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -140,13 +141,21 @@ $(BROWSER_TOOLS): tests/browser/package-lock.json | $(AFTER_DEPS)
 e2e-test: all $(BROWSER_TOOLS) $(HEAP_AGENT) sanitized-agent $(BUILD)/fixtures/built
 	@tests/e2e/run $(BUILD) $(ONLY)
 
+peer-tools: | $(AFTER_DEPS)
+	@scripts/fetch-perf bullseye "$(CACHE)/debian-11"
+	@scripts/fetch-perf trixie "$(CACHE)/debian-13"
+	@scripts/fetch-samply "$(CACHE)/samply"
+
+test-peers: all peer-tools $(BUILD)/fixtures/built
+	@tests/e2e/run --peers "$(CACHE)" $(BUILD) $(ONLY)
+
 C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report tests/*))
 SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .ci bench demo packaging scripts tests)
 
 lint: strict $(BROWSER_TOOLS) $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java tests/java/*.java tests/java/*/*.java report/*.js tests/browser/*.js bench/*.js)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java bench/*.java tests/java/*.java tests/java/*/*.java report/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
 	shellcheck -x $(SHELL_FILES)
-	tests/browser/node_modules/.bin/eslint -c tests/browser/eslint.config.js report tests/browser/*.js bench
+	tests/browser/node_modules/.bin/eslint -c tests/browser/eslint.config.js report tests/browser/*.js tests/e2e/*/*.js bench
 	scripts/check-includes
 
 # The source must compile without a warning with both compilers, and the agent also for aarch64 and for musl.
