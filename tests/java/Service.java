@@ -1,5 +1,6 @@
 import java.io.*;
 import java.util.*;
+import java.util.concurrent.locks.LockSupport;
 
 /** A program that a test steers: it obeys each line of its input, then prints "done" and the line. */
 public class Service {
@@ -39,6 +40,16 @@ public class Service {
             break;
         case "busy": // THREAD
             inBackground(words[1], Service::steady);
+            break;
+        case "idle": // THREADS
+            for (int i = Integer.parseInt(words[1]); i > 0; i--)
+                inBackground("idle", LockSupport::park);
+            break;
+        case "spawn": // THREADS: starts so many short ones a second
+            inBackground("spawner", () -> {
+                new Thread(() -> LockSupport.parkNanos(5_000_000)).start();
+                LockSupport.parkNanos(1_000_000_000 / Integer.parseInt(words[1]));
+            });
             break;
         case "churn":
             ClassEditor editor = new ClassEditor("Template");
