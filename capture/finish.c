@@ -64,8 +64,7 @@ static uint64_t mark_address(const struct perf_source *source, const struct trac
         return stand_in_address(STAND_IN_VIRTUAL_THREAD, 0);
     if (mark == source->guest)
         return stand_in_address(STAND_IN_GUEST, 0);
-    return stand_in_address(sample->cut == CUT_WITHOUT_RULES ? STAND_IN_TRUNCATED_WITHOUT_RULES : STAND_IN_TRUNCATED,
-                            0);
+    return stand_in_address(STAND_IN_TRUNCATED + sample->cut, 0);
 }
 
 /* Also notes the location's name, when it is first seen. */

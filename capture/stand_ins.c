@@ -50,12 +50,10 @@ static uint64_t address_in_image(uint64_t block) {
 }
 
 static void add_marks(struct elf_writer *elf) {
-    static const char *const names[] = {[STAND_IN_TRUNCATED] = "[truncated]",
-                                        [STAND_IN_TRUNCATED_WITHOUT_RULES] = "[truncated]",
-                                        [STAND_IN_VIRTUAL_THREAD] = "[virtual thread]",
-                                        [STAND_IN_GUEST] = "[guest]"};
-    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
-        elf_writer_add_symbol(elf, names[i], address_in_image(i), STAND_IN_BLOCK_SIZE);
+    elf_writer_add_symbol(elf, "[virtual thread]", address_in_image(STAND_IN_VIRTUAL_THREAD), STAND_IN_BLOCK_SIZE);
+    elf_writer_add_symbol(elf, "[guest]", address_in_image(STAND_IN_GUEST), STAND_IN_BLOCK_SIZE);
+    elf_writer_add_symbol(elf, "[truncated]", address_in_image(STAND_IN_TRUNCATED),
+                          (STAND_IN_FIRST_METHOD - STAND_IN_TRUNCATED) * STAND_IN_BLOCK_SIZE);
 }
 
 static void add_block(struct elf_writer *elf, const struct names_block *block) {

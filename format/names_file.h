@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/records.h"
+#include "format/stack_cut.h"
 
 #define NAMES_FOLDER_PREFIX "record-"
 #define NAMES_FILE "names"
@@ -36,10 +37,9 @@ enum { STAND_IN_LINES = 16, STAND_IN_BLOCK_SIZE = 2 * STAND_IN_LINES };
 
 /* The first blocks are marks, which need no names file. */
 enum stand_in_mark {
-    STAND_IN_TRUNCATED,
-    STAND_IN_TRUNCATED_WITHOUT_RULES,
     STAND_IN_VIRTUAL_THREAD,
     STAND_IN_GUEST,
+    STAND_IN_TRUNCATED = 8, /* plus the enum stack_cut */
     STAND_IN_FIRST_METHOD = 32,
 };
 

@@ -37,8 +37,10 @@ static void add_stand_in_mark(const struct perf_source *source, struct traced_sa
         vector_push(&sample->stack, source->virtual_thread);
     else if (mark == STAND_IN_GUEST)
         vector_push(&sample->stack, source->guest);
+    else if (mark > STAND_IN_TRUNCATED && mark < STAND_IN_TRUNCATED + CUT_COUNT)
+        end_early(source, sample, (enum stack_cut)(mark - STAND_IN_TRUNCATED));
     else
-        end_early(source, sample, mark == STAND_IN_TRUNCATED_WITHOUT_RULES ? CUT_WITHOUT_RULES : CUT_OTHER);
+        end_early(source, sample, CUT_UNKNOWN_FRAME);
 }
 
 /* From a chain that was unwound before, and so needs no checks. */
@@ -58,7 +60,7 @@ static bool add_user(struct perf_source *source, struct traced_sample *sample, u
     }
     if (is_return && location->kind == LOCATION_UNMAPPED) {
         /* It is no return address: code that keeps no frame pointer has derailed the chain. */
-        end_early(source, sample, CUT_OTHER);
+        end_early(source, sample, CUT_DERAILED);
         return false;
     }
     vector_push(&sample->stack, location);
@@ -98,7 +100,7 @@ static void follow_chain(struct perf_source *source, struct traced_sample *sampl
         is_return = true;
     }
     if (!is_unwound && is_at_limit(source, &sample->raw, sample->stack.count))
-        end_early(source, sample, CUT_OTHER);
+        end_early(source, sample, CUT_DEPTH_LIMIT);
 }
 
 /* For a sample with no stack: its own address. */
@@ -118,7 +120,9 @@ static void unwind_copy(struct perf_source *source, struct traced_sample *sample
         end = UNWIND_TRUNCATED;
     }
     if (end == UNWIND_TRUNCATED)
-        end_early(source, sample, CUT_OTHER);
+        end_early(source, sample, CUT_UNKNOWN_FRAME);
+    else if (end == UNWIND_COPY_RAN_OUT)
+        end_early(source, sample, CUT_COPY_RAN_OUT);
     else if (end == UNWIND_WITHOUT_RULES)
         end_early(source, sample, CUT_WITHOUT_RULES);
     else if (end == UNWIND_VIRTUAL_THREAD)

@@ -3,9 +3,6 @@
 
 #include "profile/source/perf_source.h"
 
-/* Why a stack lacks callers. */
-enum stack_cut { CUT_NONE, CUT_OTHER, CUT_WITHOUT_FRAME_POINTERS, CUT_WITHOUT_RULES };
-
 /* One of perf's samples, with what the resolver has found out about it. */
 struct traced_sample {
     struct perf_sample raw;

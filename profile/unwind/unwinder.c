@@ -54,9 +54,9 @@ static const struct unwind_rule *rule_of(struct unwinder *unwinder, const struct
 
 /* A leaf's rule can be wrong, as where code pushes a register for a moment, and then leads to a stale return address.
  * The walk fails soon after that, and the frames in between are taken back. */
-static void take_back_doubtful(const struct walk *walk, struct location_stack *stack, size_t leaf) {
+static void take_back_doubtful(struct location_stack *stack, size_t leaf) {
     enum { DOUBTFUL_FRAMES = 3 };
-    if (!walk->has_run_out && stack->count <= leaf + DOUBTFUL_FRAMES && stack->items[leaf]->kind == LOCATION_GENERATED)
+    if (stack->count <= leaf + DOUBTFUL_FRAMES && stack->items[leaf]->kind == LOCATION_GENERATED)
         stack->count = leaf + 1;
 }
 
@@ -109,8 +109,10 @@ enum unwind_end unwinder_run(struct unwinder *unwinder, struct process *process,
         return UNWIND_NOT_BEGUN;
     size_t leaf = stack->count;
     enum unwind_end end = follow(unwinder, &walk, process, stack);
+    if (end == UNWIND_TRUNCATED && walk.has_run_out)
+        return UNWIND_COPY_RAN_OUT;
     if (end == UNWIND_TRUNCATED || end == UNWIND_WITHOUT_RULES)
-        take_back_doubtful(&walk, stack, leaf);
+        take_back_doubtful(stack, leaf);
     return end;
 }
 

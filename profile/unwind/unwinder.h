@@ -14,6 +14,7 @@ enum unwind_end {
     UNWIND_NOT_BEGUN, /* there are no user registers, or no table for the processor */
     UNWIND_WHOLE,
     UNWIND_TRUNCATED,
+    UNWIND_COPY_RAN_OUT,
     UNWIND_WITHOUT_RULES, /* truncated at a JVM's compiled code, for which the agent wrote no rules */
     UNWIND_VIRTUAL_THREAD,
 };
