@@ -13,6 +13,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/file.h"
 #include "format/records.h"
 
@@ -102,7 +103,7 @@ static bool create_file(struct agent_files *files, enum agent_file_id id, struct
         file->path = NULL;
         return error_system(error, "cannot create a file in %s", files->folder);
     }
-    file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->fd = descriptor_open(file->path, O_RDWR | O_CREAT | O_EXCL, 0666);
     if (file->fd < 0)
         return error_system(error, "cannot create %s", file->path);
     struct jitdump_header header = {
@@ -191,7 +192,7 @@ bool agent_files_open_perfmap(struct agent_files *files, struct error *error) {
     char path[32];
     snprintf(path, sizeof path, "/tmp/perf-%" PRIu32 ".map", files->pid);
     /* Private, because it shows the address layout. O_NONBLOCK keeps a FIFO of that name from stopping the JVM. */
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    AUTO_CLOSE int fd = descriptor_open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
     if (!claim_shared_file(fd, path, error))
         return false;
     SCOPE_LOCK(&files->lock);

@@ -15,24 +15,6 @@ static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
 /* The tool explains the return code itself, so the program's output is left alone. */
 #define LOG_UNLESS_TOOL(request, ...) ((request)->sender == AGENT_SENDER_OTHER ? log_line(__VA_ARGS__) : (void)0)
 
-static void stop(struct agent *agent, JNIEnv *jni) {
-    jvmtiEnv *jvmti = agent->jvmti;
-    (*jvmti)->SetEventCallbacks(jvmti, NULL, 0);
-    for (size_t i = 0; i < agent->watch_count; i++)
-        watch_silence(agent->watches[i]);
-    instance_withdraw();
-    for (size_t i = 0; i < agent->watch_count; i++) {
-        watch_finish(agent->watches[i]);
-        watch_destroy(agent->watches[i], jni);
-    }
-    method_table_deinit(&agent->method_table, jni);
-    code_log_deinit(&agent->code);
-    (*jvmti)->DisposeEnvironment(jvmti);
-    agent_files_deinit(&agent->files);
-    agent_options_deinit(&agent->options);
-    free(agent);
-}
-
 /* An agent with nothing but its files, or NULL. */
 static struct agent *allocate_agent(const struct agent_options *options, struct error *error) {
     struct agent *agent = calloc(1, sizeof *agent);
@@ -82,7 +64,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     instance_publish(agent);
     if (!callbacks_listen(agent)) {
         LOG_UNLESS_TOOL(request, "this JVM refuses to send events; the agent is off");
-        stop(agent, jni);
+        instance_stop(agent, jni);
         return AGENT_REFUSED;
     }
     if (jni)
@@ -123,7 +105,7 @@ static jint detach(struct agent *agent, JNIEnv *jni) {
     if (!agent)
         return AGENT_OK;
     callbacks_flush(agent, jni);
-    stop(agent, jni);
+    instance_stop(agent, jni);
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif

@@ -1,6 +1,7 @@
 /* Each callback finds the running agent, and hands the event to the part that deals with it. */
 #include "agent/callbacks.h"
 
+#include "agent/log.h"
 #include "agent/threads.h"
 #include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
@@ -12,7 +13,7 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, con
     if (!agent || agent->jvmti != jvmti)
         return;
     bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
-    if (!method_table_is_on(&agent->method_table))
+    if (!has_recovered && !method_table_expects_changes(&agent->method_table))
         return;
     JNIEnv *jni;
     if ((*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
@@ -28,11 +29,20 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthrea
         method_table_add_class(&agent->method_table, jni, class);
 }
 
-void callbacks_start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
-    if (!method_table_is_on(&agent->method_table))
+static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, UNUSED jobject loader,
+                                  UNUSED const char *name, UNUSED jobject domain, UNUSED jint size,
+                                  UNUSED const unsigned char *bytes, UNUSED jint *new_size,
+                                  UNUSED unsigned char **new_bytes) {
+    if (!redefined)
         return;
-    (*agent->jvmti)->SetEventNotificationMode(agent->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
-    method_table_add_loaded_classes(&agent->method_table, jni, date);
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        method_table_expect_change(&agent->method_table, jni, redefined);
+}
+
+void callbacks_start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
+    if (!method_table_start(&agent->method_table, jni, date))
+        log_unknown_jvm("names for interpreted frames");
 }
 
 static void JNICALL on_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *address) {
@@ -94,6 +104,7 @@ bool callbacks_listen(struct agent *agent) {
         .VMInit = on_vm_init,
         .VMDeath = on_vm_death,
         .ThreadStart = on_thread_start,
+        .ClassFileLoadHook = on_class_file,
         .ClassPrepare = on_class_prepare,
         .CompiledMethodLoad = on_method_load,
         .CompiledMethodUnload = on_method_unload,
@@ -101,9 +112,11 @@ bool callbacks_listen(struct agent *agent) {
     };
     if ((*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks))
         return false;
-    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_THREAD_START};
+    static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH};
     for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
         if ((*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL))
             return false;
+    /* Without this one, threads have the names that the kernel knows. */
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
     return code_log_listen(&agent->code, JVMTI_ENABLE) == JVMTI_ERROR_NONE;
 }

@@ -5,7 +5,7 @@
 #include "agent/local_refs.h"
 #include "base/cleanup.h"
 
-static bool is_prepared(jvmtiEnv *jvmti, jclass class) {
+bool classes_is_prepared(jvmtiEnv *jvmti, jclass class) {
     jint status;
     if ((*jvmti)->GetClassStatus(jvmti, class, &status))
         return false;
@@ -22,7 +22,7 @@ void classes_for_each(jvmtiEnv *jvmti, JNIEnv *jni, classes_visitor *visit, void
         return;
     local_refs_reserve(&refs, count);
     for (jint i = 0; i < count; i++)
-        if (is_prepared(jvmti, classes[i]))
+        if (classes_is_prepared(jvmti, classes[i]))
             visit(argument, jni, classes[i]);
     jvmti_free(jvmti, classes);
 }

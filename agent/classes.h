@@ -2,6 +2,10 @@
 #pragma once
 
 #include <jvmti.h>
+#include <stdbool.h>
+
+/* False also for an array or a primitive. */
+bool classes_is_prepared(jvmtiEnv *jvmti, jclass class);
 
 typedef void classes_visitor(void *argument, JNIEnv *jni, jclass class);
 

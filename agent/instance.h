@@ -18,13 +18,14 @@ struct agent {
     struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */
     atomic_size_t watch_count;
     struct tenants tenants;
+    atomic_size_t users; /* the callbacks under way, and 1 for as long as it is published */
 };
 
 /* Declares `agent` for the rest of the scope, in which it will not be freed. It is NULL if none is running. */
 #define WITH_AGENT __attribute__((cleanup(instance_leave))) struct agent *agent = instance_enter()
 
 struct agent *instance_enter(void);
-void instance_leave(struct agent **agent);
+void instance_leave(struct agent **held);
 
 /* The watch with this environment, or NULL. The agent may be NULL. */
 struct watch *instance_watch(const struct agent *agent, const jvmtiEnv *jvmti);
@@ -33,8 +34,10 @@ struct watch *instance_watch(const struct agent *agent, const jvmtiEnv *jvmti);
 struct agent *instance_get(void);
 void instance_publish(struct agent *agent);
 
-/* Hides the agent from new callbacks, and waits for those under way. */
-void instance_withdraw(void);
-
 /* Waits, briefly, for a moment at which no callback is under way. False if none came. */
 bool instance_await_lull(void);
+
+/* Stops the agent's events, closes its files and frees it. A callback that is under way gets a second to finish. If its
+ * thread is suspended, it is left with closed files, and the last such callback frees the agent. `jni` is NULL at
+ * start-up. */
+void instance_stop(struct agent *agent, JNIEnv *jni);

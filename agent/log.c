@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "agent/standard_error.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 
@@ -35,7 +36,13 @@ void log_line(const char *format, ...) {
     log_bare_line(&line);
 }
 
+void log_unknown_jvm(const char *loss) {
+    log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s", loss);
+}
+
 void log_bare_line(struct buffer *line) {
+    if (!standard_error_is_there())
+        return;
     buffer_append_byte(line, '\n');
     write_without_signals(line->data, line->size);
 }

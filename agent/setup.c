@@ -25,10 +25,6 @@ jvmtiEnv *setup_connect(JavaVM *vm) {
     return NULL;
 }
 
-static void warn_of_unknown_jvm(const char *loss) {
-    log_line("this JVM's structures are not those of HotSpot 8 to 25; going on without %s", loss);
-}
-
 void setup_stacks(struct agent *agent, const struct agent_options *options) {
     if (!options->unwind && !options->interpreter)
         return;
@@ -37,14 +33,12 @@ void setup_stacks(struct agent *agent, const struct agent_options *options) {
         return;
     }
     if (options->unwind) {
-        if (!code_log_keep_rules(&agent->code)) {
-            warn_of_unknown_jvm("\"unwind\" and \"interpreter\"");
-            return;
-        }
+        if (!code_log_keep_rules(&agent->code))
+            log_unknown_jvm("\"unwind\"");
     }
     method_table_switch_on(&agent->method_table);
     if (!method_table_is_on(&agent->method_table))
-        warn_of_unknown_jvm("names for interpreted frames");
+        log_unknown_jvm("names for interpreted frames");
 }
 
 void setup_write_facts(struct agent *agent) {

@@ -1,8 +1,25 @@
-/* Decides which of the code that the JVM reports is new, and when it must all be reported again. */
+/* Decides which of the code that the JVM reports is new, and when it must all be reported again.
+ *
+ * A debugger can suspend a thread in any call to the JVM, for any time, so no thread may wait for one that is in such a
+ * call. A method is therefore described first, with no lock, and then written under the lock. */
 #include "agent/code/code_log.h"
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+
+/* On the stack of the thread that replays. */
+struct replay {
+    pthread_t thread;
+    uint64_t beginning;
+    struct replay *next;
+};
+
+/* A CompiledMethodLoad event. */
+struct method_report {
+    struct code code;
+    jmethodID id;
+    const void *compile_info;
+};
 
 void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct agent_files *files,
                    bool jvm_names) {
@@ -10,18 +27,19 @@ void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, s
         .jvmti = jvmti,
         .vm = vm,
         .files = files,
-        .replay_lock = PTHREAD_MUTEX_INITIALIZER,
+        .jvm_names = jvm_names,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    method_cache_init(&log->methods, jvmti, vm);
-    code_table_init(&log->table, &log->methods, agent_files_start_time(files));
-    code_writer_init(&log->writer, files, &log->methods, jvm_names);
+    method_source_init(&log->source, jvmti, vm);
+    describer_init(&log->describer, &log->source, &log->last_number);
+    code_table_init(&log->table, agent_files_start_time(files));
+    code_writer_init(&log->writer, files);
 }
 
 void code_log_deinit(struct code_log *log) {
     code_writer_deinit(&log->writer);
-    code_table_deinit(&log->table);
-    method_cache_deinit(&log->methods);
+    code_table_deinit(&log->table, &log->describer.methods);
+    describer_deinit(&log->describer);
 }
 
 jvmtiError code_log_listen(struct code_log *log, jvmtiEventMode mode) {
@@ -53,23 +71,25 @@ void code_log_note_coarse_code(struct code_log *log) {
     code_writer_note_coarse_code(&log->writer);
 }
 
-bool code_log_can_locate_methods(const struct code_log *log) {
-    return method_cache_has_bytecodes(&log->methods);
-}
-
-void code_log_write_methods(struct code_log *log, const jmethodID *ids, size_t count, uint64_t date) {
+void code_log_write_methods(struct code_log *log, struct definitions *definitions, const struct buffer *record) {
     SCOPE_LOCK(&log->lock);
-    code_writer_add_table(&log->writer, ids, count, date);
-    struct method_set *used = method_cache_end_batch(&log->methods);
-    method_cache_release(&log->methods, used);
+    code_writer_add_table(&log->writer, definitions, record);
 }
 
 bool code_log_is_stopped(const struct code_log *log) {
     return code_writer_is_stopped(&log->writer);
 }
 
-bool code_log_is_replaying(const struct code_log *log) {
-    return pthread_equal(log->replaying_thread, pthread_self());
+static bool is_replaying(const struct code_log *log) {
+    for (const struct replay *replay = log->replays; replay; replay = replay->next)
+        if (pthread_equal(replay->thread, pthread_self()))
+            return true;
+    return false;
+}
+
+bool code_log_is_replaying(struct code_log *log) {
+    SCOPE_LOCK(&log->lock);
+    return is_replaying(log);
 }
 
 static void unload(struct code_log *log, struct code *code, uint64_t now) {
@@ -77,14 +97,19 @@ static void unload(struct code_log *log, struct code *code, uint64_t now) {
     code_table_remove(&log->table, code, now);
 }
 
+static bool is_same(const struct code *known, const struct code *reported, bool is_replayed_stub) {
+    if (!known || known->start != reported->start || known->size != reported->size ||
+        known->is_stub != reported->is_stub)
+        return false;
+    return known->identity == reported->identity || !known->identity || is_replayed_stub;
+}
+
 /* The table's entry for reported code, or NULL if nothing of it remains to be written. */
 static struct code *admit(struct code_log *log, const struct code *reported) {
     struct code *known = code_table_overlap(&log->table, reported->start, reported->size);
-    bool is_same = known && known->start == reported->start && known->size == reported->size &&
-                   known->is_stub == reported->is_stub;
     /* A replay names some stubs more briefly than their own events do, and also reports the blobs around stubs. */
-    bool is_replayed_stub = reported->is_stub && code_log_is_replaying(log);
-    if (is_same && (known->identity == reported->identity || !known->identity || is_replayed_stub))
+    bool is_replayed_stub = reported->is_stub && is_replaying(log);
+    if (is_same(known, reported, is_replayed_stub))
         return code_writer_lacks(&log->writer, known) ? known : NULL;
     if (known && is_replayed_stub)
         return NULL;
@@ -100,29 +125,36 @@ static struct code *admit(struct code_log *log, const struct code *reported) {
     return code;
 }
 
-/* The caller holds replay_lock. */
-static void replay(struct code_log *log) {
-    pthread_mutex_lock(&log->lock);
-    code_writer_begin_replay(&log->writer);
-    pthread_mutex_unlock(&log->lock);
-    log->replaying_thread = pthread_self();
-    (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
-    log->replaying_thread = (pthread_t)0;
+static void begin_replay(struct code_log *log, struct replay *replay) {
     SCOPE_LOCK(&log->lock);
-    code_writer_end_replay(&log->writer);
+    *replay = (struct replay){.thread = pthread_self(), .next = log->replays};
+    replay->beginning = code_writer_begin_replay(&log->writer);
+    log->replays = replay;
+}
+
+static void end_replay(struct code_log *log, const struct replay *replay) {
+    SCOPE_LOCK(&log->lock);
+    struct replay **link = &log->replays;
+    while (*link != replay)
+        link = &(*link)->next;
+    *link = replay->next;
+    code_writer_end_replay(&log->writer, replay->beginning);
 }
 
 void code_log_replay(struct code_log *log) {
-    SCOPE_LOCK(&log->replay_lock);
-    if (!code_log_is_stopped(log))
-        replay(log);
+    if (code_log_is_stopped(log))
+        return;
+    struct replay replay;
+    begin_replay(log, &replay);
+    (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    (*log->jvmti)->GenerateEvents(log->jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    end_replay(log, &replay);
 }
 
 /* After a write that worked: true if an earlier one failed, and the caller is to replay. On a disk that stays nearly
  * full that happens often, so the replays, which cost as much as an attach, are kept a second apart. */
 static bool claim_recovery(struct code_log *log) {
-    if (!code_writer_has_missed_code(&log->writer) || code_log_is_replaying(log))
+    if (!code_writer_has_missed_code(&log->writer) || is_replaying(log))
         return false;
     uint64_t second = clock_now() / SECOND;
     if (second == log->last_recovery)
@@ -131,19 +163,59 @@ static bool claim_recovery(struct code_log *log) {
     return true;
 }
 
-/* True if the caller is to replay. */
-static bool add_method(struct code_log *log, const struct code *reported, jmethodID id, const void *compile_info) {
+/* Writes the method from the describer's answer, unless it has none. True if the caller is to replay. */
+static bool write_method(struct code_log *log, const struct code *reported, struct describer *describer,
+                         bool is_named) {
     SCOPE_LOCK(&log->lock);
     struct code *code = admit(log, reported);
-    if (!code)
-        return false;
-    bool is_written = code_writer_add_method(&log->writer, code, id, compile_info);
-    struct method_set *earlier = code->methods;
-    code->methods = method_cache_end_batch(&log->methods);
-    method_cache_release(&log->methods, earlier);
+    bool is_written = false;
+    if (code && is_named)
+        is_written = code_writer_add_method(&log->writer, code, describer);
+    struct method_set *used = method_cache_end_batch(&describer->methods);
+    bool is_borrowed = describer == &log->describer;
+    if (code && is_borrowed)
+        code_table_hold(&log->table, code, used);
+    else
+        method_cache_release(&describer->methods, used);
+    if (is_borrowed)
+        log->is_describer_lent = false;
     if (!is_written)
         return false;
     return claim_recovery(log);
+}
+
+static bool describe_and_write(struct code_log *log, const struct method_report *report, struct describer *describer) {
+    struct compiled_code compiled = {report->code.start, report->code.size, report->compile_info};
+    bool is_named = describer_ask(describer, report->id, &compiled, log->jvm_names);
+    return write_method(log, &report->code, describer, is_named);
+}
+
+enum loan { LOAN_NEEDLESS, LOAN_GRANTED, LOAN_REFUSED };
+
+/* If it is granted, the describer is this thread's until write_method. */
+static enum loan borrow_describer(struct code_log *log, const struct code *reported) {
+    SCOPE_LOCK(&log->lock);
+    const struct code *known = code_table_overlap(&log->table, reported->start, reported->size);
+    if (is_same(known, reported, false) && !code_writer_lacks(&log->writer, known))
+        return LOAN_NEEDLESS;
+    if (log->is_describer_lent)
+        return LOAN_REFUSED;
+    log->is_describer_lent = true;
+    struct method_set *released = code_table_take_released(&log->table);
+    method_cache_release(&log->describer.methods, released);
+    return LOAN_GRANTED;
+}
+
+/* True if the caller is to replay. */
+static bool add_method(struct code_log *log, const struct method_report *report) {
+    enum loan loan = borrow_describer(log, &report->code);
+    if (loan == LOAN_NEEDLESS)
+        return false;
+    if (loan == LOAN_GRANTED)
+        return describe_and_write(log, report, &log->describer);
+    AUTO(describer) struct describer spare; /* slower, as its cache is empty */
+    describer_init(&spare, &log->source, &log->last_number);
+    return describe_and_write(log, report, &spare);
 }
 
 bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info) {
@@ -154,14 +226,10 @@ bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *addr
     if (size <= 0)
         return false;
     struct code reported = {.start = (uintptr_t)address, .size = (uint64_t)size, .identity = (uintptr_t)id};
-    bool should_recover = add_method(log, &reported, id, info);
-    if (!should_recover)
-        return false;
-    if (pthread_mutex_trylock(&log->replay_lock))
-        return false;
-    replay(log);
-    pthread_mutex_unlock(&log->replay_lock);
-    return true;
+    bool should_recover = add_method(log, &(struct method_report){reported, id, info});
+    if (should_recover)
+        code_log_replay(log);
+    return should_recover;
 }
 
 void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *address) {

@@ -10,12 +10,14 @@ struct code_log {
     jvmtiEnv *jvmti;
     const struct vm *vm;
     struct agent_files *files;
+    struct method_source source;
+    bool jvm_names;
+    atomic_uint last_number;    /* of the sidecar's classes and methods */
+    struct describer describer; /* for the one thread that has borrowed it */
 
-    pthread_mutex_t replay_lock; /* taken before `lock` */
-    _Atomic pthread_t replaying_thread;
-
-    pthread_mutex_t lock; /* guards the rest; held across JVMTI look-ups, so never taken at a safepoint */
-    struct method_cache methods;
+    pthread_mutex_t lock; /* guards the rest; never held across a call into the JVM */
+    bool is_describer_lent;
+    struct replay *replays; /* those under way */
     struct code_table table;
     struct code_writer writer;
     uint64_t last_recovery; /* the second in which it began */
@@ -38,7 +40,7 @@ void code_log_stub_generated(struct code_log *log, const char *name, const void 
 void code_log_replay(struct code_log *log);
 
 /* Whether the calling thread is inside a replay. */
-bool code_log_is_replaying(const struct code_log *log);
+bool code_log_is_replaying(struct code_log *log);
 
 /* Notes that the code written so far was compiled with debug information at safepoints only. */
 void code_log_note_coarse_code(struct code_log *log);
@@ -49,11 +51,13 @@ void code_log_keep_perfmap(struct code_log *log);
 /* The same for the rules by which stacks are unwound. False if this JVM does not tell its frame sizes. */
 bool code_log_keep_rules(struct code_log *log);
 
-/* Whether this JVM tells where its methods and their bytecodes are, which the next function needs. */
-bool code_log_can_locate_methods(const struct code_log *log);
+/* The series from which definitions take their numbers. */
+static inline atomic_uint *code_log_numbers(struct code_log *log) {
+    return &log->last_number;
+}
 
-/* Writes a record of the method table. The caller is in native code, and holds a reference to the methods' class. */
-void code_log_write_methods(struct code_log *log, const jmethodID *ids, size_t count, uint64_t date);
+/* Writes a record of the method table, after the definitions that it uses. */
+void code_log_write_methods(struct code_log *log, struct definitions *definitions, const struct buffer *record);
 
 /* Whether the files are full or closed, for good. */
 bool code_log_is_stopped(const struct code_log *log);

@@ -4,19 +4,34 @@
 
 #include <stdlib.h>
 
-void code_table_init(struct code_table *table, struct method_cache *methods, uint64_t start_time) {
-    *table = (struct code_table){.methods = methods, .start_time = start_time};
+void code_table_init(struct code_table *table, uint64_t start_time) {
+    *table = (struct code_table){.start_time = start_time};
+}
+
+void code_table_hold(struct code_table *table, struct code *code, struct method_set *set) {
+    if (code->methods) {
+        code->methods->next = table->released;
+        table->released = code->methods;
+    }
+    code->methods = set;
+}
+
+struct method_set *code_table_take_released(struct code_table *table) {
+    struct method_set *list = table->released;
+    table->released = NULL;
+    return list;
 }
 
 static void destroy_code(struct code_table *table, struct code *code) {
-    method_cache_release(table->methods, code->methods);
+    code_table_hold(table, code, NULL);
     free(code);
 }
 
-void code_table_deinit(struct code_table *table) {
+void code_table_deinit(struct code_table *table, struct method_cache *methods) {
     for (const struct range *range = range_map_next(&table->live, 0); range;
          range = range_map_next(&table->live, range->end))
         destroy_code(table, range->value.pointer);
+    method_cache_release(methods, table->released);
     range_map_deinit(&table->live);
     range_map_deinit(&table->vacated);
 }

@@ -20,21 +20,29 @@ struct code {
 };
 
 struct code_table {
-    struct range_map live;    /* to struct code */
-    struct range_map vacated; /* to the time when the last occupant left */
-    struct method_cache *methods;
+    struct range_map live;       /* to struct code */
+    struct range_map vacated;    /* to the time when the last occupant left */
+    struct method_set *released; /* a list of those that no code holds any more */
     uint64_t start_time;
 };
 
 /* No code is dated before `start_time`. */
-void code_table_init(struct code_table *table, struct method_cache *methods, uint64_t start_time);
-void code_table_deinit(struct code_table *table);
+void code_table_init(struct code_table *table, uint64_t start_time);
+
+/* Releases all its sets into their cache. */
+void code_table_deinit(struct code_table *table, struct method_cache *methods);
 
 /* The first live code that shares an address with the range, or NULL. */
 struct code *code_table_overlap(struct code_table *table, uint64_t start, uint64_t size);
 
 /* Adds and dates a copy of the code, whose range must be free. NULL if memory ran out. */
 struct code *code_table_add(struct code_table *table, const struct code *code, uint64_t now);
+
+/* Gives the code this set, which may be NULL, in place of its own. */
+void code_table_hold(struct code_table *table, struct code *code, struct method_set *set);
+
+/* The list of the sets that code has let go of, for whoever has the use of their cache. */
+struct method_set *code_table_take_released(struct code_table *table);
 
 /* Frees the code. */
 void code_table_remove(struct code_table *table, struct code *code, uint64_t now);

@@ -10,11 +10,14 @@ void definitions_deinit(struct definitions *definitions) {
     buffer_deinit(&definitions->records);
 }
 
+static uint32_t next_number(struct definitions *definitions) {
+    return atomic_fetch_add_explicit(definitions->last_number, 1, memory_order_relaxed) + 1;
+}
+
 static void add_class(struct definitions *definitions, struct method_class *class) {
     struct buffer *out = &definitions->records;
     size_t offset = record_begin(out, SIDECAR_CLASS, 0);
-    definitions->last_number++;
-    class->number = definitions->last_number;
+    class->number = next_number(definitions);
     buffer_append_varint(out, class->number);
     buffer_append_string(out, class->signature);
     buffer_append_string(out, class->path);
@@ -22,17 +25,31 @@ static void add_class(struct definitions *definitions, struct method_class *clas
     record_end(out, offset, 0);
 }
 
-uint32_t definitions_add_method(struct definitions *definitions, struct method *method) {
-    if (method->owner->number <= definitions->last_lost)
-        add_class(definitions, method->owner);
+uint32_t definitions_add(struct definitions *definitions, struct method_class *owner, const char *name,
+                         const char *descriptor) {
+    if (owner->number <= definitions->last_lost)
+        add_class(definitions, owner);
     struct buffer *out = &definitions->records;
     size_t offset = record_begin(out, SIDECAR_METHOD, 0);
-    definitions->last_number++;
-    method->number = definitions->last_number;
-    buffer_append_varint(out, method->number);
-    buffer_append_varint(out, method->owner->number);
-    buffer_append_string(out, method->name);
-    buffer_append_string(out, method_descriptor(method));
+    uint32_t number = next_number(definitions);
+    buffer_append_varint(out, number);
+    buffer_append_varint(out, owner->number);
+    buffer_append_string(out, name);
+    buffer_append_string(out, descriptor);
     record_end(out, offset, 0);
-    return method->number;
+    return number;
+}
+
+uint32_t definitions_number_unknown(struct definitions *definitions) {
+    struct method_class class = {.signature = "L[unknown];", .path = ""};
+    if (definitions->unknown <= definitions->last_lost)
+        definitions->unknown = definitions_add(definitions, &class, "method", "()V");
+    return definitions->unknown;
+}
+
+void definitions_settle(struct definitions *definitions, bool is_written) {
+    bool had_any = definitions->records.size || definitions->records.failed;
+    if (had_any && !is_written)
+        definitions->last_lost = *definitions->last_number;
+    buffer_clear(&definitions->records);
 }

@@ -9,7 +9,6 @@
 #include <jvmticmlr.h>
 
 #include "format/records.h"
-#include "format/sidecar.h"
 
 /* One method of such a stack. */
 struct inline_level {
@@ -28,18 +27,18 @@ struct scope {
 /* The debug-info record that is being built. */
 struct rows {
     struct buffer *out;
-    size_t offset;
     uint64_t count;
     struct source_position last;
     size_t last_path_size;
 };
 
-void lines_writer_init(struct lines_writer *writer, struct method_cache *methods, struct definitions *definitions,
-                       struct buffer *dump, struct buffer *sidecar) {
-    *writer = (struct lines_writer){.methods = methods, .definitions = definitions, .dump = dump, .sidecar = sidecar};
+void lines_writer_init(struct lines_writer *writer, struct method_cache *methods, struct definitions *definitions) {
+    *writer = (struct lines_writer){.methods = methods, .definitions = definitions};
 }
 
 void lines_writer_deinit(struct lines_writer *writer) {
+    buffer_deinit(&writer->rows);
+    buffer_deinit(&writer->inlines);
     buffer_deinit(&writer->levels);
 }
 
@@ -91,30 +90,26 @@ static bool enter_scope(struct scope *scope, struct method_cache *methods, const
     return scope->kept < depth || scope->kept < known;
 }
 
-void lines_append_position(struct buffer *out, const struct method *method, struct source_position position) {
-    bool is_mapped = position.path != method->owner->path;
-    buffer_append_varint(out, (uint64_t)position.line << 1 | is_mapped);
-    if (is_mapped)
-        buffer_append_varint(out, (uint64_t)(position.path - (const char *)method->owner->smap.paths.data));
-}
-
 static void append_level(struct lines_writer *writer, const struct inline_level *level) {
-    struct buffer *out = writer->sidecar;
+    struct buffer *out = &writer->inlines;
     if (!level->method) {
-        out->failed = true;
+        /* It keeps its place, or its callees would seem to be its caller's. */
+        uint32_t unknown = definitions_number_unknown(writer->definitions);
+        buffer_append_varint(out, unknown);
+        buffer_append_varint(out, 0);
         return;
     }
     uint32_t number = 0;
     if (level->has_new_method)
         number = definitions_number(writer->definitions, level->method);
     buffer_append_varint(out, number);
-    lines_append_position(out, level->method, level->position);
+    method_class_append_position(out, level->method->owner, level->position);
 }
 
 static void append_scope(struct lines_writer *writer, const struct scope *scope) {
-    buffer_append_varint(writer->sidecar, scope->start - scope->previous_start);
-    buffer_append_varint(writer->sidecar, scope->kept);
-    buffer_append_varint(writer->sidecar, scope->depth - scope->kept);
+    buffer_append_varint(&writer->inlines, scope->start - scope->previous_start);
+    buffer_append_varint(&writer->inlines, scope->kept);
+    buffer_append_varint(&writer->inlines, scope->depth - scope->kept);
     for (size_t i = scope->kept; i < scope->depth; i++)
         append_level(writer, &scope->levels[i]);
 }
@@ -143,20 +138,20 @@ static void add_range(struct rows *rows, const struct scope *scope) {
 }
 
 static struct rows begin_rows(struct buffer *out, const struct compiled_code *code) {
-    size_t offset = record_begin(out, JIT_CODE_DEBUG_INFO, code->date);
+    record_begin(out, JIT_CODE_DEBUG_INFO, 0);
     buffer_append(out, &(struct jitdump_debug_info){code->start, 0}, sizeof(struct jitdump_debug_info));
-    return (struct rows){.out = out, .offset = offset};
+    return (struct rows){.out = out};
 }
 
 static void end_rows(struct rows *rows, const struct compiled_code *code) {
     if (!rows->count) {
-        rows->out->size = rows->offset;
+        rows->out->size = 0;
         return;
     }
     append_row(rows, code->start + code->size); /* perf gives the last row no bytes */
     size_t count_offset = sizeof(struct jitdump_prefix) + offsetof(struct jitdump_debug_info, nr_entry);
-    buffer_patch(rows->out, rows->offset + count_offset, &rows->count, sizeof rows->count);
-    record_end(rows->out, rows->offset, 0);
+    buffer_patch(rows->out, count_offset, &rows->count, sizeof rows->count);
+    record_end(rows->out, 0, 0);
 }
 
 static void write_ranges(struct lines_writer *writer, const struct compiled_code *code,
@@ -169,7 +164,7 @@ static void write_ranges(struct lines_writer *writer, const struct compiled_code
         if ((uintptr_t)entry->pc < scope.start || entry->numstackframes < 1)
             continue;
         if (!buffer_reserve(&writer->levels, (size_t)entry->numstackframes * sizeof(struct inline_level))) {
-            writer->dump->failed = true;
+            writer->rows.failed = true;
             return;
         }
         scope.levels = (struct inline_level *)writer->levels.data;
@@ -191,19 +186,14 @@ static void write_ranges(struct lines_writer *writer, const struct compiled_code
 }
 
 void lines_write(struct lines_writer *writer, const struct compiled_code *code) {
+    buffer_clear(&writer->rows);
+    buffer_clear(&writer->inlines);
     const jvmtiCompiledMethodLoadInlineRecord *scopes = find_scopes(code->compile_info);
     if (!scopes)
         return;
     /* With nothing inlined the dump says it all, which saves a write. */
     bool has_inlines = has_inlined_methods(scopes);
-    size_t offset = 0;
-    if (has_inlines) {
-        offset = record_begin(writer->sidecar, SIDECAR_INLINES, code->date);
-        buffer_append_varint(writer->sidecar, code->index);
-    }
-    struct rows rows = begin_rows(writer->dump, code);
+    struct rows rows = begin_rows(&writer->rows, code);
     write_ranges(writer, code, scopes, &rows, has_inlines);
     end_rows(&rows, code);
-    if (has_inlines)
-        record_end(writer->sidecar, offset, 0);
 }

@@ -1,21 +1,15 @@
 /* Decides which classes go into the method table, and when.
  *
- * No event follows a redefinition, so one method of each class is watched for a change of its address. That is checked
- * when code is compiled, as it soon is after a redefinition, and the new methods are dated back to the check before. */
+ * An event comes before a redefinition, but none after it. So an announced class is looked at when code is compiled, as
+ * it soon is after a redefinition, and its new methods are dated back to when it was last seen unchanged. */
 #include "agent/code/method_table.h"
 
 #include "agent/classes.h"
-#include "agent/jvmti_text.h"
-#include "agent/local_refs.h"
+#include "agent/code/class_records.h"
 #include "base/cleanup.h"
 
-enum { CHECK_INTERVAL = 100 * 1000 * 1000 }; /* in the dump's clock: nanoseconds, or cycles */
-
-struct known_class {
-    jmethodID id;
-    uintptr_t version;
-    jweak class;
-};
+/* A class is read again if it, or a superclass, is redefined meanwhile. */
+enum { MOST_READINGS = 16 };
 
 struct class_scan {
     struct method_table *table;
@@ -24,71 +18,84 @@ struct class_scan {
 
 void method_table_init(struct method_table *table, jvmtiEnv *jvmti, const struct vm *vm,
                        const struct agent_files *files, struct code_log *code) {
-    *table = (struct method_table){
-        .jvmti = jvmti,
-        .vm = vm,
-        .files = files,
-        .code = code,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .last_check = agent_files_start_time(files),
-    };
+    *table = (struct method_table){.jvmti = jvmti, .vm = vm, .files = files, .code = code};
+    redefinitions_init(&table->pending);
 }
 
-void method_table_switch_on(struct method_table *table) {
-    table->is_on = code_log_can_locate_methods(table->code);
-}
-
-static void forget(JNIEnv *jni, struct known_class *entry) {
-    if (entry)
-        (*jni)->DeleteWeakGlobalRef(jni, entry->class);
-    free(entry);
+static void forget(JNIEnv *jni, struct redefinition *redefinition) {
+    if (jni)
+        (*jni)->DeleteWeakGlobalRef(jni, redefinition->class);
+    free(redefinition);
 }
 
 void method_table_deinit(struct method_table *table, JNIEnv *jni) {
-    map_for_each (slot, &table->classes) {
-        forget(jni, slot->value.pointer);
+    struct redefinition *list = redefinitions_take_all(&table->pending);
+    while (list) {
+        struct redefinition *next = list->next;
+        forget(jni, list);
+        list = next;
     }
-    map_deinit(&table->classes);
+    redefinitions_deinit(&table->pending);
+    mirrors_deinit(&table->mirrors, jni);
 }
 
-static void remember(struct method_table *table, JNIEnv *jni, jclass class, jmethodID id, uintptr_t version) {
-    struct known_class *entry = malloc(sizeof *entry);
-    if (!entry)
+void method_table_switch_on(struct method_table *table) {
+    if (method_table_is_on(table))
         return;
-    *entry = (struct known_class){.id = id, .version = version};
-    entry->class = (*jni)->NewWeakGlobalRef(jni, class);
-    struct known_class *replaced = entry;
-    pthread_mutex_lock(&table->lock);
-    union map_value *slot = map_insert(&table->classes, (uintptr_t)id);
-    if (slot) {
-        replaced = slot->pointer;
-        slot->pointer = entry;
+    table->reads_smap = method_class_can_read_smap(table->jvmti);
+    if (class_layout_init(&table->layout, table->vm))
+        table->state = METHOD_TABLE_WANTED;
+}
+
+static bool prepare_to_read(struct method_table *table, JNIEnv *jni) {
+    /* The hook tells of a retransformation only if this is held before the hook is first switched on. */
+    if ((*table->jvmti)->AddCapabilities(table->jvmti, &(jvmtiCapabilities){.can_retransform_classes = 1}))
+        return false;
+    if (!class_layout_start(&table->layout, jni))
+        return false;
+    return mirrors_init(&table->mirrors, table->vm, &table->layout, table->jvmti, jni);
+}
+
+bool method_table_start(struct method_table *table, JNIEnv *jni, uint64_t date) {
+    enum method_table_state expected = METHOD_TABLE_WANTED;
+    if (!atomic_compare_exchange_strong(&table->state, &expected, METHOD_TABLE_STARTING))
+        return true;
+    if (!prepare_to_read(table, jni)) {
+        table->state = METHOD_TABLE_OFF;
+        return false;
     }
-    pthread_mutex_unlock(&table->lock);
-    forget(jni, replaced);
+    table->state = METHOD_TABLE_LIVE;
+    jvmtiEnv *jvmti = table->jvmti;
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    method_table_add_loaded_classes(table, jni, date);
+    return true;
+}
+
+static bool is_writing(const struct method_table *table) {
+    return table->state == METHOD_TABLE_LIVE && !code_log_is_stopped(table->code);
 }
 
 static void add_class(struct method_table *table, JNIEnv *jni, jclass class, uint64_t date) {
-    if (code_log_is_stopped(table->code))
+    if (!is_writing(table))
         return;
-    jvmtiEnv *jvmti = table->jvmti;
-    jint count = 0;
-    jmethodID *ids = NULL;
-    if ((*jvmti)->GetClassMethods(jvmti, class, &count, &ids))
+    uintptr_t klass = mirrors_klass(&table->mirrors, jni, class);
+    if (!klass)
         return;
-    if (count > 0) {
-        remember(table, jni, class, ids[0], vm_method(table->vm, ids[0]));
-        /* Each look-up leaves a local reference behind. Without a scope they last until the event ends. */
-        AUTO(local_refs) struct local_refs refs;
-        local_refs_init(&refs, jni, count);
-        code_log_write_methods(table->code, ids, (size_t)count, date);
+    AUTO(class_records) struct class_records records = {.definitions.last_number = code_log_numbers(table->code)};
+    for (int i = 0; i < MOST_READINGS; i++) {
+        struct class_walk walk = class_walk_begin(&table->layout, jni, class, klass);
+        if (!class_records_build(&records, &walk, table->jvmti, table->reads_smap, date))
+            return;
+        if (class_walk_is_current(&walk)) {
+            code_log_write_methods(table->code, &records.definitions, &records.entries);
+            return;
+        }
     }
-    jvmti_free(jvmti, ids);
 }
 
 void method_table_add_class(struct method_table *table, JNIEnv *jni, jclass class) {
-    if (table->is_on)
-        add_class(table, jni, class, agent_files_now(table->files));
+    add_class(table, jni, class, agent_files_now(table->files));
 }
 
 static void add_earlier_class(void *argument, JNIEnv *jni, jclass class) {
@@ -97,41 +104,83 @@ static void add_earlier_class(void *argument, JNIEnv *jni, jclass class) {
 }
 
 void method_table_add_loaded_classes(struct method_table *table, JNIEnv *jni, uint64_t date) {
-    if (!table->is_on)
+    if (!is_writing(table))
         return;
     struct class_scan scan = {table, date};
     classes_for_each(table->jvmti, jni, add_earlier_class, &scan);
 }
 
-/* Moves the entries whose method has changed into `changed`, and returns the time of the check before. */
-static uint64_t take_changed(struct method_table *table, struct buffer *changed, bool is_forced) {
-    SCOPE_LOCK(&table->lock);
+/* Writes the class if its redefinition has happened, and tells whether it has. */
+static bool add_if_changed(struct method_table *table, JNIEnv *jni, jclass class, struct redefinition *redefinition) {
     uint64_t now = agent_files_now(table->files);
-    uint64_t before = table->last_check;
-    if (!is_forced && now - before < CHECK_INTERVAL)
-        return before;
-    table->last_check = now;
-    map_for_each (slot, &table->classes) {
-        const struct known_class *entry = slot->value.pointer;
-        if (vm_method(table->vm, entry->id) != entry->version)
-            buffer_append(changed, &slot->value.pointer, sizeof(void *));
+    struct class_walk walk = class_walk_begin(&table->layout, jni, class, redefinition->klass);
+    /* The count would also rise with a superclass's redefinition. The array is new, as the old one was still in use. */
+    if (walk.methods == redefinition->old_methods) {
+        redefinition->last_unchanged = now;
+        return false;
     }
-    for (size_t i = 0; i < changed->size / sizeof(void *); i++)
-        map_remove(&table->classes, (uintptr_t)((struct known_class **)changed->data)[i]->id);
-    return before;
+    if (classes_is_prepared(table->jvmti, class))
+        add_class(table, jni, class, redefinition->last_unchanged);
+    return true;
+}
+
+/* False while the class is loaded and unchanged. */
+static bool settle(struct method_table *table, JNIEnv *jni, struct redefinition *redefinition) {
+    jclass class = (*jni)->NewLocalRef(jni, redefinition->class);
+    if (!class)
+        return true;
+    bool has_changed = add_if_changed(table, jni, class, redefinition);
+    (*jni)->DeleteLocalRef(jni, class);
+    return has_changed;
+}
+
+static void keep(struct method_table *table, JNIEnv *jni, struct redefinition *redefinition) {
+    if (!redefinitions_put(&table->pending, redefinition))
+        forget(jni, redefinition);
 }
 
 void method_table_check(struct method_table *table, JNIEnv *jni, bool is_forced) {
-    if (!table->is_on)
-        return;
-    AUTO(buffer) struct buffer changed = {0};
-    uint64_t date = take_changed(table, &changed, is_forced);
-    for (size_t i = 0; i < changed.size / sizeof(void *); i++) {
-        struct known_class *entry = ((struct known_class **)changed.data)[i];
-        jclass class = (*jni)->NewLocalRef(jni, entry->class);
-        if (class)
-            add_class(table, jni, class, date);
-        (*jni)->DeleteLocalRef(jni, class);
-        forget(jni, entry);
+    struct redefinition *list;
+    if (is_forced)
+        list = redefinitions_take_all(&table->pending);
+    else
+        list = redefinitions_take_due(&table->pending, agent_files_now(table->files));
+    while (list) {
+        struct redefinition *next = list->next;
+        if (settle(table, jni, list))
+            forget(jni, list);
+        else
+            keep(table, jni, list);
+        list = next;
     }
+}
+
+/* Takes the place of any other for its class. Another thread may put one back at any moment, and that one's array could
+ * be the very one that this redefinition will use. */
+static void replace(struct method_table *table, JNIEnv *jni, struct redefinition *redefinition) {
+    while (!redefinitions_put(&table->pending, redefinition)) {
+        struct redefinition *earlier = redefinitions_take(&table->pending, redefinition->klass);
+        if (!earlier) {
+            keep(table, jni, redefinition);
+            return;
+        }
+        settle(table, jni, earlier);
+        forget(jni, earlier);
+    }
+}
+
+void method_table_expect_change(struct method_table *table, JNIEnv *jni, jclass class) {
+    if (!is_writing(table))
+        return;
+    uintptr_t klass = mirrors_klass(&table->mirrors, jni, class);
+    if (!klass)
+        return;
+    struct redefinition *redefinition = malloc(sizeof *redefinition);
+    if (!redefinition)
+        return;
+    uint64_t now = agent_files_now(table->files);
+    *redefinition = (struct redefinition){.klass = klass, .announced = now, .last_unchanged = now};
+    redefinition->old_methods = class_walk_begin(&table->layout, jni, class, klass).methods;
+    redefinition->class = (*jni)->NewWeakGlobalRef(jni, class);
+    replace(table, jni, redefinition);
 }

@@ -6,12 +6,14 @@
 #include "base/text.h"
 #include "format/java_names.h"
 
-void method_cache_init(struct method_cache *cache, jvmtiEnv *jvmti, const struct vm *vm) {
-    jvmtiCapabilities held = {0};
-    (*jvmti)->GetCapabilities(jvmti, &held);
-    *cache =
-        (struct method_cache){.jvmti = jvmti, .batch = 1, .reads_smap = held.can_get_source_debug_extension, .vm = vm};
-    method_layout_init(&cache->layout, vm);
+void method_source_init(struct method_source *source, jvmtiEnv *jvmti, const struct vm *vm) {
+    *source = (struct method_source){.jvmti = jvmti, .vm = vm};
+    source->reads_smap = method_class_can_read_smap(jvmti);
+    method_layout_init(&source->layout, vm);
+}
+
+void method_cache_init(struct method_cache *cache, const struct method_source *source) {
+    *cache = (struct method_cache){.source = source, .batch = 1};
 }
 
 void method_cache_deinit(struct method_cache *cache) {
@@ -32,46 +34,28 @@ static struct method_class *intern_class(struct method_cache *cache, const struc
         class->references++;
         return class;
     }
-    class = malloc(sizeof *class + strings->size);
+    class = method_class_create(strings);
     if (!class)
         return NULL;
     union map_value *slot = map_insert(&cache->classes, key);
     if (!slot) {
-        free(class);
+        method_class_destroy(class);
         return NULL;
     }
-    *class = (struct method_class){.key = key, .references = 1, .signature = class->strings};
-    memcpy(class->strings, strings->data, strings->size);
-    class->path = strchr(class->signature, 0) + 1;
-    class->smap_text = strchr(class->path, 0) + 1;
-    if (*class->smap_text)
-        smap_init(&class->smap, class->smap_text, class->signature);
+    class->key = key;
+    class->references = 1;
     slot->pointer = class;
     return class;
 }
 
 static struct method_class *acquire_class(struct method_cache *cache, jmethodID id) {
-    jvmtiEnv *jvmti = cache->jvmti;
+    jvmtiEnv *jvmti = cache->source->jvmti;
     jclass class; /* a local reference, which the JVM drops when the event ends */
     if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class))
         return NULL;
-    AUTO(jvmti_text) struct jvmti_text signature = {jvmti, NULL};
-    AUTO(jvmti_text) struct jvmti_text source = {jvmti, NULL};
-    AUTO(jvmti_text) struct jvmti_text smap = {jvmti, NULL};
-    if ((*jvmti)->GetClassSignature(jvmti, class, &signature.text, NULL))
+    if (!method_class_ask(&cache->scratch, jvmti, class, cache->source->reads_smap))
         return NULL;
-    (*jvmti)->GetSourceFileName(jvmti, class, &source.text);
-    if (cache->reads_smap)
-        (*jvmti)->GetSourceDebugExtension(jvmti, class, &smap.text);
-    struct buffer *strings = &cache->scratch;
-    buffer_clear(strings);
-    buffer_append_string(strings, signature.text);
-    java_append_source_path(strings, signature.text, source.text);
-    buffer_append_byte(strings, 0);
-    buffer_append_string(strings, smap.text ? smap.text : "");
-    if (strings->failed)
-        return NULL;
-    return intern_class(cache, strings);
+    return intern_class(cache, &cache->scratch);
 }
 
 static void release_class(struct method_cache *cache, struct method_class *class) {
@@ -79,13 +63,7 @@ static void release_class(struct method_cache *cache, struct method_class *class
     if (class->references)
         return;
     map_remove(&cache->classes, class->key);
-    smap_deinit(&class->smap);
-    free(class);
-}
-
-static int compare_lines(const void *left, const void *right) {
-    const struct method_line *a = left, *b = right;
-    return a->start != b->start ? a->start - b->start : a->line - b->line;
+    method_class_destroy(class);
 }
 
 /* Native methods, hidden classes and classes built with -g:none have no table. */
@@ -98,14 +76,9 @@ static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
     if (entries)
         method->lines = malloc((size_t)count * sizeof *method->lines);
     method->line_count = method->lines ? (uint32_t)count : 0;
-    bool is_sorted = true;
-    for (uint32_t i = 0; i < method->line_count; i++) {
+    for (uint32_t i = 0; i < method->line_count; i++)
         method->lines[i] = (struct method_line){(uint16_t)entries[i].start_location, (uint16_t)entries[i].line_number};
-        if (i && entries[i - 1].start_location > entries[i].start_location)
-            is_sorted = false;
-    }
-    if (!is_sorted)
-        qsort(method->lines, method->line_count, sizeof *method->lines, compare_lines);
+    line_table_sort(method->lines, method->line_count);
     jvmti_free(jvmti, entries);
 }
 
@@ -113,7 +86,7 @@ static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
  * The pool's address can be reused, but not while the witness is neither unloaded nor redefined. */
 static const struct method *find_witness(const struct method_cache *cache, uintptr_t pool) {
     const struct method *witness = map_get(&cache->witnesses, pool).pointer;
-    return witness && vm_method(cache->vm, witness->id) == witness->version ? witness : NULL;
+    return witness && vm_method(cache->source->vm, witness->id) == witness->version ? witness : NULL;
 }
 
 static void retire_witness(struct method_cache *cache, struct method *method) {
@@ -132,7 +105,8 @@ static void appoint_witness(struct method_cache *cache, struct method *method, u
 
 /* Gives a new method its class. False if the JVM gives no answer or memory ran out. */
 static bool find_owner(struct method_cache *cache, struct method *method) {
-    uintptr_t pool = method->version ? method_layout_pool(&cache->layout, method->version) : 0;
+    const struct method_source *source = cache->source;
+    uintptr_t pool = method->version ? method_layout_pool(&source->layout, source->vm, method->id, method->version) : 0;
     const struct method *witness = find_witness(cache, pool);
     if (witness) {
         method->owner = witness->owner;
@@ -149,7 +123,7 @@ static bool find_owner(struct method_cache *cache, struct method *method) {
 
 /* With its names and version only. */
 static struct method *allocate_method(const struct method_cache *cache, jmethodID id) {
-    jvmtiEnv *jvmti = cache->jvmti;
+    jvmtiEnv *jvmti = cache->source->jvmti;
     AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL};
     AUTO(jvmti_text) struct jvmti_text descriptor = {jvmti, NULL};
     if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
@@ -159,7 +133,8 @@ static struct method *allocate_method(const struct method_cache *cache, jmethodI
     struct method *method = malloc(sizeof *method + name_size + descriptor_size);
     if (!method)
         return NULL;
-    *method = (struct method){.id = id, .version = vm_method(cache->vm, id), .descriptor_offset = (uint32_t)name_size};
+    *method = (struct method){
+        .id = id, .version = vm_method(cache->source->vm, id), .descriptor_offset = (uint32_t)name_size};
     memcpy(method->name, name.text, name_size);
     memcpy(method->name + name_size, descriptor.text, descriptor_size);
     return method;
@@ -186,7 +161,7 @@ static struct method *create_method(struct method_cache *cache, jmethodID id) {
         return NULL;
     }
     slot->pointer = method;
-    fetch_lines(cache->jvmti, method);
+    fetch_lines(cache->source->jvmti, method);
     return method;
 }
 
@@ -201,12 +176,12 @@ static void release_method(struct method_cache *cache, struct method *method) {
 /* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. Where the
  * method has no version to compare, they are fetched for each batch. */
 static void refresh(struct method_cache *cache, struct method *method) {
-    uintptr_t version = vm_method(cache->vm, method->id);
+    uintptr_t version = vm_method(cache->source->vm, method->id);
     if (version && version == method->version)
         return;
     retire_witness(cache, method);
     method->version = version;
-    fetch_lines(cache->jvmti, method);
+    fetch_lines(cache->source->jvmti, method);
     struct method_class *owner = acquire_class(cache, method->id);
     if (owner) {
         if (owner != method->owner)
@@ -247,25 +222,23 @@ struct method_set *method_cache_end_batch(struct method_cache *cache) {
         else
             release_method(cache, used[i]);
     }
-    if (set)
+    if (set) {
+        set->next = NULL;
         set->count = count;
+    }
     buffer_clear(&cache->used);
     cache->batch++;
     return set;
 }
 
-void method_cache_release(struct method_cache *cache, struct method_set *set) {
-    for (size_t i = 0; set && i < set->count; i++)
-        release_method(cache, set->methods[i]);
-    free(set);
-}
-
-bool method_cache_has_bytecodes(const struct method_cache *cache) {
-    return method_layout_has_bytecodes(&cache->layout);
-}
-
-struct method_bytecodes method_cache_bytecodes(const struct method_cache *cache, const struct method *method) {
-    return method_layout_bytecodes(&cache->layout, method->version);
+void method_cache_release(struct method_cache *cache, struct method_set *list) {
+    while (list) {
+        struct method_set *set = list;
+        list = set->next;
+        for (size_t i = 0; i < set->count; i++)
+            release_method(cache, set->methods[i]);
+        free(set);
+    }
 }
 
 struct source_position method_position(const struct method *method, jlocation bytecode_index) {
@@ -278,10 +251,7 @@ struct source_position method_position(const struct method *method, jlocation by
     /* Kotlin's null checks come before the first entry, and have no line. */
     if (bytecode_index >= 0 && entry->start > bytecode_index)
         return position;
-    position.line = entry->line;
-    if (method->owner->smap.spans.size)
-        smap_translate(&method->owner->smap, &position.path, &position.line);
-    return position;
+    return method_class_position(method->owner, entry->line);
 }
 
 void method_append_symbol(struct buffer *out, const struct method *method, bool jvm_spelling) {

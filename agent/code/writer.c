@@ -11,19 +11,24 @@
 
 enum { MOST_WAITING_BYTES = 4096 };
 
-void code_writer_init(struct code_writer *writer, struct agent_files *files, struct method_cache *methods,
-                      bool jvm_names) {
-    *writer = (struct code_writer){.files = files, .methods = methods, .jvm_names = jvm_names};
-    lines_writer_init(&writer->lines, methods, &writer->definitions, &writer->records, &writer->notes);
+/* What goes with a piece of code, beside its bytes. */
+struct description {
+    struct buffer *symbol;
+    const struct buffer *rows;
+    struct definitions *definitions; /* NULL if it uses none */
+};
+
+static const struct buffer nothing = {0};
+
+void code_writer_init(struct code_writer *writer, struct agent_files *files) {
+    *writer = (struct code_writer){.files = files};
 }
 
 void code_writer_deinit(struct code_writer *writer) {
-    lines_writer_deinit(&writer->lines);
     perfmap_deinit(&writer->perfmap);
-    definitions_deinit(&writer->definitions);
     buffer_deinit(&writer->records);
     buffer_deinit(&writer->notes);
-    buffer_deinit(&writer->symbol);
+    buffer_deinit(&writer->stub_name);
     buffer_deinit(&writer->rules);
 }
 
@@ -33,13 +38,19 @@ void code_writer_warn(struct code_writer *writer, const struct error *error, con
     writer->has_warned = true;
 }
 
+static void warn_of_perfmap(struct code_writer *writer, const struct error *error, const char *consequence) {
+    if (!writer->has_warned_of_perfmap)
+        log_line("%s; %s", error->text, consequence);
+    writer->has_warned_of_perfmap = true;
+}
+
 void code_writer_keep_perfmap(struct code_writer *writer) {
     if (writer->keeps_perfmap)
         return;
     struct error error;
     writer->keeps_perfmap = agent_files_open_perfmap(writer->files, &error);
     if (!writer->keeps_perfmap)
-        code_writer_warn(writer, &error, "no perf map is kept");
+        warn_of_perfmap(writer, &error, "no perf map is kept");
 }
 
 bool code_writer_keep_rules(struct code_writer *writer, const struct vm *vm) {
@@ -57,6 +68,7 @@ void code_writer_note_coarse_code(struct code_writer *writer) {
 static void note_failure(struct code_writer *writer, enum append_result result, const struct error *error) {
     uint64_t since = writer->first_unload_time ? writer->first_unload_time : agent_files_now(writer->files);
     agent_files_begin_gap(writer->files, result == APPEND_FAILED ? SIDECAR_WRITE_FAILED : SIDECAR_LIMIT, since);
+    writer->failures++;
     if (result == APPEND_FAILED) {
         writer->has_missed_code = true;
         code_writer_warn(writer, error, "new code goes unnamed until writing works again");
@@ -80,18 +92,19 @@ static bool write_parts(struct code_writer *writer, enum agent_file_id id, const
     return result == APPEND_WRITTEN;
 }
 
-/* Writes `notes` to the sidecar, after the definitions that they use. */
-static bool write_notes(struct code_writer *writer) {
-    const struct buffer *definitions = definitions_pending(&writer->definitions);
-    struct iovec parts[] = {{definitions->data, definitions->size}, {writer->notes.data, writer->notes.size}};
+/* Writes `notes` to the sidecar, after the definitions that they use, which may be NULL. */
+static bool write_notes(struct code_writer *writer, struct definitions *definitions) {
+    const struct buffer *defined = definitions ? definitions_pending(definitions) : &nothing;
+    struct iovec parts[] = {{defined->data, defined->size}, {writer->notes.data, writer->notes.size}};
     bool is_written = true;
-    if (definitions->failed || writer->notes.failed) {
+    if (defined->failed || writer->notes.failed) {
         code_writer_note_no_memory(writer);
         is_written = false;
     } else if (writer->notes.size) {
         is_written = write_parts(writer, AGENT_FILE_SIDECAR, parts, 2);
     }
-    definitions_settle(&writer->definitions, is_written);
+    if (definitions)
+        definitions_settle(definitions, is_written);
     buffer_clear(&writer->notes);
     writer->first_unload_time = 0;
     return is_written;
@@ -139,8 +152,8 @@ static void append_rules(struct code_writer *writer, const struct code *code, co
         append_unwinding_record(writer, code, &blob);
 }
 
-/* Appends the load record to `records`, which may hold the code's other records, and writes them all. */
-static bool write_load(struct code_writer *writer, struct code *code, const char *symbol) {
+/* Appends the load record to `records`, which may hold the code's unwinding record, and writes all of the code. */
+static bool write_load(struct code_writer *writer, struct code *code, const struct description *description) {
     writer->last_index++;
     uint64_t index = writer->last_index;
     /* A perf built with libcrypto takes a hash of address and code for the build id, and would give identical code
@@ -153,29 +166,36 @@ static bool write_load(struct code_writer *writer, struct code *code, const char
     uint32_t pid = agent_files_pid(writer->files); /* also for the thread that compiled it, which is not known */
     struct jitdump_load load = {pid, pid, code->start, code->start, code->size + tag_size, index};
     buffer_append(out, &load, sizeof load);
-    buffer_append_string(out, symbol);
+    buffer_append_string(out, buffer_text(description->symbol));
     record_end(out, offset, load.code_size);
     /* The sidecar comes first, so that no reader finds code without its inlined frames. */
-    if (!write_notes(writer))
+    if (!write_notes(writer, description->definitions))
         return false;
-    if (out->failed || writer->symbol.failed) {
+    const struct buffer *rows = description->rows;
+    if (out->failed || rows->failed || description->symbol->failed) {
         code_writer_note_no_memory(writer);
         return false;
     }
-    struct iovec parts[] = {{out->data, out->size}, {(void *)(uintptr_t)code->start, code->size}, {tag, tag_size}};
-    if (!write_parts(writer, AGENT_FILE_DUMP, parts, tag_size ? 3 : 2))
+    struct iovec parts[] = {{rows->data, rows->size},
+                            {out->data, out->size},
+                            {(void *)(uintptr_t)code->start, code->size},
+                            {tag, tag_size}};
+    if (!write_parts(writer, AGENT_FILE_DUMP, parts, tag_size ? 4 : 3))
         return false;
     code->index = index;
     return true;
 }
 
+/* The dump does not depend on the map. A line that is missed is tried again in the next replay. */
 static void write_perfmap_line(struct code_writer *writer, struct code *code, const char *symbol) {
     struct error error;
     enum append_result result = perfmap_add(&writer->perfmap, writer->files, code, symbol, &error);
     if (result == APPEND_WRITTEN)
         code->is_in_perfmap = true;
-    else
-        note_failure(writer, result, &error);
+    else if (result == APPEND_LIMIT && error.system_code == EFBIG)
+        note_failure(writer, result, &error); /* the size limits hold for the dump too */
+    else if (result != APPEND_CLOSED)
+        warn_of_perfmap(writer, &error, "the perf map lacks some code");
 }
 
 static bool lacks_rules(const struct code_writer *writer, const struct code *code) {
@@ -190,18 +210,19 @@ bool code_writer_lacks(const struct code_writer *writer, const struct code *code
     return !code->index || lacks_perfmap_line(writer, code) || lacks_rules(writer, code);
 }
 
-/* Writes what is lacking of the code, whose name is in `symbol`. True if it went into the dump. */
-static bool write_code(struct code_writer *writer, struct code *code) {
-    const char *symbol = buffer_text(&writer->symbol);
+/* Writes what is lacking of the code. True if it went into the dump. */
+static bool write_code(struct code_writer *writer, struct code *code, const struct description *description) {
+    const char *symbol = buffer_text(description->symbol);
+    buffer_clear(&writer->records);
     bool is_new = !code->index;
     bool adds_rules = lacks_rules(writer, code);
     if (adds_rules)
         append_rules(writer, code, symbol);
     bool is_written = false;
     if (is_new)
-        is_written = write_load(writer, code, symbol);
+        is_written = write_load(writer, code, description);
     else if (adds_rules)
-        is_written = write_notes(writer);
+        is_written = write_notes(writer, NULL);
     if (adds_rules)
         code->has_rules = is_written;
     if (lacks_perfmap_line(writer, code) && !writer->is_stopped)
@@ -209,24 +230,29 @@ static bool write_code(struct code_writer *writer, struct code *code) {
     return is_new && is_written;
 }
 
-bool code_writer_add_method(struct code_writer *writer, struct code *code, jmethodID id, const void *compile_info) {
-    const struct method *method = method_cache_get(writer->methods, id);
-    if (!method)
-        return false;
-    buffer_clear(&writer->records);
-    buffer_clear(&writer->symbol);
-    method_append_symbol(&writer->symbol, method, writer->jvm_names);
-    struct compiled_code compiled = {code->start, code->size, code->date, writer->last_index + 1, compile_info};
-    if (!code->index)
-        lines_write(&writer->lines, &compiled);
-    return write_code(writer, code);
+static void append_inlines_record(struct code_writer *writer, const struct code *code, const struct buffer *ranges) {
+    struct buffer *out = &writer->notes;
+    size_t offset = record_begin(out, SIDECAR_INLINES, code->date);
+    buffer_append_varint(out, writer->last_index + 1);
+    buffer_append(out, ranges->data, ranges->size);
+    record_end(out, offset, 0);
+    out->failed |= ranges->failed;
+}
+
+bool code_writer_add_method(struct code_writer *writer, struct code *code, struct describer *answer) {
+    struct buffer *rows = &answer->lines.rows;
+    const struct buffer *inlines = &answer->lines.inlines;
+    if (rows->size)
+        buffer_patch(rows, offsetof(struct jitdump_prefix, timestamp), &code->date, sizeof code->date);
+    if (!code->index && (inlines->size || inlines->failed))
+        append_inlines_record(writer, code, inlines);
+    return write_code(writer, code, &(struct description){&answer->symbol, rows, &answer->definitions});
 }
 
 void code_writer_add_stub(struct code_writer *writer, struct code *code, const char *name) {
-    buffer_clear(&writer->records);
-    buffer_clear(&writer->symbol);
-    java_append_name(&writer->symbol, name);
-    write_code(writer, code);
+    buffer_clear(&writer->stub_name);
+    java_append_name(&writer->stub_name, name);
+    write_code(writer, code, &(struct description){&writer->stub_name, &nothing, NULL});
 }
 
 /* Unloads come in bursts, and matter only once other code arrives, so they go out with the next code. */
@@ -239,43 +265,24 @@ void code_writer_add_unload(struct code_writer *writer, const struct code *code,
     if (!writer->first_unload_time)
         writer->first_unload_time = now;
     if (writer->notes.size >= MOST_WAITING_BYTES)
-        write_notes(writer);
+        write_notes(writer, NULL);
 }
 
-static void append_table_entry(struct code_writer *writer, struct method *method) {
-    struct buffer *out = &writer->notes;
-    struct method_bytecodes bytecodes = method_cache_bytecodes(writer->methods, method);
-    uint32_t number = definitions_number(&writer->definitions, method);
-    buffer_append_varint(out, number);
-    buffer_append_varint(out, method->version);
-    buffer_append_varint(out, bytecodes.start);
-    buffer_append_varint(out, bytecodes.size);
-    buffer_append_varint(out, method->line_count);
-    for (uint32_t i = 0; i < method->line_count; i++) {
-        buffer_append_varint(out, method->lines[i].start);
-        lines_append_position(out, method, method_position(method, method->lines[i].start));
-    }
+void code_writer_add_table(struct code_writer *writer, struct definitions *definitions, const struct buffer *record) {
+    buffer_append(&writer->notes, record->data, record->size);
+    writer->notes.failed |= record->failed;
+    write_notes(writer, definitions);
 }
 
-void code_writer_add_table(struct code_writer *writer, const jmethodID *ids, size_t count, uint64_t date) {
-    size_t offset = record_begin(&writer->notes, SIDECAR_METHODS, date);
-    for (size_t i = 0; i < count; i++) {
-        struct method *method = method_cache_get(writer->methods, ids[i]);
-        if (method && method->version)
-            append_table_entry(writer, method);
-    }
-    record_end(&writer->notes, offset, 0);
-    write_notes(writer);
-}
-
-void code_writer_begin_replay(struct code_writer *writer) {
+uint64_t code_writer_begin_replay(struct code_writer *writer) {
     writer->has_missed_code = false;
+    return writer->failures;
 }
 
-void code_writer_end_replay(struct code_writer *writer) {
+void code_writer_end_replay(struct code_writer *writer, uint64_t beginning) {
     if (writer->is_stopped)
         return;
-    bool is_written = write_notes(writer);
-    if (is_written && !writer->has_missed_code)
+    write_notes(writer, NULL);
+    if (writer->failures == beginning)
         agent_files_end_gap(writer->files);
 }

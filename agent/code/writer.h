@@ -1,34 +1,31 @@
 /* Turns code and methods into the records of the dump, the sidecar and the perf map, and notes when writing fails.
- * Not thread-safe, but for code_writer_is_stopped. */
+ * Not thread-safe, but for code_writer_is_stopped. Nothing here calls the JVM. */
 #pragma once
 
 #include <stdatomic.h>
 
-#include "agent/code/lines.h"
+#include "agent/code/describer.h"
 #include "agent/code/perfmap.h"
 #include "agent/hotspot/blobs.h"
 
-/* The members are private. It must not be moved. */
+/* The members are private. */
 struct code_writer {
     struct agent_files *files;
-    struct method_cache *methods;
-    bool jvm_names;
-    struct lines_writer lines;
     struct perfmap perfmap;
-    struct definitions definitions;
-    struct buffer records, notes, symbol; /* for the dump, for the sidecar, and the name */
-    uint64_t first_unload_time;           /* of those that wait in `notes`, or 0 */
+    struct buffer records, notes; /* for the dump, and for the sidecar */
+    struct buffer stub_name;
+    uint64_t first_unload_time; /* of those that wait in `notes`, or 0 */
     uint64_t last_index;
     struct blob_layout blobs;
     struct buffer rules;
     bool keeps_perfmap, keeps_rules;
     bool has_missed_code; /* since the last replay began */
-    bool has_warned;
+    uint64_t failures;
+    bool has_warned, has_warned_of_perfmap;
     atomic_bool is_stopped;
 };
 
-void code_writer_init(struct code_writer *writer, struct agent_files *files, struct method_cache *methods,
-                      bool jvm_names);
+void code_writer_init(struct code_writer *writer, struct agent_files *files);
 void code_writer_deinit(struct code_writer *writer);
 
 /* From now on, code is complete only with its line in the perf map. Warns if that cannot be kept. */
@@ -40,15 +37,14 @@ bool code_writer_keep_rules(struct code_writer *writer, const struct vm *vm);
 /* Whether anything of the code remains to be written. */
 bool code_writer_lacks(const struct code_writer *writer, const struct code *code);
 
-/* These write what is lacking of the code, and mark that in it. The methods that are looked up join the cache's
- * current batch. True if the code went into the dump. */
-bool code_writer_add_method(struct code_writer *writer, struct code *code, jmethodID id, const void *compile_info);
+/* These write what is lacking of the code, and mark that in it. True if the code went into the dump. */
+bool code_writer_add_method(struct code_writer *writer, struct code *code, struct describer *answer);
 void code_writer_add_stub(struct code_writer *writer, struct code *code, const char *name);
 
 void code_writer_add_unload(struct code_writer *writer, const struct code *code, uint64_t now);
 
-/* One record of the method table. The methods join the cache's current batch. */
-void code_writer_add_table(struct code_writer *writer, const jmethodID *ids, size_t count, uint64_t date);
+/* One record of the method table, after the definitions that it uses. */
+void code_writer_add_table(struct code_writer *writer, struct definitions *definitions, const struct buffer *record);
 
 /* Notes that the code written so far was compiled with debug information at safepoints only. */
 void code_writer_note_coarse_code(struct code_writer *writer);
@@ -56,9 +52,10 @@ void code_writer_note_coarse_code(struct code_writer *writer);
 /* Notes that code has gone unwritten for lack of memory. */
 void code_writer_note_no_memory(struct code_writer *writer);
 
-/* If all live code is offered between these two and no write fails, the files are marked as complete again. */
-void code_writer_begin_replay(struct code_writer *writer);
-void code_writer_end_replay(struct code_writer *writer);
+/* If all live code is offered between these two and no write fails, the files are marked as complete again. The second
+ * takes what the first returned, as replays may overlap. */
+uint64_t code_writer_begin_replay(struct code_writer *writer);
+void code_writer_end_replay(struct code_writer *writer, uint64_t beginning);
 
 /* Warns that the files are at fault, unless that has been done before. */
 void code_writer_warn(struct code_writer *writer, const struct error *error, const char *consequence);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/descriptor.h"
 
 static jfieldID find_native_thread(JNIEnv *jni) {
     jfieldID field = NULL;
@@ -18,7 +19,7 @@ static jfieldID find_native_thread(JNIEnv *jni) {
 bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni) {
     *ids = (struct thread_ids){.os_thread = vm_find_field(vm, "JavaThread", "_osthread"),
                                .thread_id = vm_find_field(vm, "OSThread", "_thread_id")};
-    ids->memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    ids->memory = descriptor_open("/proc/self/mem", O_RDONLY, 0);
     if (!ids->os_thread.size)
         ids->os_thread = vm_find_field(vm, "Thread", "_osthread"); /* JDK 23 and later */
     if (!ids->os_thread.size || ids->thread_id.size != sizeof(uint32_t))

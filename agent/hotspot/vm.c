@@ -15,8 +15,8 @@ void vm_init(struct vm *vm, jvmtiEnv *jvmti) {
         vm->library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     if (vm->library)
         dlclose(vm->library); /* the JVM's own reference keeps it */
-    jint release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR; /* 1 for JDK 8 */
-    vm->ids_are_pointers = release <= 25 && vm_type_size(vm, "Method");
+    vm->release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    vm->ids_are_pointers = vm->release <= 25 && vm_type_size(vm, "Method");
 }
 
 static uintptr_t exported(const struct vm *vm, const char *name) {
@@ -57,6 +57,16 @@ struct vm_field vm_find_field(const struct vm *vm, const char *type, const char 
         if (!strcmp(text_at(entry + type_at), type) && !strcmp(text_at(entry + name_at), name))
             return describe_field(vm, entry);
     return (struct vm_field){0};
+}
+
+int32_t vm_constant(const struct vm *vm, const char *name) {
+    uintptr_t stride = exported(vm, "gHotSpotVMIntConstantEntryArrayStride");
+    uintptr_t name_at = exported(vm, "gHotSpotVMIntConstantEntryNameOffset");
+    uintptr_t entry = exported(vm, "gHotSpotVMIntConstants");
+    for (; entry && stride && text_at(entry + name_at); entry += stride)
+        if (!strcmp(text_at(entry + name_at), name))
+            return *(const int32_t *)(entry + exported(vm, "gHotSpotVMIntConstantEntryValueOffset"));
+    return 0;
 }
 
 int vm_flag(const struct vm *vm, const char *name) {

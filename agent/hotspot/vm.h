@@ -8,6 +8,7 @@
 /* On a JVM that is not HotSpot, every look-up fails. */
 struct vm {
     void *library;
+    int release; /* of JVMTI: 1 on JDK 8, 11 on JDK 11 and 12, and from 13 that of the JDK */
     bool ids_are_pointers;
 };
 
@@ -21,6 +22,7 @@ void vm_init(struct vm *vm, jvmtiEnv *jvmti);
 /* These search the tables from the start, so call them once and keep the result. */
 struct vm_field vm_find_field(const struct vm *vm, const char *type, const char *name);
 size_t vm_type_size(const struct vm *vm, const char *type);
+int32_t vm_constant(const struct vm *vm, const char *name); /* 0 if there is none */
 
 /* A boolean -XX flag: 1, 0, or -1 if it is not known. */
 int vm_flag(const struct vm *vm, const char *name);

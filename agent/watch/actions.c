@@ -9,6 +9,7 @@
 
 #include "agent/log.h"
 #include "base/cleanup.h"
+#include "base/descriptor.h"
 #include "base/text.h"
 
 enum { ACKNOWLEDGEMENT_TIMEOUT_MS = 1000 };
@@ -43,10 +44,10 @@ static bool await_answer(int fd) {
 static const char *ask_perf(const char *control, bool samples) {
     const char *acknowledgements = strchr(control, 0) + 1;
     const char *event = strchr(acknowledgements, 0) + 1;
-    AUTO_CLOSE int out = open(control, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE int out = descriptor_open(control, O_WRONLY | O_NONBLOCK, 0);
     if (out < 0)
         return "perf is gone";
-    AUTO_CLOSE int in = open(acknowledgements, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE int in = descriptor_open(acknowledgements, O_RDONLY | O_NONBLOCK, 0);
     if (in < 0)
         return "perf is gone";
     take_answers(in); /* those that came after we had given up */

@@ -7,6 +7,7 @@
 
 #include "agent/log.h"
 #include "base/cleanup.h"
+#include "base/descriptor.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -104,7 +105,7 @@ static bool write_and_rename(int fd, const char *temporary, const char *path, co
 }
 
 static bool replace_file(const char *path, const char *temporary, const struct buffer *contents, struct error *error) {
-    AUTO_CLOSE int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    AUTO_CLOSE int fd = descriptor_open(temporary, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     if (write_and_rename(fd, temporary, path, contents))
         return true;
     error_format(error, errno, "cannot write %s", path);

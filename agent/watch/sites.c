@@ -35,7 +35,6 @@ static void withdraw_site(struct sites *sites, JNIEnv *jni, const struct site *s
 }
 
 void sites_deinit(struct sites *sites, JNIEnv *jni) {
-    natives_set_hook(NULL, NULL);
     map_for_each (slot, &sites->by_id) {
         struct site *site = slot->value.pointer;
         if (jni)

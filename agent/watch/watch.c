@@ -1,10 +1,13 @@
 /* A watch's life, and the capabilities and events that its options need. */
 #include "agent/watch/watch.h"
 
+#include <fcntl.h>
+
 #include "agent/classes.h"
 #include "agent/log.h"
 #include "agent/threads.h"
 #include "base/cleanup.h"
+#include "base/descriptor.h"
 #include "base/file.h"
 
 #define NO_ENVIRONMENT "this JVM gives no second JVMTI environment"
@@ -55,7 +58,9 @@ static jvmtiCapabilities needed_capabilities(const struct agent_options *options
 static bool is_debugger_requested(void) {
     AUTO(buffer) struct buffer flags = {0};
     struct error ignored;
-    file_read("/proc/self/cmdline", &flags, &ignored);
+    AUTO_CLOSE int fd = descriptor_open("/proc/self/cmdline", O_RDONLY, 0);
+    if (fd >= 0)
+        file_read_all(fd, "the command line", &flags, &ignored);
     static const char *const variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"};
     for (size_t i = 0; i < ARRAY_LENGTH(variables); i++)
         buffer_append_string(&flags, getenv(variables[i]) ? getenv(variables[i]) : "");
@@ -153,15 +158,29 @@ void watch_listen(struct watch *watch, const jvmtiEventCallbacks *callbacks) {
     watch_update_field_events(watch);
 }
 
+static bool is_any_waiting(const struct watch *watch, unsigned points) {
+    for (unsigned i = 0; i < POINT_ACTION_COUNT; i++)
+        if (points >> i & 1 && !actions_is_idle(&watch->actions, i))
+            return true;
+    return false;
+}
+
+/* No lock may be held across the call into the JVM, so a thread can overwrite a newer setting with its older one. But
+ * each looks again afterwards, and so the last leaves the right one. */
+static void update_field_event(struct watch *watch, enum point_kind kind, jvmtiEvent event) {
+    unsigned points = agent_options_points(&watch->options, kind);
+    if (!points)
+        return;
+    bool is_needed;
+    do {
+        is_needed = is_any_waiting(watch, points);
+        listen_to(watch, event, is_needed);
+    } while (is_needed != is_any_waiting(watch, points));
+}
+
 void watch_update_field_events(struct watch *watch) {
-    for (enum point_kind kind = POINT_READ; kind <= POINT_WRITE; kind++) {
-        unsigned points = agent_options_points(&watch->options, kind);
-        bool is_needed = false;
-        for (unsigned i = 0; i < POINT_ACTION_COUNT; i++)
-            is_needed |= points >> i & 1 && !actions_is_idle(&watch->actions, i);
-        if (points)
-            listen_to(watch, kind == POINT_READ ? JVMTI_EVENT_FIELD_ACCESS : JVMTI_EVENT_FIELD_MODIFICATION, is_needed);
-    }
+    update_field_event(watch, POINT_READ, JVMTI_EVENT_FIELD_ACCESS);
+    update_field_event(watch, POINT_WRITE, JVMTI_EVENT_FIELD_MODIFICATION);
 }
 
 void watch_add_class(struct watch *watch, JNIEnv *jni, jclass class) {
