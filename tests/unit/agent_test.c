@@ -1,7 +1,9 @@
-/* Unwinding rules from machine code, instructions from bytecode, and points. */
+/* Unwinding rules from machine code, instructions from bytecode, line tables, and points. */
 #include "agent/hotspot/eh_frame.h"
+#include "agent/hotspot/line_table.h"
 #include "agent/hotspot/rules.h"
 #include "agent/watch/bytecode.h"
+#include "agent/watch/watch.h"
 #include "base/text.h"
 #include "format/agent_options.h"
 #include "tests/unit/support.h"
@@ -91,6 +93,64 @@ TEST(any_bytecode_is_walked_within_its_bounds) {
     }
 }
 
+#define CHECK_LINES(table, excluded, expected) check_lines(table, sizeof(table) - 1, excluded, expected)
+
+/* Each entry is "START:LINE", in a method of 100 bytes. */
+static void check_lines(const char *table, size_t size, uint8_t excluded, const char *expected) {
+    AUTO(buffer) struct buffer lines = {0}, text = {0};
+    line_table_decode(&lines, cursor_over(table, size), excluded, 100);
+    for (size_t i = 0; i < lines.size / sizeof(struct method_line); i++) {
+        const struct method_line *line = (const struct method_line *)lines.data + i;
+        buffer_printf(&text, "%s%u:%u", i ? " " : "", line->start, line->line);
+    }
+    assert_string_equal(buffer_text(&text), expected);
+}
+
+TEST(a_line_table_is_decoded_in_both_of_its_forms_and_sorted) {
+    /* (0, +300), (+5, +1), (-3, -2) */
+    CHECK_LINES("\xff\x00\xd8\x06\x29\xff\x05\x03\x00", 0, "0:300 2:299 5:301");
+    CHECK_LINES("\xff\x01\xd9\x07\x29\xff\x06\x04\x00", 1, "0:300 2:299 5:301");
+}
+
+TEST(a_line_table_that_is_cut_or_does_not_fit_gives_no_lines) {
+    CHECK_LINES("\xff\x00\xd8\x06\x29", 0, "");
+    CHECK_LINES("\xff\x01\xd9\x07\x00", 0, "");
+    CHECK_LINES("\xf1\xf1\xf1\xf1\x00", 0, "");
+}
+
+/* A JVM in which another thread reaches the start point while this one is on its way into the call. */
+struct overtaking_jvm {
+    const struct jvmtiInterface_1_ *functions;
+    struct watch *watch;
+    bool has_overtaken;
+    jvmtiEventMode mode;
+};
+
+static jvmtiError JNICALL set_mode_late(jvmtiEnv *jvmti, jvmtiEventMode mode, UNUSED jvmtiEvent event,
+                                        UNUSED jthread thread, ...) {
+    struct overtaking_jvm *jvm = (struct overtaking_jvm *)jvmti;
+    if (!jvm->has_overtaken) {
+        jvm->has_overtaken = true;
+        jvm->watch->actions.is_sampling = true;
+        watch_update_field_events(jvm->watch);
+    }
+    jvm->mode = mode;
+    return JVMTI_ERROR_NONE;
+}
+
+TEST(a_field_event_stays_on_for_its_point_though_an_older_setting_comes_last) {
+    static const struct jvmtiInterface_1_ functions = {.SetEventNotificationMode = set_mode_late};
+    struct watch watch = {0};
+    struct overtaking_jvm jvm = {.functions = &functions, .watch = &watch};
+    watch.jvmti = &jvm.functions;
+    struct error error;
+    assert_true(agent_options_init(&watch.options, "start=load:A,stop=write:A.b", &error));
+    actions_init(&watch.actions, &watch.options);
+    watch_update_field_events(&watch);
+    agent_options_deinit(&watch.options);
+    assert_int_equal(jvm.mode, JVMTI_ENABLE);
+}
+
 TEST(points_and_lists_are_parsed) {
     AUTO(agent_options) struct agent_options options;
     struct error error;
@@ -131,6 +191,9 @@ int main(void) {
         cmocka_unit_test(any_code_gives_rows_inside_it_and_unwinding_data_that_fits),
         cmocka_unit_test(switches_and_wide_instructions_have_their_sizes_and_targets),
         cmocka_unit_test(any_bytecode_is_walked_within_its_bounds),
+        cmocka_unit_test(a_line_table_is_decoded_in_both_of_its_forms_and_sorted),
+        cmocka_unit_test(a_line_table_that_is_cut_or_does_not_fit_gives_no_lines),
+        cmocka_unit_test(a_field_event_stays_on_for_its_point_though_an_older_setting_comes_last),
         cmocka_unit_test(points_and_lists_are_parsed),
         cmocka_unit_test(only_the_star_is_special_in_a_pattern),
     };

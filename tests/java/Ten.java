@@ -1,0 +1,34 @@
+/** Has ten methods, and is loaded again and again under other names. It runs as it is initialized. */
+public class Ten {
+    static long value;
+
+    static {
+        for (int i = 0; i < 300; i++)
+            one();
+    }
+
+    static void one() {
+        value += value / 3 + 1;
+    }
+
+    void two() {
+    }
+
+    void three() {
+    }
+
+    void four() {
+    }
+
+    void five() {
+    }
+
+    void six() {
+    }
+
+    void seven() {
+    }
+
+    void eight() {
+    }
+}
