@@ -190,6 +190,22 @@ static jint let_recorders_leave(struct agent *agent, JNIEnv *jni, const struct a
     return AGENT_OK;
 }
 
+/* A recorder that gave up while the JVM was stopped in the middle of its request will not come back to leave. */
+static jint join(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, struct agent_options *options) {
+    bool was_running = instance_get();
+    jint status = start_or_extend(vm, jni, request, options);
+    struct agent *agent = instance_get();
+    if (!agent || !agent_request_is_withdrawn(request))
+        return status;
+    if (was_running) {
+        tenants_drop_watches(agent, jni, request->seats);
+    } else {
+        tenants_remove_files(agent);
+        stop(agent, jni);
+    }
+    return AGENT_WITHDRAWN;
+}
+
 /* `jni` is NULL at start-up. */
 static jint load(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, const char *text) {
     AUTO(agent_options) struct agent_options options;
@@ -213,6 +229,8 @@ static jint load(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, c
     }
     if (options.resumed)
         return resume(agent, options.resumed);
+    if (request->sender == AGENT_SENDER_JOINING)
+        return join(vm, jni, request, &options);
     return start_or_extend(vm, jni, request, &options);
 }
 

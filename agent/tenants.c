@@ -2,6 +2,7 @@
 #include "agent/tenants.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "agent/instance.h"
 #include "base/cleanup.h"
@@ -62,4 +63,14 @@ void tenants_drop_watches(struct agent *agent, JNIEnv *jni, uint64_t seats) {
         if (!tenants->seats && !tenants->has_user)
             drop_watch(agent, jni, left - 1);
     }
+}
+
+void tenants_remove_files(const struct agent *agent) {
+    AUTO_CLOSE int folder = open_folder(agent);
+    char sidecar[32];
+    snprintf(sidecar, sizeof sidecar, AGENT_FOLDER_SIDECAR, agent_files_pid(&agent->files));
+    unlinkat(folder, sidecar, 0);
+    unlinkat(folder, AGENT_FOLDER_TEMPORARY, 0);
+    unlink(agent_files_dump_path(&agent->files));
+    rmdir(agent_files_folder(&agent->files));
 }

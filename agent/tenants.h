@@ -30,3 +30,6 @@ bool tenants_are_all_recorders(const struct agent *agent);
 
 /* Ends the watches that only recorders in these seats have asked for. */
 void tenants_drop_watches(struct agent *agent, JNIEnv *jni, uint64_t seats);
+
+/* For an agent that is about to stop, and whose files nobody has used. */
+void tenants_remove_files(const struct agent *agent);
