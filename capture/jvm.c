@@ -1,6 +1,8 @@
 /* Reads /proc/PID. */
 #include "capture/jvm.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <signal.h>
 
 #include "base/cleanup.h"
@@ -31,6 +33,22 @@ static bool explain_denial(const struct jvm *jvm, const char *status, struct err
                      jvm->pid);
 }
 
+/* Zeros if it cannot be read. */
+static Elf32_Ehdr read_program_header(pid_t pid) {
+    AUTO_FREE char *path = must_format("/proc/%d/exe", pid);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    Elf32_Ehdr header;
+    if (read(fd, &header, sizeof header) != sizeof header)
+        return (Elf32_Ehdr){0};
+    return header;
+}
+
+/* Given a library for another processor, HotSpot prints warnings about its stack guard. */
+static bool is_for_another_processor(const struct jvm *jvm) {
+    Elf32_Ehdr its = read_program_header(jvm->pid), ours = read_program_header(getpid());
+    return its.e_machine && ours.e_machine && its.e_machine != ours.e_machine;
+}
+
 static bool check_kind(const struct jvm *jvm, const char *status, struct error *error) {
     AUTO(buffer) struct buffer maps = {0};
     bool is_read = procfs_read(jvm->pid, "maps", &maps, error);
@@ -45,12 +63,17 @@ static bool check_kind(const struct jvm *jvm, const char *status, struct error *
                          jvm->pid);
     if (strstr(buffer_text(&maps), "/libj9vm"))
         return error_set(error, "JVM %d is OpenJ9, and perf-jvm works with HotSpot only", jvm->pid);
+    if (is_for_another_processor(jvm))
+        return error_set(error, "JVM %d is built for another processor than perf-jvm, such as a 32-bit one", jvm->pid);
     return true;
 }
 
-/* jattach has to take on the JVM's user and group. */
+/* CAP_PERFMON opens the memory map, but not the files. And jattach has to take on the JVM's user and group. */
 static bool check_rights(const struct jvm *jvm, const char *status, struct error *error) {
     enum { SETGID_AND_SETUID = 3 << 6 };
+    AUTO(root) struct root root;
+    if (!root_init(&root, jvm->pid, error) && error->system_code == EACCES)
+        return explain_denial(jvm, status, error);
     if (!geteuid() || (jvm->uid == geteuid() && jvm->gid == getegid()))
         return true;
     AUTO(buffer) struct buffer own = {0};

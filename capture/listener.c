@@ -3,7 +3,9 @@
  * stopped meanwhile; so the socket is there before jattach runs. */
 #include "capture/listener.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
@@ -17,6 +19,38 @@ static bool has_socket(const struct jvm *jvm, int folder) {
     AUTO_FREE char *name = must_format(LISTENER_SOCKET, jvm->own_pid);
     struct stat file;
     return !fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) && S_ISSOCK(file.st_mode);
+}
+
+static bool holds_socket(const struct jvm *jvm, const char *inode) {
+    AUTO_FREE char *wanted = must_format("socket:[%s]", inode);
+    AUTO_FREE char *folder = must_format("/proc/%d/fd", jvm->pid);
+    DIR *descriptors = opendir(folder);
+    if (!descriptors)
+        return false;
+    bool is_found = false;
+    for (const struct dirent *entry; !is_found && (entry = readdir(descriptors));) {
+        char target[64] = {0};
+        ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1);
+        is_found = length > 0 && !strcmp(target, wanted);
+    }
+    closedir(descriptors);
+    return is_found;
+}
+
+/* Containers that share a /tmp may each have a JVM with the same pid, and the request would reach the wrong one. */
+static bool is_anothers_socket(const struct jvm *jvm) {
+    AUTO(buffer) struct buffer sockets = {0};
+    struct error ignored;
+    if (jvm->own_pid == jvm->pid || !procfs_read(jvm->pid, "net/unix", &sockets, &ignored))
+        return false;
+    AUTO_FREE char *name = must_format("/" LISTENER_SOCKET, jvm->own_pid);
+    for (char *rest = must_text(&sockets); rest;) {
+        const char *line = strsep(&rest, "\n");
+        char inode[24];
+        if (strstr(line, name) && sscanf(line, "%*s %*s %*s %*s %*s %*s %23s", inode) == 1 && holds_socket(jvm, inode))
+            return false;
+    }
+    return true;
 }
 
 /* Without a free descriptor, the JVM's listener fails to accept, and ends. */
@@ -101,6 +135,11 @@ bool listener_start(const struct jvm *jvm, int temporary_folder, struct error *e
         return false;
     AUTO_FREE char *trigger = must_format(".attach_pid%d", jvm->own_pid);
     bool is_listening = has_socket(jvm, temporary_folder);
+    if (is_listening && is_anothers_socket(jvm))
+        return error_set(error,
+                         "/tmp/" LISTENER_SOCKET " of JVM %d is not its own: another JVM with that pid shares its "
+                         "/tmp, or did; remove that socket, and try again",
+                         jvm->own_pid, jvm->pid);
     if (!is_listening) {
         if (!check_signal_is_safe(jvm, catches_signal, is_disabled, error))
             return false;

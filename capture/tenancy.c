@@ -1,8 +1,6 @@
 /* A recorder has a seat in the agent's folder. Who takes or leaves one has the turn. */
 #include "capture/tenancy.h"
 
-#include <stdio.h>
-
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "capture/collection.h"
@@ -143,21 +141,19 @@ struct tenancy *tenancy_begin(struct jvm *jvm, const struct tenancy_options *opt
 
 /* The mark is set at once, in case we are killed. */
 bool tenancy_copy(struct tenancy *tenancy, const char *destination, struct error *error) {
-    bool is_copied = collection_update(&tenancy->collection, destination, error);
-    struct error ignored; /* tenancy_end removes nothing in either case */
+    struct error cause, ignored; /* without the mark, tenancy_end removes nothing */
+    bool is_copied = collection_update(&tenancy->collection, destination, &cause);
     if (!is_copied || collection_is_in_place(&tenancy->collection))
         lodging_set_mark(&tenancy->lodging, AGENT_FOLDER_KEEP, &ignored);
-    return is_copied;
+    if (!is_copied)
+        return error_set(error, "%s; they stay in %s", cause.text, tenancy->lodging.outside);
+    return true;
 }
 
 static bool finish_copy(struct tenancy *tenancy, const char *destination, struct error *error) {
-    struct error cause;
-    if (tenancy_copy(tenancy, destination, &cause))
+    if (tenancy_copy(tenancy, destination, error))
         return true;
     collection_discard(&tenancy->collection);
-    *error = cause;
-    size_t length = strlen(error->text);
-    snprintf(error->text + length, sizeof error->text - length, "; they stay in %.500s", tenancy->lodging.outside);
     return false;
 }
 
