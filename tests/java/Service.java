@@ -51,6 +51,11 @@ public class Service {
                 LockSupport.parkNanos(1_000_000_000 / Integer.parseInt(words[1]));
             });
             break;
+        case "brief": // THREAD MILLISECONDS: returns when that thread has ended
+            Thread brief = new Thread(() -> Spin.repeat(Integer.parseInt(words[2]), Service::steady), words[1]);
+            brief.start();
+            brief.join();
+            break;
         case "churn":
             ClassEditor editor = new ClassEditor("Template");
             inBackground("churn", () -> churn(editor));

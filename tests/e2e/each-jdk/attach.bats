@@ -136,3 +136,23 @@ holds_no_files() {
     finish_service
     equal "$(warnings | wc -l)" 1
 }
+
+@test "flags are the JVM's own, not words on its command line" {
+    echo +DisableAttachMechanism >flags
+    start_plain -XX:-UsePerfData -XX:Flags=flags
+    run perf-jvm attach "$SERVICE_PID"
+    contains "$status:$output" "1:perf-jvm: JVM $SERVICE_PID has attach disabled"
+    finish_service
+
+    start_plain -XX:-UsePerfData -Dnote=-XX:+DisableAttachMechanism -Dother=-XX:-PreserveFramePointer
+    perf-jvm record -p "$SERVICE_PID" -d 0.1
+    equal "$(perf-jvm dump perf.data.jvm/*/*.sidecar | count '^[0-9]+ frames ')" 0
+    finish_service
+    equal "$(warnings)" ""
+
+    [ "$(uname -m)" = x86_64 ] || return 0
+    start_plain -XX:-PreserveFramePointer -Dnote=-XX:+PreserveFramePointer
+    perf-jvm record -p "$SERVICE_PID" -d 0.1
+    holds "$(perf-jvm dump perf.data.jvm/*/*.sidecar | count '^[0-9]+ frames ') > 0"
+    finish_service
+}
