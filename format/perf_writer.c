@@ -33,16 +33,45 @@ void perf_writer_set_feature(struct perf_writer *writer, enum perf_feature featu
     writer->features[feature] = bytes;
 }
 
+static void drop_stack_copy(struct perf_event_attr *attr) {
+    if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+        return;
+    attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+    attr->sample_regs_user = 0;
+    attr->exclude_callchain_user = 0;
+}
+
 static void append_attr(struct perf_writer *writer, const struct perf_event *event) {
     size_t offset = writer->pending.size, size = cursor_left(&event->attr_bytes);
     append_cursor(writer, event->attr_bytes);
     struct perf_event_attr attr = event->attr;
-    if (!(attr.sample_type & PERF_SAMPLE_STACK_USER))
-        return;
-    attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
-    attr.sample_regs_user = 0;
-    attr.exclude_callchain_user = 0;
+    drop_stack_copy(&attr);
     buffer_patch(&writer->pending, offset, &attr, size < sizeof attr ? size : sizeof attr);
+}
+
+/* samply takes the attributes from the events' descriptions, so they must be the same there. */
+static void append_feature(struct perf_writer *writer, unsigned feature) {
+    struct cursor bytes = writer->features[feature];
+    size_t start = writer->pending.size;
+    append_cursor(writer, bytes);
+    if (feature != PERF_FEATURE_EVENT_DESC)
+        return;
+    const uint8_t *first = bytes.at;
+    uint32_t count = cursor_u32(&bytes);
+    uint32_t attr_size = cursor_u32(&bytes);
+    for (; count; count--) {
+        struct cursor stored = cursor_split(&bytes, attr_size);
+        uint32_t id_count = cursor_u32(&bytes);
+        cursor_take(&bytes, cursor_u32(&bytes));
+        cursor_take_array(&bytes, id_count, sizeof(uint64_t));
+        if (bytes.overrun)
+            return;
+        struct perf_event_attr attr = {0};
+        size_t size = attr_size < sizeof attr ? attr_size : sizeof attr;
+        memcpy(&attr, stored.at, size);
+        drop_stack_copy(&attr);
+        buffer_patch(&writer->pending, start + (size_t)(stored.at - first), &attr, size);
+    }
 }
 
 static void write_piped_feature(struct perf_writer *writer, unsigned feature) {
@@ -63,7 +92,7 @@ static void write_piped_feature(struct perf_writer *writer, unsigned feature) {
     } else if (size < PERF_MAX_RECORD_SIZE - 24) {
         size_t offset = perf_encode_begin(&writer->pending, PERF_USER_FEATURE, 0);
         buffer_append(&writer->pending, &(uint64_t){feature}, sizeof(uint64_t));
-        append_cursor(writer, bytes);
+        append_feature(writer, feature);
         perf_encode_pad(&writer->pending, offset);
         perf_encode_end(&writer->pending, offset);
     }
@@ -128,7 +157,7 @@ static void write_features(struct perf_writer *writer) {
     }
     for (unsigned feature = 0; feature < PERF_FEATURE_COUNT; feature++)
         if (keeps_feature(writer, feature))
-            append_cursor(writer, writer->features[feature]);
+            append_feature(writer, feature);
     flush(writer);
     if (!fseek(writer->out, 0, SEEK_SET))
         fwrite(&header, sizeof header, 1, writer->out);
