@@ -47,6 +47,7 @@ bool own_dumps_gather(const struct process *process, const char *folder, struct 
     vector_for_each (dump, &process->dumps) {
         if (!gather(process, *dump, folder, error))
             return false;
+        dump_index_release_pages(*dump);
     }
     return true;
 }

@@ -129,9 +129,14 @@ bool perf_child_is_idle(const struct perf_child *child) {
 }
 
 static bool is_usual(const char *line) {
-    static const char *const starts[] = {
-        "[ perf record: Woken", "[ perf record: Captured",      "Events enabled", "Events disabled", "Event ",
-        "ctlfd: unsupported",   "WARNING: Ignored open failure"};
+    static const char *const starts[] = {"[ perf record: Woken",
+                                         "[ perf record: Captured",
+                                         "Events enabled",
+                                         "Events disabled",
+                                         "Event ",
+                                         "ctlfd: unsupported",
+                                         "failed to signal wakeup fd",
+                                         "WARNING: Ignored open failure"};
     if (!strcmp(line, "Warning:")) /* the text follows */
         return true;
     for (size_t i = 0; i < ARRAY_LENGTH(starts); i++)

@@ -9,5 +9,7 @@ enum stack_cut {
     CUT_WITHOUT_FRAME_POINTERS, /* the JVM keeps none */
     CUT_DERAILED,               /* other code that keeps no frame pointer has led the chain astray */
     CUT_DEPTH_LIMIT,            /* kernel.perf_event_max_stack */
+    CUT_UNTOUCHED_PAGE,         /* the kernel's copy ends at a page of the stack that was never used */
+    CUT_NOT_RECORDED,           /* the recording has the callers in no form that we read */
     CUT_COUNT,
 };

@@ -113,6 +113,12 @@ static void add_leaf(struct perf_source *source, struct traced_sample *sample) {
         vector_push(&sample->stack, find_user(source, sample, sample->raw.ip, false));
 }
 
+/* The kernel also copies less than it was asked to where the record would grow past its limit. */
+static bool is_copy_short(const struct perf_sample *raw) {
+    enum { PAGE = 4096 };
+    return cursor_left(&raw->stack) + PAGE / 2 < raw->event->attr.sample_stack_user;
+}
+
 static void unwind_copy(struct perf_source *source, struct traced_sample *sample) {
     enum unwind_end end = unwinder_run(&source->unwinder, sample->process, &sample->raw, &sample->stack);
     if (end == UNWIND_NOT_BEGUN && !sample->kernel_depth) {
@@ -122,7 +128,7 @@ static void unwind_copy(struct perf_source *source, struct traced_sample *sample
     if (end == UNWIND_TRUNCATED)
         end_early(source, sample, CUT_UNKNOWN_FRAME);
     else if (end == UNWIND_COPY_RAN_OUT)
-        end_early(source, sample, CUT_COPY_RAN_OUT);
+        end_early(source, sample, is_copy_short(&sample->raw) ? CUT_UNTOUCHED_PAGE : CUT_COPY_RAN_OUT);
     else if (end == UNWIND_WITHOUT_RULES)
         end_early(source, sample, CUT_WITHOUT_RULES);
     else if (end == UNWIND_VIRTUAL_THREAD)

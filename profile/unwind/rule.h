@@ -20,8 +20,8 @@ struct rule_value {
     bool is_stored;
 };
 
-#define RULE_SUM(base, offset) ((struct rule_value){(int32_t)(offset), base, false})
-#define RULE_STORED(base, offset) ((struct rule_value){(int32_t)(offset), base, true})
+#define RULE_SUM(base, offset) ((struct rule_value){(int32_t)(offset), (uint8_t)(base), false})
+#define RULE_STORED(base, offset) ((struct rule_value){(int32_t)(offset), (uint8_t)(base), true})
 
 enum rule_kind {
     RULE_NONE,        /* the caller cannot be found */
