@@ -201,7 +201,7 @@ static jint join(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, s
         tenants_drop_watches(agent, jni, request->seats);
     } else {
         tenants_remove_files(agent);
-        stop(agent, jni);
+        instance_stop(agent, jni);
     }
     return AGENT_WITHDRAWN;
 }
