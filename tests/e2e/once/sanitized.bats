@@ -102,3 +102,13 @@ files_are_valid() {
     contains "$(cat out/*/counts-*)" '"method_name": "steady"'
     files_are_valid
 }
+
+@test "recorders' events are taken out of a running agent during class churn" {
+    start_service "${SANITIZED[@]}" "-agentpath:$AGENT=dir=out,quiet" Service churn
+    for events in ClassLoad ClassPrepare+CompiledMethodLoad ClassLoad+GarbageCollectionStart; do
+        perf-jvm record -p "$SERVICE_PID" -d 0.1 --stacks fp --agent "events=$events"
+    done
+    finish_service
+    equal "$(warnings)" ""
+    contains "$(perf-jvm events -i out/java-jit-*)" ClassPrepare
+}
