@@ -1,13 +1,14 @@
 /** Has ten methods, and is loaded again and again under other names. It runs as it is initialized. */
 public class Ten {
-    static long value;
+    long value;
 
     static {
+        Ten ten = new Ten();
         for (int i = 0; i < 300; i++)
-            one();
+            ten.one();
     }
 
-    static void one() {
+    void one() {
         value += value / 3 + 1;
     }
 
