@@ -85,14 +85,19 @@ uint64_t procfs_mask(const char *status, const char *key) {
 }
 
 bool procfs_next_mapping(const char **maps, const char *part, struct procfs_mapping *mapping) {
-    enum { OFFSET = 2, INODE = 4, PATH = 5 };
+    enum { PERMISSIONS = 1, OFFSET = 2, INODE = 4, PATH = 5 };
     while (**maps) {
         const char *line = *maps, *end = strchrnul(line, '\n'), *path = skip_words(line, PATH);
         *maps = *end ? end + 1 : end;
         if (!memmem(path, (size_t)(end - path), part, strlen(part)))
             continue;
+        char *dash;
+        uint64_t start = strtoull(line, &dash, 16);
+        const char *permissions = skip_words(line, PERMISSIONS);
         *mapping = (struct procfs_mapping){
-            .start = strtoull(line, NULL, 16),
+            .start = start,
+            .end = *dash == '-' ? strtoull(dash + 1, NULL, 16) : start,
+            .is_executable = memchr(permissions, 'x', strcspn(permissions, " \n")),
             .offset = strtoull(skip_words(line, OFFSET), NULL, 16),
             .inode = strtoull(skip_words(line, INODE), NULL, 10),
             .path = path,

@@ -34,7 +34,8 @@ uint64_t procfs_mask(const char *status, const char *key);
 
 /* A line of a maps file. */
 struct procfs_mapping {
-    uint64_t start, offset, inode;
+    uint64_t start, end, offset, inode;
+    bool is_executable;
     const char *path; /* as the kernel shows it, with any " (deleted)"; not terminated */
     size_t path_length;
 };

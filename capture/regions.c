@@ -1,4 +1,4 @@
-/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
+/* Puts the lines in the terms of perf's records. */
 #include "capture/regions.h"
 
 #include "base/procfs.h"
@@ -6,35 +6,28 @@
 void regions_init(struct regions *regions, uint32_t pid) {
     *regions = (struct regions){.pid = pid};
     struct error ignored;
-    if (procfs_read((pid_t)pid, "maps", &regions->text, &ignored))
-        regions->rest = must_text(&regions->text);
+    if (!procfs_read((pid_t)pid, "maps", &regions->text, &ignored))
+        buffer_clear(&regions->text);
+    regions->rest = must_text(&regions->text);
 }
 
 void regions_deinit(struct regions *regions) {
     buffer_deinit(&regions->text);
-}
-
-static char *next_field(char **line) {
-    char *field = strsep(line, " ");
-    return *line ? field : NULL;
+    buffer_deinit(&regions->path);
 }
 
 bool regions_next(struct regions *regions, struct perf_mapping *region) {
-    enum { RANGE, PERMISSIONS, OFFSET, DEVICE, FIELD_COUNT };
-    char *line = strsep(&regions->rest, "\n");
-    char *fields[FIELD_COUNT];
-    for (size_t i = 0; i < FIELD_COUNT; i++) {
-        fields[i] = next_field(&line);
-        if (!fields[i])
-            return false;
-    }
-    char *end;
-    *region = (struct perf_mapping){.pid = regions->pid, .is_executable = strchr(fields[PERMISSIONS], 'x')};
-    region->start = strtoull(fields[RANGE], &end, 16);
-    region->size = strtoull(end + (*end == '-'), NULL, 16) - region->start;
-    region->file_offset = strtoull(fields[OFFSET], NULL, 16);
-    region->inode = strtoull(line, &end, 10);
-    end += strspn(end, " ");
-    region->path = *end ? end : "//anon";
+    struct procfs_mapping line;
+    if (!procfs_next_mapping(&regions->rest, "", &line))
+        return false;
+    buffer_clear(&regions->path);
+    buffer_append(&regions->path, line.path, line.path_length);
+    *region = (struct perf_mapping){.pid = regions->pid,
+                                    .start = line.start,
+                                    .size = line.end - line.start,
+                                    .file_offset = line.offset,
+                                    .inode = line.inode,
+                                    .path = line.path_length ? must_text(&regions->path) : "//anon",
+                                    .is_executable = line.is_executable};
     return true;
 }

@@ -4,8 +4,8 @@
 #include "format/perf_records.h"
 
 struct regions {
-    struct buffer text;
-    char *rest;
+    struct buffer text, path;
+    const char *rest;
     uint32_t pid;
 };
 
@@ -13,5 +13,5 @@ struct regions {
 void regions_init(struct regions *regions, uint32_t pid);
 void regions_deinit(struct regions *regions);
 
-/* In the order of their addresses. Paths are as the kernel gives them to perf, and last as long as `regions`. */
+/* In the order of their addresses. A path is as the kernel gives it to perf, and lasts until the next call. */
 bool regions_next(struct regions *regions, struct perf_mapping *region);
