@@ -10,6 +10,8 @@
 
 #include "format/records.h"
 
+enum { MOST_PREFETCHED = 256 };
+
 /* One method of such a stack. */
 struct inline_level {
     struct method *method; /* NULL if it could not be looked up */
@@ -65,6 +67,20 @@ static bool has_inlined_methods(const jvmtiCompiledMethodLoadInlineRecord *scope
         if (scopes->pcinfo[i].numstackframes > 1)
             return true;
     return false;
+}
+
+/* Nearly every inlined method is the innermost at some pc. */
+static void prefetch_methods(const struct method_cache *methods, const jvmtiCompiledMethodLoadInlineRecord *scopes) {
+    jmethodID ids[MOST_PREFETCHED];
+    size_t count = 0;
+    for (jint i = 0; i < scopes->numpcs && count < MOST_PREFETCHED; i++) {
+        const PCStackInfo *entry = &scopes->pcinfo[i];
+        if (entry->numstackframes < 2 || (count && ids[count - 1] == entry->methods[0]))
+            continue;
+        ids[count] = entry->methods[0];
+        count++;
+    }
+    method_cache_prefetch(methods, ids, count);
 }
 
 /* Moves the scope to the entry, whose first `shared` levels need no look-up. False if no method or line changes. */
@@ -193,6 +209,8 @@ void lines_write(struct lines_writer *writer, const struct compiled_code *code) 
         return;
     /* With nothing inlined the dump says it all, which saves a write. */
     bool has_inlines = has_inlined_methods(scopes);
+    if (has_inlines)
+        prefetch_methods(writer->methods, scopes);
     struct rows rows = begin_rows(&writer->rows, code);
     write_ranges(writer, code, scopes, &rows, has_inlines);
     end_rows(&rows, code);

@@ -212,6 +212,27 @@ struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
     return method;
 }
 
+void method_cache_prefetch(const struct method_cache *cache, const jmethodID *ids, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        map_prefetch(&cache->methods, (uintptr_t)ids[i]);
+        __builtin_prefetch(ids[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct method *method = map_get(&cache->methods, (uintptr_t)ids[i]).pointer;
+        if (!method)
+            continue;
+        __builtin_prefetch(method);
+        __builtin_prefetch(&method->number);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct method *method = map_get(&cache->methods, (uintptr_t)ids[i]).pointer;
+        if (!method)
+            continue;
+        __builtin_prefetch(method->lines);
+        __builtin_prefetch(method->owner);
+    }
+}
+
 struct method_set *method_cache_end_batch(struct method_cache *cache) {
     struct method **used = (struct method **)cache->used.data;
     size_t count = cache->used.size / sizeof(struct method *);

@@ -57,6 +57,10 @@ void method_cache_deinit(struct method_cache *cache);
  * NULL if the JVM gives no answer or memory ran out. */
 struct method *method_cache_get(struct method_cache *cache, jmethodID id);
 
+/* Starts to fetch what method_cache_get and method_position will read for these ids. The JVM's thread comes with cold
+ * processor caches, and waits less for many misses at once than for one after another. */
+void method_cache_prefetch(const struct method_cache *cache, const jmethodID *ids, size_t count);
+
 /* Ends the batch. Its methods stay cached until the set, which may be NULL, is released. */
 struct method_set *method_cache_end_batch(struct method_cache *cache);
 
