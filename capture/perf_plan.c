@@ -29,6 +29,8 @@ static const char *const needs_file[] = {"--threads*", "--overwrite", "--tail-sy
                                          "--aio*",     "--max-size*", NULL};
 static const char *const beyond_records[] = {"--kcore",   "*intel_pt/*", "*intel_bts/*",
                                              "*cs_etm/*", "*arm_spe*/*", NULL};
+/* The buffer is all that is kept then, and stack copies would push the records of mappings out of it. */
+static const char *const keeps_last_buffer[] = {"--overwrite", NULL};
 static const char *const own_chains[] = {"fp", "fp,*", "lbr", "--call-graph=fp*", "--call-graph=lbr", NULL};
 
 static bool matches_any(const char *const patterns[], const char *argument) {
@@ -92,7 +94,7 @@ bool perf_plan_copies_stacks(const struct perf_request *request, bool is_better)
     if (request->stacks != STACKS_DEFAULT)
         return request->stacks == STACKS_DWARF;
     return is_better && PERF_PLAN_KNOWS_FRAMES && !find_argument(request, own_chains) &&
-           !find_argument(request, beyond_records);
+           !find_argument(request, beyond_records) && !find_argument(request, keeps_last_buffer);
 }
 
 static unsigned online_processors(void) {

@@ -47,11 +47,14 @@ it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
 	The recording, by default perf.data. An earlier one is kept as _file_.old.
 
 *-F* _hz_, *-e* _event_, *-a*
-	As for *perf record*. The defaults are 999 Hz, and cycles or else cpu-clock.
+	As for *perf record*. The default event is cycles, or else cpu-clock. The
+	default rate is 999 Hz; with stack copies it is lowered on more than eight
+	processors, and is 199 Hz with *-p* or *--stacks dwarf*.
 
 *--stacks* fp|dwarf
-	Follow frame pointers, or copy stacks at 199 Hz and leave the JVM's flags
-	alone. With *-p*, dwarf is chosen if the JVM keeps no frame pointers.
+	Follow frame pointers, or copy stacks and leave the JVM's flags alone. On
+	x86-64 the default is dwarf, except with *-p* for a JVM that keeps frame
+	pointers. The copies are unwound and dropped before *record* ends.
 
 *--agent* _options_, *--perf-arg* _argument_
 	More options for the agent, and one more argument for perf. Both repeat.

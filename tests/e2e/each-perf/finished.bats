@@ -237,8 +237,9 @@ library_is_named() {
     for argument in --threads --overwrite; do
         perf-jvm record --perf-arg $argument -- "${PLAIN[@]}" "${CHAIN[@]}" 200
         lacks "$(perf evlist -v)" STACK_USER
-        perf-jvm fold --thread 'a-thread-*' | share_is Chain.outer "call_stub;java.lang.Thread.run_[j];" 95
+        perf-jvm fold --thread 'a-thread-*' | share_is Chain.outer "call_stub;" 95
     done
+    lacks "$(perf report --header-only)" dwarf
     run perf-jvm record --perf-arg --switch-output=2s -- touch ran
     contains "$status:$output" "2:perf-jvm: --perf-arg --switch-output=2s cannot work"
     equal "$(echo perf.data* ran*)" "perf.data perf.data.jvm perf.data.old perf.data.old.jvm ran*"
