@@ -21,6 +21,16 @@ static bool has_socket(const struct jvm *jvm, int folder) {
     return !fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) && S_ISSOCK(file.st_mode);
 }
 
+/* A killed JVM leaves its socket, and a later one with that pid cannot remove it if it is another user's. */
+static bool check_socket_owner(const struct jvm *jvm, int folder, struct error *error) {
+    AUTO_FREE char *name = must_format(LISTENER_SOCKET, jvm->own_pid);
+    struct stat file;
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) || file.st_uid == jvm->uid)
+        return true;
+    return error_set(error, "/tmp/%s of JVM %d was left by a process of user %u; remove it, and try again", name,
+                     jvm->pid, file.st_uid);
+}
+
 static bool holds_socket(const struct jvm *jvm, const char *inode) {
     AUTO_FREE char *wanted = must_format("socket:[%s]", inode);
     AUTO_FREE char *folder = must_format("/proc/%d/fd", jvm->pid);
@@ -132,6 +142,8 @@ bool listener_start(const struct jvm *jvm, int temporary_folder, struct error *e
                          "flag, or with -agentpath",
                          jvm->pid);
     if (!check_descriptors(jvm, error))
+        return false;
+    if (!check_socket_owner(jvm, temporary_folder, error))
         return false;
     AUTO_FREE char *trigger = must_format(".attach_pid%d", jvm->own_pid);
     bool is_listening = has_socket(jvm, temporary_folder);

@@ -170,6 +170,8 @@ start_service() {
     exec {SERVICE_INPUT}<>service.in
     "$@" <service.in >service.out 2>service.err 3>&- {SERVICE_INPUT}>&- &
     SERVICE_PID=$!
+    # What a killed JVM with the same pid left, which one of another user cannot remove.
+    find /tmp -maxdepth 1 -name ".java_pid$SERVICE_PID" -user "$UID" ! -newer service.in -delete
     tell ready
 }
 

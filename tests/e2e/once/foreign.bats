@@ -157,6 +157,17 @@ use_old_jattach() {
     finish_undisturbed
 }
 
+@test "a socket that another user's process left under the same pid is named as the cause" {
+    needs_root
+    make_public
+    start_service "${NOBODY[@]}" "${JAVA[@]}" -cp "$PUBLIC/classes" Service
+    touch "/tmp/.java_pid$SERVICE_PID"
+    refuses_attach "/tmp/.java_pid$SERVICE_PID of JVM $SERVICE_PID was left by a process of user 0"
+    rm "/tmp/.java_pid$SERVICE_PID"
+    perf-jvm attach "$SERVICE_PID" "dir=$PUBLIC"
+    finish_undisturbed
+}
+
 @test "a JVM that has no descriptor left is refused, and can be attached to once it has" {
     start_service "${JAVA[@]}" Service
     prlimit --pid "$SERVICE_PID" --nofile=3:
