@@ -10,10 +10,23 @@
 
 typedef jint entry_point(JavaVM *vm, char *options, void *reserved);
 
+enum { LONGEST_WAIT_SECONDS = 10 };
+
 static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
 
 /* The tool explains the return code itself, so the program's output is left alone. */
 #define LOG_UNLESS_TOOL(request, ...) ((request)->sender == AGENT_SENDER_OTHER ? log_line(__VA_ARGS__) : (void)0)
+
+/* The holder calls the JVM, where a debugger can suspend it. The JVM's one attach thread must not wait for that. */
+static bool acquire_life_cycle(void) {
+    struct timespec limit = {.tv_sec = time(NULL) + LONGEST_WAIT_SECONDS};
+    return !pthread_mutex_timedlock(&life_cycle, &limit);
+}
+
+static void release_life_cycle(const bool *is_held) {
+    if (*is_held)
+        pthread_mutex_unlock(&life_cycle);
+}
 
 /* An agent with nothing but its files, or NULL. */
 static struct agent *allocate_agent(const struct agent_options *options, struct error *error) {
@@ -218,7 +231,11 @@ static jint load(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, c
         log_line("the options \"detach\" and \"resume\" are for attaching only");
         return AGENT_BAD_OPTION;
     }
-    SCOPE_LOCK(&life_cycle);
+    __attribute__((cleanup(release_life_cycle))) bool has_turn = acquire_life_cycle();
+    if (!has_turn) {
+        LOG_UNLESS_TOOL(request, "an earlier load of the agent has not ended; try again");
+        return AGENT_BUSY;
+    }
     struct agent *agent = instance_get();
     if (request->sender == AGENT_SENDER_LEAVING)
         return let_recorders_leave(agent, jni, request, options.detach);

@@ -6,10 +6,11 @@
 
 #include "agent/instance.h"
 #include "base/cleanup.h"
+#include "base/descriptor.h"
 #include "format/agent_folder.h"
 
 static int open_folder(const struct agent *agent) {
-    return open(agent_files_folder(&agent->files), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return descriptor_open(agent_files_folder(&agent->files), O_PATH | O_DIRECTORY, 0);
 }
 
 void tenants_note_start(struct agent *agent, const struct agent_request *request) {

@@ -83,6 +83,9 @@ static void explain_status(const struct jvm *jvm, long status, struct error *err
         error_format(error, 0,
                      "the agent in JVM %d has been asked for events, counts or points too often; detach it first",
                      jvm->pid);
+    else if (status == AGENT_BUSY)
+        error_format(error, 0, "an earlier load of the agent into JVM %d has not ended; a debugger may hold its thread",
+                     jvm->pid);
     else if (status == AGENT_NONE_HELD)
         error_format(error, 0, "no such thread is held in JVM %d", jvm->pid);
     else if (status == AGENT_BAD_OPTION)

@@ -15,6 +15,7 @@ enum agent_status {
     AGENT_WITHDRAWN = 5,      /* only for the tool: it seems to have given up on this request */
     AGENT_TOO_MANY = 6,       /* only for the tool: there is no room for more events, counts or points */
     AGENT_HAS_STOPPED = 7,    /* only for the tool: as AGENT_OK, but the running agent's files are full */
+    AGENT_BUSY = 8,           /* an earlier load has not ended, as when a debugger has suspended its thread */
     AGENT_CANNOT_WRITE = 1000 /* plus errno */
 };
 

@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "base/descriptor.h"
 
 void agent_request_append(struct buffer *out, const struct agent_request *request) {
     buffer_printf(out, "@%x.%016" PRIx64 ".%08" PRIx32 ",", request->sender, request->seats, request->ticket);
@@ -50,7 +51,7 @@ uint32_t agent_request_take_ticket(int temporary_folder) {
 bool agent_request_is_withdrawn(const struct agent_request *request) {
     if (!request->ticket)
         return false;
-    AUTO_CLOSE int folder = open("/tmp", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int folder = descriptor_open("/tmp", O_RDONLY | O_DIRECTORY, 0);
     struct flock lock = {.l_type = F_WRLCK, .l_start = request->ticket, .l_len = 1};
     if (fcntl(folder, F_OFD_GETLK, &lock))
         return false;
