@@ -5,6 +5,7 @@
 #include "agent/callbacks.h"
 #include "agent/log.h"
 #include "agent/setup.h"
+#include "agent/start_stack.h"
 #include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
 
@@ -72,6 +73,8 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
                       "mounted noexec, name another with dir=PATH");
     if (agent->options.perfmap)
         code_log_keep_perfmap(&agent->code);
+    if (!jni && agent->options.unwind)
+        start_stack_touch();
     setup_stacks(agent, &agent->options);
     setup_write_facts(agent);
     instance_publish(agent);
