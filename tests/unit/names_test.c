@@ -2,6 +2,7 @@
 #include <locale.h>
 
 #include "format/java_names.h"
+#include "profile/frames.h"
 #include "tests/unit/support.h"
 
 static void check(void (*append)(struct buffer *, const char *), const char *input, const char *expected) {
@@ -92,11 +93,52 @@ TEST(any_signature_gives_one_line_of_valid_utf8_with_no_semicolon) {
     }
 }
 
+static void check_stable(const char *symbol, const char *expected) {
+    AUTO(store) struct store store;
+    store_init(&store);
+    assert_string_equal(store_text(&store, frames_of_symbol(&store, symbol, true).full_name), expected);
+    assert_string_equal(store_text(&store, frames_of_symbol(&store, expected, true).full_name), expected);
+}
+
+TEST(generated_classes_lose_what_changes_between_runs) {
+    static const char *const names[][2] = {
+        {"Ljdk/proxy2/$Proxy17;run()V", "jdk.proxy.$Proxy.run()"},
+        {"com.sun.proxy.$Proxy0.run(com.sun.proxy.$Proxy1[], int)",
+         "com.sun.proxy.$Proxy.run(com.sun.proxy.$Proxy[], int)"},
+        {"sun.reflect.GeneratedMethodAccessor12.invoke()", "sun.reflect.GeneratedMethodAccessor.invoke()"},
+        {"java.lang.invoke.LambdaForm$DMH012.invokeStatic()", "java.lang.invoke.LambdaForm$DMH.invokeStatic()"},
+        {"p.A$$EnhancerBySpringCGLIB$$9f3a1c2e.CGLIB$pay$3()", "p.A$$EnhancerBySpringCGLIB.CGLIB$pay()"},
+        {"p.A$$EnhancerByCGLIB$$1f_2$$FastClassByCGLIB$$abcdef.invoke()",
+         "p.A$$EnhancerByCGLIB$$FastClassByCGLIB.invoke()"},
+        {"p.A$$SpringCGLIB$$0.pay()", "p.A$$SpringCGLIB.pay()"},
+        {"p.A$$EnhancerByGuice$$12345678.pay()", "p.A$$EnhancerByGuice.pay()"},
+        {"p.A_$$_jvst3fa_1.pay()", "p.A_$$_jvst.pay()"},
+        {"p.A$ByteBuddy$QxKzWpLm$auxiliary$Ab12Cd34.call()", "p.A$ByteBuddy$auxiliary.call()"},
+        {"p.A$MockitoMock$1234567890.pay$accessor$Ab12Cd34()", "p.A$MockitoMock.pay$accessor()"},
+        {"p.A$HibernateProxy$Zz9Yy8Xx.pay$original$Ab12Cd34()", "p.A$HibernateProxy.pay$original()"},
+        {"user$eval123$fn__124$iter__5__auto__.invoke()", "user$eval$fn$iter__auto__.invoke()"},
+        {"script1735198743210123.run()", "script.run()"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        check_stable(names[i][0], names[i][1]);
+}
+
+TEST(names_that_people_or_compilers_chose_keep_their_numbers) {
+    static const char *const names[] = {
+        "p.Outer$1.run()",       "p.A.lambda$main$0()",        "p.Http2$Proxy2.run()",  "p.A.step__2()",
+        "p.script12.run()",      "p.A$eval2x.run()",           "p.A.access$100(p.A)",   "p.myjdk.proxy1.A.run()",
+        "p.A$ByteBuddy$1.run()", "p.A$_run_closure1.doCall()", "p.A$.$anonfun$main$1()"};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        check_stable(names[i], names[i]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(types_and_parameters_read_as_in_source),
         cmocka_unit_test(hidden_classes_read_the_same_on_every_jdk),
         cmocka_unit_test(ordinary_classes_keep_their_numbers),
+        cmocka_unit_test(generated_classes_lose_what_changes_between_runs),
+        cmocka_unit_test(names_that_people_or_compilers_chose_keep_their_numbers),
         cmocka_unit_test(modified_utf8_becomes_valid),
         cmocka_unit_test(a_source_path_has_the_package),
         cmocka_unit_test(any_signature_gives_one_line_of_valid_utf8_with_no_semicolon),
