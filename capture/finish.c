@@ -17,6 +17,7 @@
 struct finisher {
     struct perf_source *source;
     const struct gate *gate;
+    const struct buffer *facts;
     char *folder, *names_folder, *image; /* absolute: FILE.jvm, the new folder in it, and the stand-ins' ELF file */
     struct perf_writer writer;
     struct stand_ins stand_ins;
@@ -198,6 +199,7 @@ static void write_recording(struct finisher *finisher, FILE *out) {
 static bool write_names(struct finisher *finisher, struct error *error) {
     AUTO(buffer) struct buffer names = {0};
     names_append_header(&names);
+    buffer_append(&names, finisher->facts->data, finisher->facts->size);
     stand_ins_append_names(&finisher->stand_ins, &names);
     sampled_names_append(&finisher->names, finisher->source->resolver.store, &names);
     must_succeed(!names.failed);
@@ -224,14 +226,18 @@ static bool write_all(struct finisher *finisher, const char *path, struct error 
     return destination_replace(path, finished, error);
 }
 
-bool finish_recording(const struct profile_options *options, const struct gate *gate, struct error *error) {
+bool finish_recording(const struct profile_options *options, const struct gate *gate, const struct buffer *facts,
+                      struct error *error) {
     AUTO(profile) struct profile *profile = profile_create(options, error);
     if (!profile)
         return false;
     struct perf_source *source = perf_source_of(profile);
     AUTO(finisher)
-    struct finisher finisher = {
-        .source = source, .gate = gate, .stand_ins.store = source->resolver.store, .sampled.from = UINT64_MAX};
+    struct finisher finisher = {.source = source,
+                                .gate = gate,
+                                .facts = facts,
+                                .stand_ins.store = source->resolver.store,
+                                .sampled.from = UINT64_MAX};
     if (!make_folders(&finisher, error))
         return false;
     if (write_all(&finisher, options->input, error))

@@ -5,6 +5,7 @@
 #include "capture/gate.h"
 #include "profile/profile.h"
 
-/* Replaces the options' input, of whose samples it keeps those that the gate let through. After a failure that file
- * is as it was. */
-bool finish_recording(const struct profile_options *options, const struct gate *gate, struct error *error);
+/* Replaces the options' input, of whose samples it keeps those that the gate let through. `facts` are records for
+ * the names file. After a failure the input is as it was. */
+bool finish_recording(const struct profile_options *options, const struct gate *gate, const struct buffer *facts,
+                      struct error *error);

@@ -58,6 +58,10 @@ bool gate_is_open(const struct gate *gate) {
     return gate_was_open(gate, UINT64_MAX);
 }
 
+bool gate_has_opened(const struct gate *gate) {
+    return !gate->folder || gate->openings.count;
+}
+
 bool gate_take_request(struct gate *gate) {
     AUTO(buffer) struct buffer line = {0};
     for (uint8_t byte; read(gate->requests, &byte, 1) == 1 && byte != '\n';)

@@ -26,4 +26,5 @@ bool gate_take_request(struct gate *gate);
 void gate_answer(const struct gate *gate);
 
 bool gate_is_open(const struct gate *gate);
+bool gate_has_opened(const struct gate *gate);
 bool gate_was_open(const struct gate *gate, uint64_t time);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/finish.h"
+#include "format/names_file.h"
 
 /* How long a library may be gone before it is held, and how much is lost if we are killed. */
 #define FLUSH_INTERVAL (100 * MILLISECOND)
@@ -92,6 +93,13 @@ static bool publish(struct recorder *recorder, struct error *error) {
     return true;
 }
 
+static void read_times(struct recorder *recorder) {
+    const struct spool *spool = &recorder->sampler.spool;
+    if (spool_has_header(spool) && spool->file.events.items[0].attr.exclude_kernel &&
+        !recorder->options->perf.is_system_wide)
+        cpu_times_read(&recorder->times, recorder->sampler.plan.target);
+}
+
 bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
                     struct error *error) {
     const struct recorder_options *options = recorder->options;
@@ -113,6 +121,7 @@ bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, un
         recorder->has_recorded = publish(recorder, error);
     if (!recorder->has_recorded)
         sampler_deinit(sampler);
+    read_times(recorder);
     return recorder->has_recorded;
 }
 
@@ -134,6 +143,7 @@ struct signalfd_siginfo recorder_run(struct recorder *recorder, uint64_t deadlin
         readable = clock_now() < until ? sampler_run(&recorder->sampler, until, watched) : -1;
     }
     sampler_flush(&recorder->sampler);
+    read_times(recorder);
     return take_signal(readable);
 }
 
@@ -153,6 +163,16 @@ bool recorder_stop(struct recorder *recorder, struct error *error) {
     return is_complete;
 }
 
+static void append_facts(const struct recorder *recorder, struct buffer *out) {
+    double percent;
+    if (cpu_times_kernel_percent(&recorder->times, &percent)) {
+        AUTO_FREE char *text = must_format("%.1f", percent);
+        names_append_fact(out, NAMES_FACT_KERNEL_PERCENT, text);
+    }
+    if (!gate_has_opened(&recorder->gate))
+        names_append_fact(out, NAMES_FACT_NEVER_STARTED, "yes");
+}
+
 bool recorder_finish(struct recorder *recorder, struct error *error) {
     unblock_signals(recorder);
     if (recorder->sampler.plan.stays_as_is)
@@ -160,8 +180,10 @@ bool recorder_finish(struct recorder *recorder, struct error *error) {
     struct profile_options options = {.input = recorder->options->output,
                                       .mapped_files = {held_files_find, &recorder->held},
                                       .progress = recorder->options->progress};
+    AUTO(buffer) struct buffer facts = {0};
+    append_facts(recorder, &facts);
     struct error cause;
-    if (finish_recording(&options, &recorder->gate, &cause))
+    if (finish_recording(&options, &recorder->gate, &facts, &cause))
         return true;
     return error_set(error, "%.800s; %s is left unfinished, and only perf-jvm can read it, on this machine", cause.text,
                      options.input);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "capture/cpu_times.h"
 #include "capture/destination.h"
 #include "capture/sampler.h"
 
@@ -25,6 +26,7 @@ struct recorder {
     struct gate gate;
     struct held_files held;
     struct sampler sampler;
+    struct cpu_times times; /* only if perf does not look into the kernel */
     sigset_t original_mask;
     int interrupts, children; /* readable when a signal has come that ends a recording, and when SIGCHLD has */
     bool has_recorded;        /* there is a new recording, whatever else has failed */

@@ -115,6 +115,8 @@ static void summarize(const char *path) {
         cli_message(
             "warning: the command started no JVM; if it hands its work to one that is already running, such as a "
             "build daemon or a container, record that with \"perf-jvm record -p PID\"");
+    if (!profile_outline(profile)->sample_count)
+        return;
     AUTO(buffer) struct buffer next = {0};
     if (strcmp(path, "perf.data") != 0) {
         buffer_append_text(&next, " -i ");

@@ -36,6 +36,13 @@ void names_append_block(struct buffer *out, const struct names_block *block) {
     record_end(out, offset, 0);
 }
 
+void names_append_fact(struct buffer *out, const char *name, const char *value) {
+    size_t offset = record_begin(out, NAMES_FACT, 0);
+    buffer_append_string(out, name);
+    buffer_append_string(out, value);
+    record_end(out, offset, 0);
+}
+
 bool names_read_key(struct cursor *payload, struct names_key *key) {
     key->kind = cursor_varint(payload);
     key->number = cursor_varint(payload);

@@ -13,7 +13,11 @@
 
 extern const struct record_format names_format;
 
-enum names_record_id { NAMES_TABLE = 1, NAMES_BLOCK = 2 };
+enum names_record_id { NAMES_TABLE = 1, NAMES_BLOCK = 2, NAMES_FACT = 3 };
+
+/* What record knew, and the samples do not show. */
+#define NAMES_FACT_KERNEL_PERCENT "kernel_percent" /* of the CPU time, if perf did not look into the kernel */
+#define NAMES_FACT_NEVER_STARTED "never_started"   /* the point of start= was not reached */
 
 enum names_table_kind { NAMES_OF_FILE = 1, NAMES_OF_KERNEL = 2, NAMES_OF_PERF_MAP = 3 };
 
@@ -57,6 +61,7 @@ size_t names_begin_table(struct buffer *out, struct names_key key);
 void names_append_range(struct buffer *out, uint64_t *end, struct names_range range);
 
 void names_append_block(struct buffer *out, const struct names_block *block);
+void names_append_fact(struct buffer *out, const char *name, const char *value);
 
 /* These are false if the payload ends, or is malformed. Pointers lead into it. */
 bool names_read_key(struct cursor *payload, struct names_key *key);

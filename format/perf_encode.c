@@ -78,7 +78,7 @@ void perf_encode_with_chain(struct buffer *out, const struct perf_record *record
     if (sample->ip_field)
         buffer_patch(out, body + (size_t)(sample->ip_field - record->body.at), &ip, sizeof ip);
     if (type & PERF_SAMPLE_CALLCHAIN) {
-        size_t others = record->header.size - cursor_left(&sample->chain) - cursor_left(&dropped);
+        size_t others = record->header.size + WORD - cursor_left(&sample->chain_field) - cursor_left(&dropped);
         size_t room = (UINT16_MAX - others) / WORD;
         size_t kept = depth < room ? depth : room;
         BUFFER_APPEND(out, uint64_t, kept);

@@ -140,6 +140,7 @@ static void name_events(struct perf_file *file) {
         else if (!*name)
             buffer_printf(&clean, "event-%td", event - file->events.items + 1);
         event->name = must(strdup(buffer_text(&clean)));
+        event->is_off_cpu = !strcmp(name, "offcpu-time") && event->attr.sample_type & PERF_SAMPLE_RAW;
     }
 }
 

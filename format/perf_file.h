@@ -13,6 +13,7 @@ struct perf_event {
     struct cursor attr_bytes;    /* all of them */
     struct cursor ids;           /* uint64_t each */
     char *name;
+    bool is_off_cpu; /* from perf 6.16, "--off-cpu" keeps a sample's true fields in its raw data */
 };
 
 struct perf_part {

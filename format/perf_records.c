@@ -2,6 +2,10 @@
 #include "format/perf_records.h"
 
 #define WORD sizeof(uint64_t)
+#define AFTER_TIME (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+enum { FORMAT_LOST = 1 << 4 }; /* Linux 6.0 */
 
 static uint64_t count_bits(uint64_t bits) {
     return (uint64_t)__builtin_popcountll(bits);
@@ -10,6 +14,11 @@ static uint64_t count_bits(uint64_t bits) {
 static uint64_t word_at(struct cursor body, uint64_t index) {
     cursor_take_array(&body, index, WORD);
     return cursor_u64(&body);
+}
+
+static struct cursor take_chain(struct cursor *body) {
+    uint64_t depth = cursor_u64(body);
+    return cursor_split(body, depth < PERF_MAX_RECORD_SIZE ? depth * WORD : UINT64_MAX);
 }
 
 /* perf gives the id the same place in the records of all events. Records that it makes up have id 0. */
@@ -26,15 +35,37 @@ static const struct perf_event *event_of_sample(const struct perf_file *file, st
     return find_event(file, word_at(body, type & PERF_SAMPLE_IDENTIFIER ? 0 : count_bits(type & before)));
 }
 
-uint64_t perf_record_time(const struct perf_file *file, const struct perf_record *record) {
+static const struct perf_event *event_of_other(const struct perf_file *file, const struct perf_record *record) {
     const struct perf_event *event = file->events.items;
-    uint64_t words = cursor_left(&record->body) / WORD;
     if (file->events.count > 1 && event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
-        event = find_event(file, word_at(record->body, words - 1));
-    if (!event || !event->attr.sample_id_all || !(event->attr.sample_type & PERF_SAMPLE_TIME))
+        return find_event(file, word_at(record->body, cursor_left(&record->body) / WORD - 1));
+    return event;
+}
+
+/* One of the fields that end a record which is no sample, or 0. `later` are those that can follow it. */
+static uint64_t closing_field(const struct perf_file *file, const struct perf_record *record, uint64_t field,
+                              uint64_t later) {
+    const struct perf_event *event = event_of_other(file, record);
+    if (!event || !event->attr.sample_id_all || !(event->attr.sample_type & field))
         return 0;
-    uint64_t after = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
-    return word_at(record->body, words - 1 - count_bits(event->attr.sample_type & after));
+    uint64_t words = cursor_left(&record->body) / WORD;
+    return word_at(record->body, words - 1 - count_bits(event->attr.sample_type & later));
+}
+
+uint64_t perf_record_time(const struct perf_file *file, const struct perf_record *record) {
+    return closing_field(file, record, PERF_SAMPLE_TIME, AFTER_TIME);
+}
+
+bool perf_decode_deferred_chain(const struct perf_file *file, const struct perf_record *record,
+                                struct perf_deferred_chain *deferred) {
+    struct cursor body = record->body;
+    deferred->cookie = cursor_u64(&body);
+    deferred->chain = take_chain(&body);
+    uint64_t ids = closing_field(file, record, PERF_SAMPLE_TID, PERF_SAMPLE_TIME | AFTER_TIME);
+    struct cursor pair = cursor_over(&ids, sizeof ids);
+    cursor_u32(&pair); /* the pid */
+    deferred->tid = cursor_u32(&pair);
+    return !body.overrun;
 }
 
 void perf_append_sample_id(struct buffer *out, const struct perf_event *event, uint32_t pid, uint32_t tid,
@@ -48,11 +79,48 @@ void perf_append_sample_id(struct buffer *out, const struct perf_event *event, u
             buffer_append(out, &fields[i][1], WORD);
 }
 
+static uint64_t words_for_each_count(uint64_t format) {
+    return 1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST));
+}
+
 static void skip_counts(struct cursor *body, uint64_t format) {
-    enum { FORMAT_LOST = 1 << 4 }; /* Linux 6.0 */
     uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(body) : 1;
-    cursor_take(body, WORD * count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)));
-    cursor_take_array(body, count, WORD * (1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST))));
+    cursor_take(body, WORD * count_bits(format & FORMAT_TIMES));
+    cursor_take_array(body, count, WORD * words_for_each_count(format));
+}
+
+/* A group has its times before all values, and a single counter has them between its value and its id. */
+bool perf_sample_count(const struct perf_file *file, const struct perf_sample *sample, uint64_t index,
+                       struct perf_count *count) {
+    uint64_t format = sample->event->attr.read_format;
+    bool is_group = format & PERF_FORMAT_GROUP;
+    if (!cursor_left(&sample->counts) || !(format & PERF_FORMAT_ID) ||
+        index >= (is_group ? word_at(sample->counts, 0) : 1))
+        return false;
+    uint64_t times = count_bits(format & FORMAT_TIMES);
+    uint64_t value_at = is_group ? 1 + times + index * words_for_each_count(format) : 0;
+    count->value = word_at(sample->counts, value_at);
+    count->id = word_at(sample->counts, value_at + 1 + (is_group ? 0 : times));
+    count->event = find_event(file, count->id);
+    return true;
+}
+
+/* Vectors, then predicates: how many of each and their width in words, and then their values. */
+static void skip_simd_registers(struct cursor *body) {
+    uint64_t shape[4];
+    cursor_read(body, shape, sizeof shape);
+    for (size_t i = 0; i < 4; i += 2)
+        cursor_take_array(body, shape[i], shape[i + 1] < PERF_MAX_RECORD_SIZE ? WORD * shape[i + 1] : SIZE_MAX);
+}
+
+static bool decode_off_cpu(struct cursor raw, struct perf_sample *sample) {
+    sample->pid = cursor_u32(&raw);
+    sample->tid = cursor_u32(&raw);
+    sample->period = cursor_u64(&raw);
+    sample->chain = take_chain(&raw);
+    sample->ip = word_at(sample->chain, 1); /* after the mark */
+    sample->is_in_kernel = false;
+    return !raw.overrun;
 }
 
 static void skip_branches(struct cursor *body, uint64_t type) {
@@ -67,8 +135,10 @@ static void decode_user_state(struct cursor *body, const struct perf_event_attr 
     sample->registers = sample->stack = cursor_over(NULL, 0);
     uint64_t abi = attr->sample_type & PERF_SAMPLE_REGS_USER ? cursor_u64(body) : PERF_SAMPLE_REGS_ABI_NONE;
     struct cursor registers = cursor_split(body, abi ? WORD * count_bits(attr->sample_regs_user) : 0);
-    if (abi == PERF_SAMPLE_REGS_ABI_64)
+    if (abi & PERF_SAMPLE_REGS_ABI_64)
         sample->registers = registers;
+    if (abi & PERF_KERNEL_SIMD_REGISTERS)
+        skip_simd_registers(body);
     uint64_t size = attr->sample_type & PERF_SAMPLE_STACK_USER ? cursor_u64(body) : 0;
     if (size) {
         struct cursor copy = cursor_split(body, size);
@@ -99,14 +169,16 @@ bool perf_decode_sample(const struct perf_file *file, const struct perf_record *
         cursor_u32(&body); /* reserved */
     }
     sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&body) : attr->freq ? 1 : attr->sample_period;
+    sample->counts = body;
     if (type & PERF_SAMPLE_READ)
         skip_counts(&body, attr->read_format);
+    sample->counts.end = body.at;
     sample->chain_field = body;
-    uint64_t depth = type & PERF_SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0;
-    sample->chain = cursor_split(&body, depth < PERF_MAX_RECORD_SIZE ? depth * WORD : UINT64_MAX);
+    sample->chain = type & PERF_SAMPLE_CALLCHAIN ? take_chain(&body) : cursor_over(NULL, 0);
     sample->chain_field.end = body.at;
-    if (type & PERF_SAMPLE_RAW)
-        cursor_take(&body, cursor_u32(&body));
+    struct cursor raw = cursor_split(&body, type & PERF_SAMPLE_RAW ? cursor_u32(&body) : 0);
+    if (sample->event->is_off_cpu && !decode_off_cpu(raw, sample))
+        return false;
     if (type & PERF_SAMPLE_BRANCH_STACK)
         skip_branches(&body, attr->branch_sample_type);
     decode_user_state(&body, attr, sample);

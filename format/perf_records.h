@@ -12,9 +12,23 @@ struct perf_sample {
     const uint8_t *ip_field;
     struct cursor chain_field;
     struct cursor user_state_field; /* the same for the registers and the stack together */
+    struct cursor counts;           /* the field that PERF_SAMPLE_READ adds */
     struct cursor chain;            /* addresses, leaf first, among PERF_CONTEXT marks */
     struct cursor registers;        /* the user registers of attr.sample_regs_user; empty for a 32-bit process */
     struct cursor stack;            /* the valid part of the copy of the user stack */
+};
+
+/* The value of one counter, which perf read when it took a sample. */
+struct perf_count {
+    const struct perf_event *event; /* NULL if its id is not known */
+    uint64_t id, value;
+};
+
+/* The user's part of the call chains of earlier samples. */
+struct perf_deferred_chain {
+    uint64_t cookie;
+    uint32_t tid;
+    struct cursor chain; /* with no PERF_CONTEXT marks */
 };
 
 struct build_id {
@@ -45,6 +59,13 @@ struct perf_time_conversion {
 bool perf_decode_sample(const struct perf_file *file, const struct perf_record *record, struct perf_sample *sample);
 bool perf_decode_mapping(const struct perf_record *record, struct perf_mapping *mapping);
 bool perf_decode_task(const struct perf_record *record, struct perf_task *task);
+
+bool perf_decode_deferred_chain(const struct perf_file *file, const struct perf_record *record,
+                                struct perf_deferred_chain *deferred);
+
+/* The sample's nth counter. False if it has no such, or its counters have no ids. */
+bool perf_sample_count(const struct perf_file *file, const struct perf_sample *sample, uint64_t index,
+                       struct perf_count *count);
 
 /* Reads the next entry of the build-id feature. */
 bool perf_next_build_id(struct cursor *entries, struct build_id *id, const char **path);

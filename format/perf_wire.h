@@ -37,11 +37,22 @@ enum perf_feature {
     PERF_FEATURE_SPOOL = 255, /* not perf's: "perf-jvm record" has not finished the recording */
 };
 
+/* From kernels that are newer than the oldest header that we build with. */
+enum {
+    PERF_KERNEL_DEFERRED_CHAIN = 22,     /* Linux 6.19; the last type of record that is known here */
+    PERF_KERNEL_SIMD_REGISTERS = 1 << 2, /* in the registers' abi */
+    PERF_KERNEL_SAMPLE_FIELDS = 25,      /* how many bits of sample_type are known here */
+};
+
+/* In a call chain, a cookie follows it, by which a later record gives the user's frames. */
+#define PERF_CONTEXT_DEFERRED ((uint64_t)-640)
+
 enum perf_user_record {
     PERF_USER_ATTRIBUTE = 64,
     PERF_USER_TRACING_DATA = 66, /* its data follows the record */
     PERF_USER_BUILD_ID = 67,
     PERF_USER_FINISHED_ROUND = 68,
+    PERF_USER_AUXTRACE_INFO = 70,
     PERF_USER_AUXTRACE = 71, /* its data follows the record */
     PERF_USER_CPU_MAP = 74,
     PERF_USER_TIME_CONVERSION = 79,

@@ -90,3 +90,8 @@ static inline struct frame frame_mark(uint32_t name) {
 static inline bool frame_is_method(const struct frame *frame) {
     return frame->kind <= FRAME_INTERPRETED;
 }
+
+/* The frame "Interpreter". A method that is known always has a file. */
+static inline bool frame_is_unnamed_interpreted(const struct frame *frame) {
+    return frame->kind == FRAME_INTERPRETED && !frame->file;
+}

@@ -26,6 +26,13 @@ uint32_t store_substring(struct store *store, const char *text, size_t length);
 /* Interns `scratch`, which must be clean. */
 uint32_t store_scratch(struct store *store);
 
+/* What distorts a profile by more than this is warned of. */
+#define STORE_NOTABLE_PERCENT 2.0
+
+static inline double store_percent(uint64_t part, uint64_t whole) {
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 /* A place with a new number, and no frames yet. */
 static inline struct place store_new_place(struct store *store) {
     store->place_count++;

@@ -206,7 +206,7 @@ static void announce(struct injector *injector, const struct traced_sample *samp
     }
 }
 
-/* Markers are dropped, as perf inject --jit drops them: the code is in place now. */
+/* Markers are dropped, as perf inject --jit drops them: the code is in place now. Deferred chains are too. */
 static bool is_marker(const struct perf_record *record) {
     struct perf_mapping mapping;
     return perf_is_mapping(record->header.type) && perf_decode_mapping(record, &mapping) &&
@@ -221,7 +221,7 @@ static void write_records(struct injector *injector) {
             perf_scan_resolve(&scan);
             announce(injector, &scan.sample);
             write_sample(injector, &scan.record, &scan.sample);
-        } else if (!is_marker(&scan.record)) {
+        } else if (!is_marker(&scan.record) && scan.record.header.type != PERF_KERNEL_DEFERRED_CHAIN) {
             perf_writer_copy(&injector->writer, &scan.record);
         }
     }
@@ -229,12 +229,19 @@ static void write_records(struct injector *injector) {
 
 bool inject_write(FILE *out, struct profile *profile, const struct inject_options *options, struct error *error) {
     struct perf_source *source = perf_source_of(profile);
-    if (source->file.has_feature[PERF_FEATURE_AUXTRACE])
+    if (source->has_trace)
         return error_set(error,
                          "%s holds a hardware trace, such as Intel PT, whose addresses cannot be rewritten; use "
                          "\"perf inject --jit\"",
                          perf_source_path(source));
     AUTO(injector) struct injector injector = {.source = source, .options = options};
+    vector_for_each (event, &source->file.events) {
+        if (event->is_off_cpu)
+            profile_warn(profile,
+                         "the chains of %s stay as they are, so stock perf names no generated code in them; "
+                         "use \"perf inject --jit\", or \"perf-jvm fold\"",
+                         event->name);
+    }
     plan(&injector);
     if (!write_images(&injector, error))
         return false;

@@ -30,7 +30,8 @@ static uint32_t innermost_method(const struct stack *stack) {
 static void count_sample(void *argument, const struct sample *sample) {
     struct summary *summary = argument;
     summary->samples++;
-    summary->named += sample->stack.places[0]->is_named;
+    const struct place *leaf = sample->stack.places[0];
+    summary->named += leaf->is_named && !frame_is_unnamed_interpreted(leaf->frames.items);
     summary->whole += sample->stack.is_whole;
     uint32_t name = innermost_method(&sample->stack);
     if (!name)

@@ -91,9 +91,8 @@ bool tally_init(struct tally *tally, struct profile *profile, const struct repor
     tally->event = tallier.selection.event;
     profile_visit(profile, &(struct sample_visitor){wants_sample, count_sample, &tallier});
     const struct profile_outline *outline = profile_outline(profile);
-    if (!tally->total.samples)
-        profile_warn(profile, outline->sample_count ? "no sample of %s matches the flags" : "%s has no samples",
-                     outline->name);
+    if (!tally->total.samples && outline->sample_count)
+        profile_warn(profile, "no sample of %s matches the flags", outline->name);
     return true;
 }
 

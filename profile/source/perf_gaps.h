@@ -3,8 +3,12 @@
 
 #include "profile/source/perf_stacks.h"
 
+/* Each is a number of samples. */
 struct process_gaps {
-    uint64_t samples, unnamed, in_gap, coarse, without_frame_pointers, without_rules;
+    uint64_t samples, unnamed, in_gap, coarse;
+    uint64_t cuts[CUT_COUNT];
+    uint64_t unnamed_interpreted[2]; /* with such a frame anywhere: by frame pointers, and from a stack copy */
+    uint64_t without_kernel;
     const struct dump_index *stopped; /* the dump that `in_gap` is about */
 };
 

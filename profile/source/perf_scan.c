@@ -11,6 +11,7 @@ void perf_scan_init(struct perf_scan *scan, struct perf_source *source, const ch
 void perf_scan_deinit(struct perf_scan *scan) {
     perf_reader_deinit(&scan->reader);
     perf_gaps_deinit(&scan->gaps);
+    buffer_deinit(&scan->joined);
     free(scan->sample.stack.items);
 }
 
@@ -35,41 +36,77 @@ bool perf_scan_next(struct perf_scan *scan) {
     return false;
 }
 
-void perf_scan_resolve(struct perf_scan *scan) {
-    perf_stacks_resolve(scan->source, &scan->sample);
-    perf_gaps_count(&scan->gaps, &scan->sample);
+/* The processor's record of calls is 32 deep at most, and falls out of step where a JVM unwinds or replaces frames. */
+static bool has_callers_in_branches(const struct perf_event_attr *attr) {
+    return attr->sample_type & PERF_SAMPLE_BRANCH_STACK && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
+           attr->exclude_callchain_user && !(attr->sample_type & PERF_SAMPLE_STACK_USER);
 }
 
-static struct sample describe(struct perf_source *source, const struct traced_sample *traced) {
+void perf_scan_resolve(struct perf_scan *scan) {
+    struct traced_sample *sample = &scan->sample;
+    bool has_callers = perf_deferred_join(&scan->source->deferred, &sample->raw, &scan->joined);
+    has_callers &= !has_callers_in_branches(&sample->raw.event->attr);
+    perf_stacks_resolve(scan->source, sample);
+    if (!has_callers && sample->cut == CUT_NONE) {
+        vector_push(&sample->stack, scan->source->truncated);
+        sample->cut = CUT_NOT_RECORDED;
+    }
+    perf_gaps_count(&scan->gaps, sample);
+}
+
+struct visit {
+    struct perf_scan scan;
+    struct perf_counts counts;
+    VECTOR(const struct place *) places;
+    const struct sample_visitor *visitor;
+};
+
+static void visit_deinit(struct visit *visit) {
+    perf_scan_deinit(&visit->scan);
+    perf_counts_deinit(&visit->counts);
+    free(visit->places.items);
+}
+
+static struct sample describe(struct perf_source *source, const struct traced_sample *traced, struct perf_share share) {
     const struct perf_sample *raw = &traced->raw;
     uint32_t process_name = threads_name_at(&source->resolver.threads, raw->pid, raw->time)->kernel_name;
-    size_t event = source->first_event + (size_t)(raw->event - source->file.events.items);
     return (struct sample){.time = raw->time,
                            .process = {raw->pid, process_name, traced->process->number},
                            .thread = {raw->tid, traced->thread_name->name},
                            .cpu = raw->cpu,
-                           .event = &source->catalog->events.items[event],
-                           .weight = raw->period};
+                           .event = &source->catalog->events.items[source->first_event + share.event],
+                           .weight = share.weight};
+}
+
+/* It is built once, however many events the sample counts for. */
+static struct stack build_stack(struct visit *visit) {
+    const struct location_stack *stack = &visit->scan.sample.stack;
+    if (!stack->count)
+        perf_scan_resolve(&visit->scan);
+    vector_reserve(&visit->places, stack->count);
+    for (size_t i = 0; i < stack->count; i++)
+        visit->places.items[i] = &stack->items[i]->place;
+    return (struct stack){visit->places.items, stack->count, visit->scan.sample.cut == CUT_NONE};
+}
+
+static void visit_sample(struct visit *visit) {
+    const struct sample_visitor *visitor = visit->visitor;
+    struct perf_source *source = visit->scan.source;
+    perf_counts_take(&visit->counts, &source->file, &visit->scan.sample.raw);
+    vector_for_each (share, &visit->counts.shares) {
+        struct sample sample = describe(source, &visit->scan.sample, *share);
+        if (visitor->wants && !visitor->wants(visitor->argument, &sample))
+            continue;
+        sample.stack = build_stack(visit);
+        visitor->visit(visitor->argument, &sample);
+    }
 }
 
 void perf_scan_visit(struct perf_source *source, const struct sample_visitor *visitor) {
-    VECTOR(const struct place *) places = {0};
-    AUTO(perf_scan) struct perf_scan scan;
-    perf_scan_init(&scan, source, "resolving");
-    while (perf_scan_next(&scan)) {
-        if (!scan.is_sample)
-            continue;
-        struct sample sample = describe(source, &scan.sample);
-        if (visitor->wants && !visitor->wants(visitor->argument, &sample))
-            continue;
-        perf_scan_resolve(&scan);
-        const struct location_stack *stack = &scan.sample.stack;
-        vector_reserve(&places, stack->count);
-        for (size_t i = 0; i < stack->count; i++)
-            places.items[i] = &stack->items[i]->place;
-        sample.stack = (struct stack){places.items, stack->count, scan.sample.cut == CUT_NONE};
-        visitor->visit(visitor->argument, &sample);
-    }
-    free(places.items);
-    perf_gaps_warn(&scan.gaps, source);
+    AUTO(visit) struct visit visit = {.visitor = visitor};
+    perf_scan_init(&visit.scan, source, "resolving");
+    while (perf_scan_next(&visit.scan))
+        if (visit.scan.is_sample)
+            visit_sample(&visit);
+    perf_gaps_warn(&visit.scan.gaps, source);
 }

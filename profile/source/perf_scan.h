@@ -1,12 +1,14 @@
 /* A pass over a recording, in the order in which it is stored. */
 #pragma once
 
+#include "profile/source/perf_counts.h"
 #include "profile/source/perf_gaps.h"
 
 struct perf_scan {
     struct perf_source *source;
     struct perf_reader reader;
     struct perf_gaps gaps; /* of the samples that were resolved */
+    struct buffer joined;  /* the chain of a sample that had it in two parts */
     struct perf_record record;
     bool is_sample;
     struct traced_sample sample; /* if `is_sample`; its stack is empty until perf_scan_resolve */

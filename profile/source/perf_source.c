@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "profile/source/perf_hybrid.h"
 #include "profile/source/perf_scan.h"
+#include "profile/source/perf_survey.h"
 #include "profile/symbols/generated.h"
 
 struct change {
@@ -18,12 +19,14 @@ struct first_pass {
     VECTOR(struct change) changes;
     struct pool bodies;
     struct perf_time_conversion from_cycles;
-    uint64_t samples, malformed, lost;
+    struct perf_counts counts;
+    struct perf_survey survey;
 };
 
 static void first_pass_deinit(struct first_pass *pass) {
     free(pass->changes.items);
     pool_deinit(&pass->bodies);
+    perf_counts_deinit(&pass->counts);
 }
 
 static void note_depth(struct perf_source *source, const struct perf_sample *sample) {
@@ -38,12 +41,14 @@ static void note_depth(struct perf_source *source, const struct perf_sample *sam
 static void count_sample(struct perf_source *source, struct first_pass *pass, const struct perf_record *record) {
     struct perf_sample sample;
     if (!perf_decode_sample(&source->file, record, &sample)) {
-        pass->malformed++;
+        pass->survey.malformed++;
         return;
     }
-    pass->samples++;
-    size_t event = (size_t)(sample.event - source->file.events.items);
-    catalog_count_sample(source->catalog, source->first_event + event, sample.time);
+    pass->survey.samples++;
+    perf_counts_take(&pass->counts, &source->file, &sample);
+    vector_for_each (share, &pass->counts.shares) {
+        catalog_count_sample(source->catalog, source->first_event + share->event, sample.time);
+    }
     note_depth(source, &sample);
 }
 
@@ -54,43 +59,27 @@ static void keep_change(const struct perf_source *source, struct first_pass *pas
     vector_push(&pass->changes, (struct change){time, pass->changes.count, record});
 }
 
+static void keep_deferred_chain(struct perf_source *source, const struct perf_record *record) {
+    struct perf_deferred_chain chain;
+    if (perf_decode_deferred_chain(&source->file, record, &chain))
+        perf_deferred_add(&source->deferred, &chain);
+}
+
 static void take_record(struct perf_source *source, struct first_pass *pass, struct perf_record *record) {
     uint32_t type = record->header.type;
     if (type == PERF_RECORD_SAMPLE) {
         count_sample(source, pass, record);
     } else if (resolver_takes(type)) {
         keep_change(source, pass, *record);
-    } else if (type == PERF_RECORD_LOST) {
-        cursor_u64(&record->body); /* the event's id */
-        pass->lost += cursor_u64(&record->body);
+    } else if (type == PERF_KERNEL_DEFERRED_CHAIN) {
+        keep_deferred_chain(source, record);
     } else if (type == PERF_USER_TIME_CONVERSION) {
         cursor_read(&record->body, &pass->from_cycles, sizeof pass->from_cycles);
+    } else if (type == PERF_USER_AUXTRACE_INFO || type == PERF_USER_AUXTRACE) {
+        source->has_trace = true;
+    } else {
+        perf_survey_take(&pass->survey, record);
     }
-}
-
-static void warn_of_damage(struct perf_source *source, const struct first_pass *pass,
-                           const struct perf_reader *reader) {
-    struct store *store = &source->catalog->store;
-    if (source->file.has_feature[PERF_FEATURE_SPOOL])
-        store_warn(store,
-                   "%s is unfinished: \"perf-jvm record\" was killed or is still running; all that it had is there and "
-                   "is used, but it holds stack copies and needs this machine's libraries",
-                   perf_source_path(source));
-    else if (source->file.is_unfinished)
-        store_warn(store,
-                   "%s is cut: perf was killed or is still running, or the copy is incomplete; "
-                   "all that is whole of it is used",
-                   perf_source_path(source));
-    else if (reader->has_fault)
-        store_warn(store, "%s; all that comes before is used", reader->fault.text);
-    if (pass->malformed)
-        store_warn(store, "%s has %llu malformed samples, which are left out", perf_source_path(source),
-                   (unsigned long long)pass->malformed);
-    if (pass->lost)
-        store_warn(store,
-                   "perf lost %llu records (%.1f%%) because its buffers were full; record with a lower "
-                   "rate (-F) or larger buffers (\"perf-jvm record --perf-arg=-m32M\", or \"perf record -m32M\")",
-                   (unsigned long long)pass->lost, 100.0 * (double)pass->lost / (double)(pass->lost + pass->samples));
 }
 
 static void read_changes(struct perf_source *source, struct first_pass *pass) {
@@ -99,7 +88,8 @@ static void read_changes(struct perf_source *source, struct first_pass *pass) {
     struct perf_record record;
     while (perf_reader_next(&reader, &record))
         take_record(source, pass, &record);
-    warn_of_damage(source, pass, &reader);
+    pass->survey.has_fault = reader.has_fault;
+    pass->survey.fault = reader.fault;
 }
 
 static int compare_changes(const void *left, const void *right) {
@@ -146,6 +136,7 @@ static void enter_header(struct perf_source *source) {
     struct catalog *catalog = source->catalog;
     catalog->outline.name = perf_source_path(source);
     catalog->outline.has_wall_clock = perf_file_wall_clock(&source->file, &catalog->outline.wall_clock_offset);
+    source->has_trace = source->file.has_feature[PERF_FEATURE_AUXTRACE];
     source->first_event = catalog->events.count;
     vector_for_each (event, &source->file.events) {
         bool is_clock = perf_event_is_clock(event);
@@ -181,6 +172,7 @@ static void load(struct perf_source *source) {
     vector_for_each (change, &pass.changes) {
         resolver_apply(resolver, &change->record, change->time);
     }
+    perf_survey_warn(&pass.survey, source);
     if (resolver->saved.path)
         pool_add_text(&source->catalog->inputs, resolver->saved.path);
     struct generated_search search = {source->options->jit_dir, source->own_folder, find_clock(source, &pass)};
@@ -196,6 +188,7 @@ static void visit(struct source *source, const struct sample_visitor *visitor) {
 
 static void destroy(struct source *common) {
     struct perf_source *source = (struct perf_source *)common;
+    perf_deferred_deinit(&source->deferred);
     unwinder_deinit(&source->unwinder);
     resolver_deinit(&source->resolver);
     perf_file_deinit(&source->file);

@@ -4,9 +4,13 @@
  * processors. Later passes resolve each sample against that history. */
 #pragma once
 
+#include "profile/source/perf_deferred.h"
 #include "profile/source/source.h"
 #include "profile/symbols/resolver.h"
 #include "profile/unwind/unwinder.h"
+
+#define PERF_SOURCE_KERNEL_CURE                                                                                        \
+    "record as root, or after \"sudo sysctl kernel.perf_event_paranoid=1\", and without \":u\""
 
 struct perf_source {
     struct source source;
@@ -16,6 +20,8 @@ struct perf_source {
     char *own_folder; /* INPUT.jvm */
     struct resolver resolver;
     struct unwinder unwinder;
+    struct perf_deferred deferred;
+    bool has_trace;     /* from the hardware, such as Intel PT */
     size_t first_event; /* in the catalog */
     uint64_t deepest_chain;
     const struct location *truncated, *virtual_thread, *guest; /* the marks that end a stack */

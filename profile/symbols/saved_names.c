@@ -12,6 +12,7 @@ void saved_names_deinit(struct saved_names *saved) {
         symbols_deinit(table);
     }
     free(saved->tables.items);
+    free(saved->facts.items);
     map_deinit(&saved->blocks);
 }
 
@@ -54,6 +55,8 @@ void saved_names_read(struct saved_names *saved, struct store *store, const char
             add_table(saved, record.payload);
         else if (record.id == NAMES_BLOCK)
             add_block(saved, store, record.payload);
+        else if (record.id == NAMES_FACT)
+            vector_push(&saved->facts, record.payload);
     }
     if (status != RECORD_END)
         store_warn(store, "%s; the names before it are used", error.text);
@@ -94,6 +97,15 @@ const struct symbols *saved_names_table(struct saved_names *saved, struct names_
         return NULL;
     uint32_t number = key_number(saved, key);
     return number < saved->tables.count ? &saved->tables.items[number] : NULL;
+}
+
+const char *saved_names_fact(const struct saved_names *saved, const char *name) {
+    vector_for_each (fact, &saved->facts) {
+        struct cursor texts = *fact;
+        if (!strcmp(cursor_string(&texts), name))
+            return cursor_string(&texts);
+    }
+    return NULL;
 }
 
 bool saved_names_stand_in(const struct saved_names *saved, struct store *store, uint64_t address, struct frame *frame) {

@@ -12,7 +12,8 @@ struct saved_names {
     struct file_view file;
     struct pool keys;
     VECTOR(struct symbols) tables; /* by the key's number */
-    struct map blocks;             /* to struct names_block, by number */
+    VECTOR(struct cursor) facts;
+    struct map blocks; /* to struct names_block, by number */
 };
 
 /* `image_path` is that of the stand-ins' mapping in the recording. The file is looked for under `places`, each of
@@ -26,6 +27,9 @@ void saved_names_deinit(struct saved_names *saved);
 
 /* NULL if none was saved. */
 const struct symbols *saved_names_table(struct saved_names *saved, struct names_key key);
+
+/* Its value, or NULL. */
+const char *saved_names_fact(const struct saved_names *saved, const char *name);
 
 /* The interpreted frame that the address stands for. False if that was not saved. */
 bool saved_names_stand_in(const struct saved_names *saved, struct store *store, uint64_t address, struct frame *frame);

@@ -65,7 +65,8 @@ static void check(const struct buffer *recording, const char *event, unsigned sa
     fclose(out);
     AUTO_FREE char *expected = must_format("java;[unknown] %u\n", samples);
     assert_string_equal(text, expected);
-    assert_int_equal(profile_warning_count(profile), warning != NULL);
+    bool lacks_kernel = warning && strstr(warning, "using the event cycles:u");
+    assert_int_equal(profile_warning_count(profile), (warning != NULL) + lacks_kernel);
     if (warning)
         assert_string_equal(profile_warning(profile, 0), warning);
 }
