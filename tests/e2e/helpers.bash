@@ -261,6 +261,11 @@ warnings() { # the agent's lines in the service's standard error, but for the st
     grep '^perf-jvm: ' service.err | grep -v '^perf-jvm: jitdump in ' || true
 }
 
+# Drops the warnings of stacks that are cut or hold "Interpreter", whose share varies from run to run.
+without_stack_warnings() {
+    grep -vE '^perf-jvm: warning: [0-9]+% of the stacks (hold|are|end) ' || true
+}
+
 # --- Folded stacks
 
 # Compiles Chain.outer with C2 before the measured thread starts, and keeps it a frame of its own.

@@ -11,7 +11,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
     equal "$status" 5
     [[ $output =~ perf-jvm:\ [0-9]+\ samples,\ (9[0-9]|100)\.[0-9]%\ named.*whole\ stacks.\ +[0-9.]+%\ \ Chain\.third ]]
     contains "$output" "perf-jvm flame -i 'my run'"
-    lacks "$output" warning
+    lacks "$(without_stack_warnings <<<"$output")" warning
     equal "$(echo *)" "my run my run.jvm"
     perf-jvm fold -i "my run" --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
     contains "$(perf evlist -i "my run" -F)" "sample_freq=999"
@@ -48,7 +48,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
         SHELL=/bin/bash script -qfec "$line" screen || code=$?
     equal "$code" 130
     fold
-    equal "$(cat messages)" ""
+    equal "$(without_stack_warnings <messages)" ""
     holds "$(samples Service.steady <folded) > 50"
     perf report --header-only | grep '^# cmdline'
 }

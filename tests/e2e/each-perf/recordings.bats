@@ -80,7 +80,7 @@ counts_agree() {
     both_work
     contains "$(cat messages)" "using the event cpu-clock"
     fold --event Page-Faults
-    equal "$(cat messages)" ""
+    equal "$(without_stack_warnings <messages)" ""
     faults=$(perf script -G -F event | count page-faults)
     holds "$faults > 0"
     equal "$(samples <folded)" "$faults"

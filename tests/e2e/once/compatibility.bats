@@ -52,7 +52,8 @@ java_stacks() { # ROOTS FILE
 
 folds_alike() { # ROOTS FLAG...
     echo "fold ${*:2}"
-    old fold "${@:2}" >old.folded 2>/dev/null
+    # The accessor's number changes from run to run, and is left out now.
+    old fold "${@:2}" 2>/dev/null | sed -E 's/(GeneratedMethodAccessor)[0-9]+/\1/g' >old.folded
     fold "${@:2}"
     java_stacks "$1" old.folded >expected
     java_stacks "$1" folded >actual

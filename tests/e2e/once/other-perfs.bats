@@ -101,7 +101,7 @@ END
     finish_service
     contains "$(cat service.err)" "perf record failed: its exit code is 137"
     fold
-    equal "$(cat messages)" ""
+    equal "$(without_stack_warnings <messages)" ""
     has_samples
 }
 
