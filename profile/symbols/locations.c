@@ -1,9 +1,8 @@
 /* A wrong frame is worse than a missing one: where the files leave any doubt, the address stays unnamed. */
 #include "profile/symbols/locations.h"
 
-#include <strings.h>
-
 #include "profile/symbols/generated.h"
+#include "profile/symbols/stub_names.h"
 
 void locations_deinit(struct locations *locations) {
     map_deinit(&locations->in_kernel);
@@ -102,11 +101,6 @@ static void resolve_native(struct locations *locations, struct location *locatio
     set_frame(locations, location, frame);
 }
 
-static bool is_continuation_base(const char *name) {
-    return !strcmp(name, "cont_returnBarrier") || !strcasecmp(name, "Cont thaw return barrier") ||
-           (strstr(name, "Continuation") && strstr(name, "enterSpecial(") && strstr(name, "internal"));
-}
-
 static void resolve_generated(struct locations *locations, struct location *location, struct process *process,
                               uint64_t time, struct period *valid) {
     bool is_timed = process->dumps.count && process->dumps.items[0]->is_timed;
@@ -119,7 +113,8 @@ static void resolve_generated(struct locations *locations, struct location *loca
         location->kind = location->place.is_named ? LOCATION_GENERATED : LOCATION_IN_GAP;
         if (location->place.is_named)
             location->place.frames = code_frames_at(locations->store, location->code, location->offset);
-        location->ends_virtual_thread = location->place.is_named && is_continuation_base(location->code->name);
+        location->ends_virtual_thread =
+            location->place.is_named && stub_names_role(location->code->name) == STUB_CONTINUATION_BASE;
         return;
     }
     const char *symbol =
