@@ -65,6 +65,8 @@ static uint64_t mark_address(const struct perf_source *source, const struct trac
         return stand_in_address(STAND_IN_VIRTUAL_THREAD, 0);
     if (mark == source->guest)
         return stand_in_address(STAND_IN_GUEST, 0);
+    if (mark == source->missing_caller)
+        return stand_in_address(STAND_IN_MISSING_CALLER, 0);
     return stand_in_address(STAND_IN_TRUNCATED + sample->cut, 0);
 }
 
@@ -95,7 +97,8 @@ static void write_sample(struct finisher *finisher, const struct perf_record *re
         vector_push(&finisher->chain, chain_address(finisher, sample, i));
     }
     struct buffer *out = perf_writer_next(&finisher->writer);
-    if (raw->event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+    /* Where frame pointers fail is told by the libraries, which a later reader may not have. */
+    if (raw->event->attr.sample_type & PERF_SAMPLE_STACK_USER || sample->cut != CUT_NONE)
         perf_encode_with_chain(out, record, raw, raw->ip, finisher->chain.items, finisher->chain.count);
     else
         perf_encode_copy(out, record);

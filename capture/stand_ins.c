@@ -52,6 +52,7 @@ static uint64_t address_in_image(uint64_t block) {
 static void add_marks(struct elf_writer *elf) {
     elf_writer_add_symbol(elf, "[virtual thread]", address_in_image(STAND_IN_VIRTUAL_THREAD), STAND_IN_BLOCK_SIZE);
     elf_writer_add_symbol(elf, "[guest]", address_in_image(STAND_IN_GUEST), STAND_IN_BLOCK_SIZE);
+    elf_writer_add_symbol(elf, "[missing caller]", address_in_image(STAND_IN_MISSING_CALLER), STAND_IN_BLOCK_SIZE);
     elf_writer_add_symbol(elf, "[truncated]", address_in_image(STAND_IN_TRUNCATED),
                           (STAND_IN_FIRST_METHOD - STAND_IN_TRUNCATED) * STAND_IN_BLOCK_SIZE);
 }

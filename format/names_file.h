@@ -43,6 +43,7 @@ enum { STAND_IN_LINES = 16, STAND_IN_BLOCK_SIZE = 2 * STAND_IN_LINES };
 enum stand_in_mark {
     STAND_IN_VIRTUAL_THREAD,
     STAND_IN_GUEST,
+    STAND_IN_MISSING_CALLER,
     STAND_IN_TRUNCATED = 8, /* plus the enum stack_cut */
     STAND_IN_FIRST_METHOD = 32,
 };

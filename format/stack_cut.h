@@ -11,5 +11,7 @@ enum stack_cut {
     CUT_DEPTH_LIMIT,            /* kernel.perf_event_max_stack */
     CUT_UNTOUCHED_PAGE,         /* the kernel's copy ends at a page of the stack that was never used */
     CUT_NOT_RECORDED,           /* the recording has the callers in no form that we read */
+    CUT_CALLER_SKIPPED,         /* it reaches its root, but frame pointers have passed over a caller on the way */
+    CUT_COMPILER_WITHOUT_FRAME_POINTERS, /* the JVM keeps them, but not the code of one compiler, such as Graal */
     CUT_COUNT,
 };

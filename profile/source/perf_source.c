@@ -129,6 +129,7 @@ static void init_resolver(struct perf_source *source) {
     source->unwinder.locations = locations;
     source->truncated = locations_mark(locations, store_string(store, "[truncated]"));
     source->virtual_thread = locations_mark(locations, store_string(store, "[virtual thread]"));
+    source->missing_caller = locations_mark(locations, store_string(store, "[missing caller]"));
     source->guest = locations_mark(locations, store_string(store, "[guest]"));
 }
 

@@ -24,7 +24,9 @@ struct perf_source {
     bool has_trace;     /* from the hardware, such as Intel PT */
     size_t first_event; /* in the catalog */
     uint64_t deepest_chain;
+    bool has_marks;                                            /* see perf_stacks_have_marks */
     const struct location *truncated, *virtual_thread, *guest; /* the marks that end a stack */
+    const struct location *missing_caller;                     /* and the one for a gap in it */
 };
 
 /* Reads the options' input, or these bytes if they are not NULL. It borrows all its arguments. */
