@@ -17,7 +17,7 @@ static struct rule_value read_caller_sp(const struct processor *processor, Dwarf
     Dwarf_Op *operations;
     size_t count;
     if (dwarf_frame_cfa(row, &operations, &count) || !count)
-        return RULE_SUM(BASE_NONE, 0);
+        return RULE_UNKNOWN;
     if (count == 1 && operations->atom == DW_OP_bregx)
         return RULE_SUM(base_of(processor, operations->number), operations->number2);
     return processor->read_expression(operations, count, address);
@@ -28,7 +28,7 @@ static enum register_state read_register(Dwarf_Frame *row, int number, struct ru
     Dwarf_Op memory[3];
     Dwarf_Op *operations;
     size_t count;
-    *saved = RULE_SUM(BASE_NONE, 0);
+    *saved = RULE_UNKNOWN;
     if (dwarf_frame_register(row, number, memory, &operations, &count))
         return REGISTER_ELSEWHERE;
     if (!count)
@@ -41,12 +41,15 @@ static enum register_state read_register(Dwarf_Frame *row, int number, struct ru
 struct unwind_rule dwarf_rules_at(const struct processor *processor, Dwarf_CFI *tables, uint64_t address) {
     AUTO_FREE Dwarf_Frame *row = NULL;
     if (!tables || dwarf_cfi_addrframe(tables, address, &row))
-        return (struct unwind_rule){.kind = RULE_NONE};
+        return NO_RULE;
+    bool is_signal_frame = false;
+    int return_column = dwarf_frame_info(row, NULL, NULL, &is_signal_frame);
+    if (is_signal_frame)
+        return (struct unwind_rule){.kind = RULE_SIGNAL, .interrupts = true};
     struct unwind_rule rule = {.kind = RULE_VALUES, .caller_sp = read_caller_sp(processor, row, address)};
-    int return_column = dwarf_frame_info(row, NULL, NULL, NULL);
     enum register_state return_state = read_register(row, return_column, &rule.return_address);
     if (return_state == REGISTER_UNCHANGED && return_column == processor->dwarf.link)
-        rule.return_address = RULE_SUM(BASE_LINK, 0);
+        rule.return_address = RULE_REGISTER(processor->perf.link);
     if (read_register(row, processor->dwarf.fp, &rule.caller_fp) != REGISTER_ELSEWHERE)
         rule.caller_fp = RULE_SUM(BASE_FP, 0);
     if (rule.caller_sp.base && return_state == REGISTER_UNDEFINED)

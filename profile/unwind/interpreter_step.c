@@ -75,21 +75,48 @@ static bool step_to_caller(const struct reader *reader) {
     return true;
 }
 
-bool interpreter_step(struct walk *walk, struct locations *locations, const struct location **location) {
+/* Then the frame at the frame pointer is that caller's, and the time between the two methods counts as its own. */
+static bool has_interpreted_caller(struct walk *walk, const struct unwind_rule *rule, const struct dump_code *code) {
+    uint64_t return_address;
+    if (!rule_value_equals(rule->caller_fp, RULE_SUM(BASE_FP, 0)))
+        return false;
+    return walk_evaluate(walk, &rule->return_address, &return_address) && return_address - code->address < code->size;
+}
+
+static const struct sidecar_method *entered_method(const struct reader *reader, const struct unwind_rule *rule) {
+    if (!rule->enters_method)
+        return NULL;
+    return method_at(reader, leaf_register(reader, reader->layout->method_register));
+}
+
+static bool step_without_frame(const struct reader *reader, const struct unwind_rule *rule, struct locations *locations,
+                               const struct location **location) {
+    const struct sidecar_method *method = entered_method(reader, rule);
+    if (method)
+        *location = interpreted_location(locations, *location, method, method->bytecodes);
+    return walk_step(reader->walk, rule);
+}
+
+bool interpreter_step(struct walk *walk, const struct unwind_rule *rule, struct locations *locations,
+                      const struct location **location) {
     struct reader reader = {walk, &walk->processor->interpreter, locations->store, (*location)->code->dump};
+    bool is_between_methods = rule->kind == RULE_BETWEEN_METHODS;
+    if (is_between_methods && !has_interpreted_caller(walk, rule, (*location)->code))
+        return step_without_frame(&reader, rule, locations, location);
     if (walk->fp < walk->sp)
         return false;
+    bool is_own_frame = is_between_methods || rule->uses_own_fp || !walk->is_leaf;
     const struct sidecar_method *method = NULL;
     uint64_t bytecode = 0;
     if (is_unfinished(&reader)) {
         method = method_at(&reader, leaf_register(&reader, reader.layout->method_register));
         bytecode = method ? method->bytecodes : 0;
-    } else if (!walk->is_leaf || is_top_frame(&reader)) {
+    } else if (is_own_frame || is_top_frame(&reader)) {
         method = read_method(&reader, &bytecode);
     }
     if (method)
         *location = interpreted_location(locations, *location, method, bytecode);
-    else if (walk->is_leaf)
+    else if (!is_own_frame)
         return false;
     return step_to_caller(&reader);
 }

@@ -6,20 +6,24 @@
  * 3. Take the interpreter's layout and registers from HotSpot's frame_CPU.hpp and assembler_CPU.hpp.
  * 4. Have the agent write rules for that processor's code (agent/hotspot/), and say in docs/formats.md what each
  *    means there. `stored_rule` says the same in code.
- * 5. Have capture/ ask perf for the interpreter's registers.
- * 6. Add its cases to tests/unit/unwind_test.c. */
+ * 5. Write its decoder, and take the registers of its jumps from HotSpot's sharedRuntime_CPU.cpp and
+ *    templateInterpreterGenerator_CPU.cpp.
+ * 6. Have capture/ ask perf for the interpreter's registers.
+ * 7. Add its cases to tests/unit/unwind_test.c and tests/unit/trace_test.c. */
 #pragma once
 
 #include <elfutils/libdw.h>
 
+#include "base/cursor.h"
 #include "format/sidecar.h"
+#include "profile/unwind/instruction.h"
 #include "profile/unwind/rule.h"
 
-enum { PROCESSOR_NO_REGISTER = -1, PROCESSOR_WORD = 8 };
+enum { PROCESSOR_WORD = 8 };
 
 struct register_numbers {
     int sp, fp;
-    int link; /* PROCESSOR_NO_REGISTER where a call pushes the return address */
+    int link; /* NO_REGISTER where a call pushes the return address */
 };
 
 /* An interpreted frame of HotSpot. The slots are offsets from its frame pointer. */
@@ -30,11 +34,41 @@ struct interpreter_layout {
     int method_register, bytecode_register, sender_sp_register;
 };
 
+/* The registers through which HotSpot's generated code jumps to other code, by perf's numbers. */
+struct jump_registers {
+    int to_compiled, to_interpreter; /* at the ends of adapters */
+    int to_handler, throwing_pc;     /* to an exception's handler, with the address in its method in the second */
+    uint32_t returns;                /* a bit for each through which the interpreter returns */
+};
+
+/* Where the kernel saves an interrupted frame's registers, from the stack pointer that a signal handler returns with.
+ * By perf's numbers; 0 for one that is not there. */
+struct signal_layout {
+    int32_t slots[REGISTER_COUNT];
+};
+
+enum method_jump {
+    JUMP_ORDINARY,
+    JUMP_FROM_RETURN_POLL, /* to a safepoint; the frame is gone already */
+    JUMP_FROM_CALL_STUB,   /* to an adapter; the method has called this stub of its own */
+};
+
 struct processor {
     const char *name; /* as uname gives it */
     int perf_pc;
     struct register_numbers perf, dwarf;
     struct interpreter_layout interpreter;
+    struct jump_registers jumps;
+    struct signal_layout signal;
+
+    /* False if the code does not start with a known instruction. */
+    bool (*decode)(struct cursor code, struct instruction *instruction);
+
+    /* What the instruction before a jump in a compiled method says of it. */
+    enum method_jump (*method_jump)(const uint8_t *code, uint64_t offset);
+
+    /* Whether the compiled method has code that points the frame pointer to its frame. */
+    bool (*keeps_frame_pointer)(struct cursor code);
 
     /* What a row of the sidecar means. */
     struct unwind_rule (*stored_rule)(enum sidecar_rule rule, uint32_t size);

@@ -9,25 +9,32 @@ enum rule_base {
     BASE_SP,
     BASE_FP,
     BASE_CALLER_SP, /* DWARF's canonical frame address, once it is worked out */
-    BASE_LINK,      /* the link register; known only in the leaf */
-    BASE_SENDER_SP, /* the register in which HotSpot passes the caller's stack pointer; known only in the leaf */
+    BASE_REGISTER,  /* another register; known only in a frame that was interrupted */
+    BASE_NEW_SP,    /* a stack pointer that code has yet to compute, as by aligning it; cannot be had either */
 };
 
-/* base + offset, or the word that is stored there. */
+enum { RULE_MOST_LOADS = 3 };
+
+/* The base plus the first offset. Then, for each load, the word that is stored there plus the next offset. */
 struct rule_value {
-    int32_t offset;
-    uint8_t base; /* enum rule_base */
-    bool is_stored;
+    int32_t offsets[RULE_MOST_LOADS + 1];
+    uint16_t base;  /* enum rule_base */
+    uint8_t number; /* perf's for BASE_REGISTER; tells one BASE_NEW_SP from another */
+    uint8_t loads;
 };
 
-#define RULE_SUM(base, offset) ((struct rule_value){(int32_t)(offset), (uint8_t)(base), false})
-#define RULE_STORED(base, offset) ((struct rule_value){(int32_t)(offset), (uint8_t)(base), true})
+#define RULE_UNKNOWN ((struct rule_value){{0}, BASE_NONE, 0, 0})
+#define RULE_SUM(base, offset) ((struct rule_value){{(int32_t)(offset)}, (uint16_t)(base), 0, 0})
+#define RULE_STORED(base, offset) ((struct rule_value){{(int32_t)(offset)}, (uint16_t)(base), 0, 1})
+#define RULE_REGISTER(number) ((struct rule_value){{0}, BASE_REGISTER, (uint8_t)(number), 0})
 
 enum rule_kind {
     RULE_NONE,        /* the caller cannot be found */
     RULE_ROOT,        /* there is no caller */
     RULE_VALUES,      /* as the three values say */
+    RULE_SIGNAL,      /* the kernel has saved the caller's registers, as the processor's struct signal_layout says */
     RULE_INTERPRETER, /* as the processor's struct interpreter_layout says */
+    RULE_BETWEEN_METHODS, /* the interpreter, with no frame of its own: as the three values say */
 };
 
 struct unwind_rule {
@@ -35,5 +42,30 @@ struct unwind_rule {
     struct rule_value caller_sp, return_address, caller_fp;
     bool holds_at_calls; /* and nowhere else */
     bool can_return_here;
-    bool interrupts; /* its caller was stopped at any instruction, not at a call */
+    bool is_java;         /* the code is a compiled method, or the interpreter */
+    bool interrupts;      /* its caller was stopped at any instruction, not at a call */
+    bool needs_java_call; /* it holds where a method has called another, and may not where it has called a stub */
+    bool enters_method;   /* the interpreter is about to build a frame, and has its method in a register */
+    bool uses_own_fp;     /* the interpreter is certain to be running the frame at the frame pointer */
 };
+
+#define NO_RULE ((struct unwind_rule){.kind = RULE_NONE})
+
+/* Of the kind RULE_VALUES, if a sample can supply all three. */
+struct unwind_rule rule_of_values(struct rule_value caller_sp, struct rule_value return_address,
+                                  struct rule_value caller_fp);
+
+struct rule_value rule_value_plus(struct rule_value value, int32_t offset);
+
+/* The word at this address. Unknown if that takes too many loads. */
+struct rule_value rule_value_stored_at(struct rule_value address);
+
+/* Whether both are known and differ by a constant, which is then a - b. */
+bool rule_value_distance(struct rule_value a, struct rule_value b, int64_t *distance);
+
+bool rule_value_equals(struct rule_value a, struct rule_value b);
+
+/* Whether a sample can supply it. */
+static inline bool rule_value_is_usable(struct rule_value value) {
+    return value.base != BASE_NONE && value.base != BASE_NEW_SP;
+}

@@ -1,59 +1,34 @@
-/* Each step follows a rule, from DWARF's tables for native code and from the sidecar for generated code. Nothing is
- * guessed: where there is no rule, or its result cannot be a return address, the stack ends. */
+/* Each step follows a rule. Nothing is guessed: where there is no rule, or its result cannot be a return address, the
+ * stack ends. */
 #include "profile/unwind/unwinder.h"
 
 #include "profile/symbols/interpreted.h"
-#include "profile/unwind/dwarf_rules.h"
 #include "profile/unwind/interpreter_step.h"
+#include "profile/unwind/location_rules.h"
 
 enum { MOST_FRAMES = 8192 };
 
 void unwinder_deinit(struct unwinder *unwinder) {
     free(unwinder->rules.items);
+    free(unwinder->links.items);
+    pool_deinit(&unwinder->distinct_rules);
 }
 
-static struct unwind_rule native_rule(const struct unwinder *unwinder, const struct location *location) {
-    uint64_t address;
-    struct unwind_rule rule = {.kind = RULE_NONE};
-    if (images_address(unwinder->locations->images, location->image, location->offset, &address))
-        rule = dwarf_rules_at(unwinder->processor, images_unwind_tables(location->image), address);
-    rule.can_return_here = true;
-    return rule;
-}
-
-static struct unwind_rule generated_rule(const struct processor *processor, const struct location *location) {
-    const struct dump_code *code = location->code;
-    uint32_t size;
-    enum sidecar_rule stored = sidecar_rule_at(code->rule_rows, location->offset, &size);
-    if (location_is_generated(location, FRAME_INTERPRETED))
-        stored = SIDECAR_RULE_INTERPRETER;
-    struct unwind_rule rule = processor->stored_rule(stored, size);
-    rule.can_return_here =
-        rule.kind == RULE_INTERPRETER || processor->can_return_to(code->bytes, code->size, location->offset);
-    rule.interrupts = strstr(code->name, "SafepointBlob") || strstr(code->name, "polling_page");
-    return rule;
-}
-
-static struct unwind_rule make_rule(const struct unwinder *unwinder, const struct location *location) {
-    if (location->kind == LOCATION_NATIVE)
-        return native_rule(unwinder, location);
-    if (location->kind == LOCATION_GENERATED)
-        return generated_rule(unwinder->processor, location);
-    /* Code of which nothing is known is still a caller, if the frames before it were sure. */
-    return (struct unwind_rule){.kind = RULE_NONE, .can_return_here = location->kind != LOCATION_UNMAPPED};
-}
-
-static const struct unwind_rule *rule_of(struct unwinder *unwinder, const struct location *location) {
+/* A rule from the instructions also serves where none was asked for, so it takes the other's place. */
+static const struct unwind_rule *rule_of(struct unwinder *unwinder, const struct location *location,
+                                         bool follows_java_call) {
     const struct unwind_rule **known = vector_at(&unwinder->rules, location->place.number);
-    if (!*known) {
-        struct unwind_rule rule = make_rule(unwinder, location);
-        *known = pool_copy(&unwinder->locations->store->memory, &rule, sizeof rule);
+    if (!*known || ((*known)->needs_java_call && !follows_java_call)) {
+        struct unwind_rule rule =
+            location_rules_find(unwinder->processor, unwinder->locations->images, location, follows_java_call);
+        uint32_t number = pool_add(&unwinder->distinct_rules, &rule, sizeof rule);
+        *known = unwinder->distinct_rules.entries.items[number].data;
     }
     return *known;
 }
 
-/* A leaf's rule can be wrong, as where code pushes a register for a moment, and then leads to a stale return address.
- * The walk fails soon after that, and the frames in between are taken back. */
+/* A leaf's rule can be wrong, as where code has been patched since the agent saw it, and then leads to a stale return
+ * address. The walk fails soon after that, and the frames in between are taken back. */
 static void take_back_doubtful(struct location_stack *stack, size_t leaf) {
     enum { DOUBTFUL_FRAMES = 3 };
     if (stack->count <= leaf + DOUBTFUL_FRAMES && stack->items[leaf]->kind == LOCATION_GENERATED)
@@ -67,8 +42,10 @@ static bool lacks_rules(const struct location *location) {
 
 static bool step(struct unwinder *unwinder, struct walk *walk, const struct unwind_rule *rule,
                  const struct location **location) {
-    if (rule->kind == RULE_INTERPRETER)
-        return interpreter_step(walk, unwinder->locations, location);
+    if (rule->kind == RULE_INTERPRETER || rule->kind == RULE_BETWEEN_METHODS)
+        return interpreter_step(walk, rule, unwinder->locations, location);
+    if (rule->kind == RULE_SIGNAL)
+        return walk_leave_signal_frame(walk);
     if (rule->kind == RULE_VALUES)
         return walk_step(walk, rule);
     return false;
@@ -77,14 +54,16 @@ static bool step(struct unwinder *unwinder, struct walk *walk, const struct unwi
 static enum unwind_end follow(struct unwinder *unwinder, struct walk *walk, struct process *process,
                               struct location_stack *stack) {
     bool is_return = false;
+    bool follows_java_call = false;
+    size_t leaf = stack->count;
     while (stack->count < MOST_FRAMES) {
         const struct location *location =
             locations_in_process(unwinder->locations, process, walk->pc, is_return, walk->raw->time);
         if (location->ends_virtual_thread && !walk->is_leaf)
             return UNWIND_VIRTUAL_THREAD;
-        const struct unwind_rule *rule = rule_of(unwinder, location);
+        const struct unwind_rule *rule = rule_of(unwinder, location, follows_java_call);
         bool is_possible = is_return ? rule->can_return_here : location->kind != LOCATION_UNMAPPED;
-        if (!walk->is_leaf && !is_possible)
+        if (stack->count > leaf && !is_possible)
             return UNWIND_TRUNCATED;
         bool has_caller = step(unwinder, walk, rule, &location);
         vector_push(stack, location);
@@ -93,6 +72,7 @@ static enum unwind_end follow(struct unwinder *unwinder, struct walk *walk, stru
         if (!has_caller)
             return lacks_rules(location) ? UNWIND_WITHOUT_RULES : UNWIND_TRUNCATED;
         is_return = !rule->interrupts;
+        follows_java_call = rule->is_java;
     }
     return UNWIND_TRUNCATED;
 }
@@ -116,7 +96,16 @@ enum unwind_end unwinder_run(struct unwinder *unwinder, struct process *process,
     return end;
 }
 
-/* Between two methods the register is no bytecode pointer, and there the frame pointers skip a frame too. */
+enum frame_link unwinder_link(struct unwinder *unwinder, const struct location *location) {
+    if (!unwinder->processor)
+        return LINK_TO_CALLER;
+    uint8_t *known = vector_at(&unwinder->links, location->place.number);
+    if (*known == LINK_NOT_JUDGED)
+        *known = (uint8_t)frame_links_judge(unwinder->processor, unwinder->locations->images, location);
+    return (enum frame_link)(*known);
+}
+
+/* At a method's entry the register is no bytecode pointer. */
 const struct location *unwinder_name_leaf(struct unwinder *unwinder, const struct perf_sample *raw,
                                           const struct location *leaf) {
     if (!unwinder->processor)

@@ -1,13 +1,15 @@
-/* Unwinds perf's copies of user stacks. */
+/* Unwinds perf's copies of user stacks, and tells where its chains of frame pointers hold. */
 #pragma once
 
 #include "profile/symbols/locations.h"
-#include "profile/unwind/processor.h"
+#include "profile/unwind/frame_links.h"
 
 struct unwinder {
     const struct processor *processor; /* NULL if the recording's has no table */
     struct locations *locations;
     VECTOR(const struct unwind_rule *) rules; /* by a place's number, once they are needed */
+    VECTOR(uint8_t) links;                    /* the same, of enum frame_link */
+    struct pool distinct_rules;               /* most places have one of a few, which then stay in the cache */
 };
 
 enum unwind_end {
@@ -24,6 +26,9 @@ void unwinder_deinit(struct unwinder *unwinder);
 /* Appends the sample's user frames to the stack. */
 enum unwind_end unwinder_run(struct unwinder *unwinder, struct process *process, const struct perf_sample *raw,
                              struct location_stack *stack);
+
+/* Where the frame pointer leads from a location in a JVM. */
+enum frame_link unwinder_link(struct unwinder *unwinder, const struct location *location);
 
 /* For a leaf in the interpreter: the method that the sample's registers show it to be running, or else the leaf. */
 const struct location *unwinder_name_leaf(struct unwinder *unwinder, const struct perf_sample *raw,

@@ -23,15 +23,22 @@ bool walk_read(struct walk *walk, uint64_t address, uint64_t *value) {
     return !stack.overrun;
 }
 
-bool walk_register(const struct walk *walk, int number, uint64_t *value) {
-    if (walk->is_leaf && number != PROCESSOR_NO_REGISTER && perf_sample_register(walk->raw, (unsigned)number, value))
-        return true;
-    *value = 0;
-    return false;
+static bool read_saved_register(struct walk *walk, int number, uint64_t *value) {
+    int32_t slot = walk->processor->signal.slots[number];
+    return slot && walk_read(walk, walk_slot(walk->signal_context, slot), value);
 }
 
-static bool find_base(const struct walk *walk, enum rule_base base, uint64_t caller_sp, uint64_t *value) {
-    switch (base) {
+bool walk_register(struct walk *walk, int number, uint64_t *value) {
+    *value = 0;
+    if (!walk->is_leaf || number == NO_REGISTER)
+        return false;
+    if (walk->signal_context)
+        return read_saved_register(walk, number, value);
+    return perf_sample_register(walk->raw, (unsigned)number, value);
+}
+
+static bool find_base(struct walk *walk, const struct rule_value *how, uint64_t caller_sp, uint64_t *value) {
+    switch (how->base) {
     case BASE_SP:
         *value = walk->sp;
         return true;
@@ -41,45 +48,64 @@ static bool find_base(const struct walk *walk, enum rule_base base, uint64_t cal
     case BASE_CALLER_SP:
         *value = caller_sp;
         return true;
-    case BASE_LINK:
-        return walk_register(walk, walk->processor->perf.link, value);
-    case BASE_SENDER_SP:
-        return walk_register(walk, walk->processor->interpreter.sender_sp_register, value);
+    case BASE_REGISTER:
+        return walk_register(walk, how->number, value);
     default:
         return false;
     }
 }
 
-static bool evaluate(struct walk *walk, struct rule_value how, uint64_t caller_sp, uint64_t *value) {
-    if (!find_base(walk, how.base, caller_sp, value))
+static bool evaluate(struct walk *walk, const struct rule_value *how, uint64_t caller_sp, uint64_t *value) {
+    if (!find_base(walk, how, caller_sp, value))
         return false;
-    *value = walk_slot(*value, how.offset);
-    if (how.is_stored)
-        return walk_read(walk, *value, value);
+    *value = walk_slot(*value, how->offsets[0]);
+    for (unsigned i = 1; i <= how->loads; i++) {
+        if (!walk_read(walk, *value, value))
+            return false;
+        *value = walk_slot(*value, how->offsets[i]);
+    }
     return true;
 }
 
+bool walk_evaluate(struct walk *walk, const struct rule_value *how, uint64_t *value) {
+    return evaluate(walk, how, 0, value);
+}
+
 /* GCC's tables do not say that an epilogue has popped the frame pointer again. Its slot is then below the stack. */
-static bool is_popped(const struct walk *walk, struct rule_value how, uint64_t caller_sp) {
-    return how.is_stored && how.base == BASE_CALLER_SP && walk_slot(caller_sp, how.offset) < walk->sp;
+static bool is_popped(const struct walk *walk, const struct rule_value *how, uint64_t caller_sp) {
+    return how->loads && how->base == BASE_CALLER_SP && walk_slot(caller_sp, how->offsets[0]) < walk->sp;
 }
 
 bool walk_step(struct walk *walk, const struct unwind_rule *rule) {
     if (walk->is_leaf && rule->holds_at_calls)
         return false;
     uint64_t sp;
-    if (!evaluate(walk, rule->caller_sp, 0, &sp))
+    if (!evaluate(walk, &rule->caller_sp, 0, &sp))
         return false;
     /* Only code that keeps its return address in a register can do without a frame. */
-    if (sp < walk->sp || (sp == walk->sp && rule->return_address.is_stored))
+    if (sp < walk->sp || (sp == walk->sp && rule->return_address.loads))
         return false;
     uint64_t fp = walk->fp;
-    if (!is_popped(walk, rule->caller_fp, sp) && !evaluate(walk, rule->caller_fp, sp, &fp))
+    if (!is_popped(walk, &rule->caller_fp, sp) && !evaluate(walk, &rule->caller_fp, sp, &fp))
         return false;
-    if (!evaluate(walk, rule->return_address, sp, &walk->pc))
+    if (!evaluate(walk, &rule->return_address, sp, &walk->pc))
         return false;
     walk->sp = sp;
     walk->fp = fp;
     walk->is_leaf = false;
     return true;
+}
+
+/* A handler may run on a stack of its own, from which the interrupted one cannot be reached. */
+bool walk_leave_signal_frame(struct walk *walk) {
+    const struct processor *processor = walk->processor;
+    walk->signal_context = walk->sp;
+    walk->is_leaf = true;
+    if (!walk_register(walk, processor->perf_pc, &walk->pc))
+        return false;
+    if (!walk_register(walk, processor->perf.fp, &walk->fp))
+        return false;
+    if (!walk_register(walk, processor->perf.sp, &walk->sp))
+        return false;
+    return walk->sp > walk->signal_context;
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "profile/unwind/processor.h"
+#include "profile/unwind/x86_64_instruction.h"
 
-enum { PERF_RBX = 1, PERF_RBP = 6, PERF_RSP = 7, PERF_RIP = 8, PERF_R13 = 21 };
 enum { DWARF_RBP = 6, DWARF_RSP = 7, DWARF_RIP = 16 };
 enum { WORD = PROCESSOR_WORD };
 
@@ -26,14 +26,14 @@ static struct unwind_rule stored_rule(enum sidecar_rule stored, uint32_t size) {
         rule.caller_sp = RULE_SUM(BASE_FP, 2 * WORD);
         return rule;
     case SIDECAR_RULE_ADAPTER:
-        rule.caller_sp = RULE_SUM(BASE_SENDER_SP, 0);
+        rule.caller_sp = RULE_REGISTER(PERF_R13);
         rule.return_address = RULE_STORED(BASE_SP, 0);
         rule.caller_fp = RULE_SUM(BASE_FP, 0);
         return rule;
     case SIDECAR_RULE_INTERPRETER:
         return (struct unwind_rule){.kind = RULE_INTERPRETER};
     default:
-        return (struct unwind_rule){.kind = RULE_NONE};
+        return NO_RULE;
     }
 }
 
@@ -56,20 +56,36 @@ static bool can_return_to(const uint8_t *code, uint64_t size, uint64_t offset) {
     return follows_call(code, offset) || is_deoptimization_handler(code + offset, size - offset);
 }
 
+static enum method_jump method_jump(const uint8_t *code, uint64_t offset) {
+    if (offset >= 7 && !memcmp(code + offset - 7, "\x4d\x89\x97", 3)) /* mov %r10, OFFSET32(%r15) */
+        return JUMP_FROM_RETURN_POLL;
+    if (offset >= 10 && !memcmp(code + offset - 10, "\x48\xbb", 2)) /* mov $METHOD, %rbx */
+        return JUMP_FROM_CALL_STUB;
+    return JUMP_ORDINARY;
+}
+
+/* The prologue is not looked for at the start, as constants and a check of the receiver may come first. */
+static bool keeps_frame_pointer(struct cursor code) {
+    return memmem(code.at, cursor_left(&code), "\x48\x8b\xec", 3); /* mov %rsp, %rbp */
+}
+
 /* A PLT entry has 16 bytes, and pushes a word before its last instruction. */
 static struct rule_value read_expression(const Dwarf_Op *operations, size_t count, uint64_t address) {
     bool is_plt =
         count > 2 && operations[0].atom == DW_OP_breg0 + DWARF_RSP && operations[1].atom == DW_OP_breg0 + DWARF_RIP;
     if (!is_plt)
-        return RULE_SUM(BASE_NONE, 0);
+        return RULE_UNKNOWN;
     return RULE_SUM(BASE_SP, address % 16 >= 11 ? 2 * WORD : WORD);
 }
+
+/* The general registers come after five words of Linux's struct ucontext. */
+#define SAVED(index) ((5 + (index)) * WORD)
 
 const struct processor processor_x86_64 = {
     .name = "x86_64",
     .perf_pc = PERF_RIP,
-    .perf = {PERF_RSP, PERF_RBP, PROCESSOR_NO_REGISTER},
-    .dwarf = {DWARF_RSP, DWARF_RBP, PROCESSOR_NO_REGISTER},
+    .perf = {PERF_RSP, PERF_RBP, NO_REGISTER},
+    .dwarf = {DWARF_RSP, DWARF_RBP, NO_REGISTER},
     .interpreter = {.return_address = WORD,
                     .caller_fp = 0,
                     .caller_sp = -WORD,
@@ -79,6 +95,31 @@ const struct processor processor_x86_64 = {
                     .method_register = PERF_RBX,
                     .bytecode_register = PERF_R13,
                     .sender_sp_register = PERF_R13},
+    .jumps = {.to_compiled = PERF_R11,
+              .to_interpreter = PERF_RCX,
+              .to_handler = PERF_RBX,
+              .throwing_pc = PERF_RDX,
+              .returns = 1U << PERF_R13 | 1U << PERF_RDI | 1U << PERF_RAX},
+    .signal = {{[PERF_R8] = SAVED(0),
+                [PERF_R9] = SAVED(1),
+                [PERF_R10] = SAVED(2),
+                [PERF_R11] = SAVED(3),
+                [PERF_R12] = SAVED(4),
+                [PERF_R13] = SAVED(5),
+                [PERF_R14] = SAVED(6),
+                [PERF_R15] = SAVED(7),
+                [PERF_RDI] = SAVED(8),
+                [PERF_RSI] = SAVED(9),
+                [PERF_RBP] = SAVED(10),
+                [PERF_RBX] = SAVED(11),
+                [PERF_RDX] = SAVED(12),
+                [PERF_RAX] = SAVED(13),
+                [PERF_RCX] = SAVED(14),
+                [PERF_RSP] = SAVED(15),
+                [PERF_RIP] = SAVED(16)}},
+    .decode = x86_64_instruction_decode,
+    .method_jump = method_jump,
+    .keeps_frame_pointer = keeps_frame_pointer,
     .stored_rule = stored_rule,
     .can_return_to = can_return_to,
     .read_expression = read_expression,

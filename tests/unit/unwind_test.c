@@ -1,5 +1,6 @@
 /* The unwinder, on stacks built here and on this program's own. */
 #include <link.h>
+#include <signal.h>
 #include <ucontext.h>
 
 #include "profile/unwind/walk.h"
@@ -92,7 +93,7 @@ TEST(a_return_address_can_be_in_a_link_register_but_only_the_leafs) {
     struct perf_sample sample = {.event = &event, .registers = cursor_over(registers, sizeof registers)};
     struct unwind_rule rule = {.kind = RULE_VALUES,
                                .caller_sp = RULE_SUM(BASE_SP, 0),
-                               .return_address = RULE_SUM(BASE_LINK, 0),
+                               .return_address = RULE_REGISTER(1),
                                .caller_fp = RULE_SUM(BASE_FP, 0)};
     struct walk walk;
     assert_true(walk_init(&walk, &processor, &sample));
@@ -166,6 +167,25 @@ TEST(native_code_is_unwound_to_its_root) {
     assert_contains(text, ";native_code_is_unwound_to_its_root;call_with_frame_pointer;sample_self 1\n");
 }
 
+static struct buffer *volatile handlers_recording;
+
+static void handle_signal(UNUSED int number) {
+    call_with_frame_pointer(handlers_recording);
+}
+
+TEST(a_signal_handler_is_under_the_code_that_it_has_interrupted) {
+    AUTO(buffer) struct buffer recording = start_stack_recording("x86_64");
+    dl_iterate_phdr(put_own_mappings, &recording);
+    handlers_recording = &recording;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle_signal}, NULL);
+    raise(SIGUSR1);
+    handlers_recording = NULL;
+    AUTO_FREE char *text = fold_bytes(recording.data, recording.size, folder, (struct report_options){0});
+    assert_contains(text, "java;_start;");
+    assert_contains(text, ";a_signal_handler_is_under_the_code_that_it_has_interrupted;");
+    assert_contains(text, ";call_with_frame_pointer;sample_self 1\n");
+}
+
 #endif
 
 int main(void) {
@@ -184,6 +204,7 @@ int main(void) {
         cmocka_unit_test(any_stack_gives_one_line_that_ends_in_its_leaf),
 #ifdef __x86_64__
         cmocka_unit_test(native_code_is_unwound_to_its_root),
+        cmocka_unit_test(a_signal_handler_is_under_the_code_that_it_has_interrupted),
 #endif
     };
     if (!mkdtemp(folder))

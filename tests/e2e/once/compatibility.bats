@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# What each earlier release recorded, this build reads as that release does. Releases are built from git's history.
+# What each earlier release recorded, this build reads as that release does, but for the corrections in
+# corrections.awk. Releases are built from git's history.
 load ../helpers
 
 RELEASES=(e35432f)
@@ -50,14 +51,14 @@ java_stacks() { # ROOTS FILE
         END { for (stack in sum) print stack, sum[stack] }' "$2" | sort
 }
 
-folds_alike() { # ROOTS FLAG...
+folds_alike() { # ROOTS FLAG...: for the kind of stack in $data
     echo "fold ${*:2}"
     # The accessor's number changes from run to run, and is left out now.
     old fold "${@:2}" 2>/dev/null | sed -E 's/(GeneratedMethodAccessor)[0-9]+/\1/g' >old.folded
     fold "${@:2}"
     java_stacks "$1" old.folded >expected
     java_stacks "$1" folded >actual
-    diff expected actual
+    equal "$(awk -v roots="$1" -v stacks="${data##*-}" -f "$BATS_TEST_DIRNAME/corrections.awk" expected actual)" ""
     holds "$(samples graph.Graph. <actual) >= 200 && $(count 'graph\.Graph\.' <actual) >= 20"
 }
 
