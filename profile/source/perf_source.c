@@ -174,6 +174,7 @@ static void load(struct perf_source *source) {
         resolver_apply(resolver, &change->record, change->time);
     }
     perf_survey_warn(&pass.survey, source);
+    source->has_marks = perf_stacks_have_marks(resolver);
     if (resolver->saved.path)
         pool_add_text(&source->catalog->inputs, resolver->saved.path);
     struct generated_search search = {source->options->jit_dir, source->own_folder, find_clock(source, &pass)};

@@ -1,6 +1,9 @@
 /* The kernel follows frame pointers blindly, so a chain is trusted only as far as they are known to be kept. */
 #include "profile/source/perf_stacks.h"
 
+#include "base/cleanup.h"
+#include "profile/symbols/stub_names.h"
+
 enum { DEFAULT_MAX_STACK = 127 }; /* kernel.perf_event_max_stack */
 
 static void end_early(const struct perf_source *source, struct traced_sample *sample, enum stack_cut cut) {
@@ -8,13 +11,22 @@ static void end_early(const struct perf_source *source, struct traced_sample *sa
     sample->cut = cut;
 }
 
+static void add_missing_caller(const struct perf_source *source, struct traced_sample *sample) {
+    if (!sample->stack.count || sample->stack.items[sample->stack.count - 1] != source->missing_caller)
+        vector_push(&sample->stack, source->missing_caller);
+    sample->cut = CUT_CALLER_SKIPPED;
+}
+
 static const struct location *find_user(struct perf_source *source, const struct traced_sample *sample,
                                         uint64_t address, bool is_return) {
-    const struct location *location =
-        locations_in_process(&source->resolver.locations, sample->process, address, is_return, sample->raw.time);
-    if (!is_return && location_is_generated(location, FRAME_INTERPRETED))
-        return unwinder_name_leaf(&source->unwinder, &sample->raw, location);
-    return location;
+    return locations_in_process(&source->resolver.locations, sample->process, address, is_return, sample->raw.time);
+}
+
+/* The sample's registers may name the method that the interpreter is running in the leaf. */
+static void add_user(struct perf_source *source, struct traced_sample *sample, const struct location *location) {
+    if (!location->is_return && location_is_generated(location, FRAME_INTERPRETED))
+        location = unwinder_name_leaf(&source->unwinder, &sample->raw, location);
+    vector_push(&sample->stack, location);
 }
 
 static void add_kernel(struct perf_source *source, struct traced_sample *sample, uint64_t address, bool is_return) {
@@ -22,18 +34,13 @@ static void add_kernel(struct perf_source *source, struct traced_sample *sample,
     sample->kernel_depth = sample->stack.count;
 }
 
-/* Without -XX:+PreserveFramePointer, compiled code keeps any value in the register, or that of a distant caller. */
-static bool hides_its_caller(const struct process *process, const struct location *location) {
-    if (location->kind == LOCATION_ANONYMOUS || location->kind == LOCATION_IN_GAP)
-        return process->dumps.count && process->dumps.items[0]->lacks_frame_pointers;
-    if (location->kind != LOCATION_GENERATED || !location->code->dump->lacks_frame_pointers)
-        return false;
-    enum frame_kind kind = location->place.frames.items[0].kind;
-    return kind == FRAME_COMPILED || (kind != FRAME_INTERPRETED && strcmp(location->code->name, "call_stub") != 0);
-}
+/* --- Marks that are in the chain already, as record and inject leave them */
 
-static void add_stand_in_mark(const struct perf_source *source, struct traced_sample *sample, uint64_t mark) {
-    if (mark == STAND_IN_VIRTUAL_THREAD)
+/* False if the stack ends there. */
+static bool add_stand_in_mark(const struct perf_source *source, struct traced_sample *sample, uint64_t mark) {
+    if (mark == STAND_IN_MISSING_CALLER)
+        add_missing_caller(source, sample);
+    else if (mark == STAND_IN_VIRTUAL_THREAD)
         vector_push(&sample->stack, source->virtual_thread);
     else if (mark == STAND_IN_GUEST)
         vector_push(&sample->stack, source->guest);
@@ -41,34 +48,98 @@ static void add_stand_in_mark(const struct perf_source *source, struct traced_sa
         end_early(source, sample, (enum stack_cut)(mark - STAND_IN_TRUNCATED));
     else
         end_early(source, sample, CUT_UNKNOWN_FRAME);
+    return mark == STAND_IN_MISSING_CALLER;
+}
+
+static bool is_stand_in_mark(uint64_t address) {
+    return stand_in_is_at(address) && stand_in_block(address) < STAND_IN_FIRST_METHOD;
+}
+
+static const struct frame *outermost(const struct location *location) {
+    return location->place.frames.items;
 }
 
 /* From a chain that was unwound before, and so needs no checks. */
 static void add_unwound(struct perf_source *source, struct traced_sample *sample, uint64_t address, bool is_return) {
-    if (stand_in_is_at(address) && stand_in_block(address) < STAND_IN_FIRST_METHOD)
+    if (is_stand_in_mark(address))
         add_stand_in_mark(source, sample, stand_in_block(address));
     else
-        vector_push(&sample->stack, find_user(source, sample, address, is_return));
+        add_user(source, sample, find_user(source, sample, address, is_return));
+}
+
+/* --- Chains of frame pointers */
+
+struct chain {
+    struct perf_source *source;
+    struct traced_sample *sample;
+    const struct location *last, *before_last; /* of the user's addresses; NULL until there is one */
+    enum frame_link link;                      /* from the last to the next */
+    size_t depth;                              /* how many there have been, without marks */
+};
+
+/* Without -XX:+PreserveFramePointer, compiled code keeps any value in the register, or that of a distant caller. */
+static bool hides_its_caller(const struct process *process, const struct location *location) {
+    if (location->kind == LOCATION_ANONYMOUS || location->kind == LOCATION_IN_GAP)
+        return process->dumps.count && process->dumps.items[0]->lacks_frame_pointers;
+    if (location->kind != LOCATION_GENERATED || !location->code->dump->lacks_frame_pointers)
+        return false;
+    enum frame_kind kind = outermost(location)->kind;
+    return kind == FRAME_COMPILED ||
+           (kind != FRAME_INTERPRETED && stub_names_role(location->code->name) != STUB_CALLS_JAVA);
+}
+
+static enum frame_link link_from(const struct chain *chain, const struct location *location) {
+    bool is_marked = location->kind == LOCATION_NATIVE && chain->source->has_marks;
+    if (is_marked || !chain->sample->process->is_jvm)
+        return LINK_TO_CALLER;
+    return unwinder_link(&chain->source->unwinder, location);
+}
+
+/* Why no address after this location can be trusted, if that is so. */
+static enum stack_cut cut_after(const struct chain *chain, const struct location *location) {
+    if (hides_its_caller(chain->sample->process, location))
+        return CUT_WITHOUT_FRAME_POINTERS;
+    if (chain->link != LINK_NOT_KEPT)
+        return CUT_NONE;
+    /* Only the sidecar says that the JVM was asked to keep them. */
+    return location->code->dump->has_sidecar ? CUT_COMPILER_WITHOUT_FRAME_POINTERS : CUT_WITHOUT_FRAME_POINTERS;
+}
+
+static bool is_injected_mark(const struct location *location, const struct location *mark) {
+    return outermost(location)->kind == FRAME_MARK && outermost(location)->name == outermost(mark)->name;
 }
 
 /* False if the stack ends here. */
-static bool add_user(struct perf_source *source, struct traced_sample *sample, uint64_t address, bool is_return) {
+static bool add_linked(struct chain *chain, uint64_t address, bool is_return) {
+    struct perf_source *source = chain->source;
+    struct traced_sample *sample = chain->sample;
+    if (is_stand_in_mark(address))
+        return add_stand_in_mark(source, sample, stand_in_block(address));
     const struct location *location = find_user(source, sample, address, is_return);
+    if (is_injected_mark(location, source->missing_caller)) {
+        add_missing_caller(source, sample);
+        return true;
+    }
+    bool is_no_return_address = is_return && location->kind == LOCATION_UNMAPPED;
+    if (is_no_return_address || chain->link == LINK_ASTRAY || is_injected_mark(location, source->truncated)) {
+        end_early(source, sample, CUT_DERAILED);
+        return false;
+    }
+    if (chain->link == LINK_PAST_CALLER)
+        add_missing_caller(source, sample);
     if (is_return && location->ends_virtual_thread) {
         vector_push(&sample->stack, source->virtual_thread);
         return false;
     }
-    if (is_return && location->kind == LOCATION_UNMAPPED) {
-        /* It is no return address: code that keeps no frame pointer has derailed the chain. */
-        end_early(source, sample, CUT_DERAILED);
-        return false;
-    }
-    vector_push(&sample->stack, location);
-    if (hides_its_caller(sample->process, location)) {
-        end_early(source, sample, CUT_WITHOUT_FRAME_POINTERS);
-        return false;
-    }
-    return true;
+    chain->before_last = chain->last;
+    chain->last = location;
+    chain->link = link_from(chain, location);
+    chain->depth++;
+    add_user(source, sample, location);
+    enum stack_cut cut = cut_after(chain, location);
+    if (cut != CUT_NONE)
+        end_early(source, sample, cut);
+    return cut == CUT_NONE;
 }
 
 static bool is_at_limit(const struct perf_source *source, const struct perf_sample *raw, size_t depth) {
@@ -78,14 +149,43 @@ static bool is_at_limit(const struct perf_source *source, const struct perf_samp
     return depth >= limit;
 }
 
+static bool is_in_c_library(const struct location *location) {
+    static const char *const names[] = {"/libc.so", "/libc-", "/libpthread", "/ld-musl", "[vdso]"};
+    for (size_t i = 0; location->kind == LOCATION_NATIVE && i < ARRAY_LENGTH(names); i++)
+        if (strstr(location->image->path, names[i]))
+            return true;
+    return false;
+}
+
+/* A thread starts where the C library, which need keep no frame pointer, calls other code. It never starts in Java, or
+ * in the JVM. */
+static bool can_be_root(const struct chain *chain) {
+    const struct location *last = chain->last;
+    if (!last || !chain->sample->process->is_jvm)
+        return true;
+    if (chain->link != LINK_TO_CALLER)
+        return chain->before_last && is_in_c_library(last) && !is_in_c_library(chain->before_last);
+    if (last->kind != LOCATION_NATIVE)
+        return false;
+    return chain->source->has_marks || (!last->image->is_jvm && !last->image->is_generated);
+}
+
+static void end_chain(const struct chain *chain) {
+    if (is_at_limit(chain->source, &chain->sample->raw, chain->sample->kernel_depth + chain->depth))
+        end_early(chain->source, chain->sample, CUT_DEPTH_LIMIT);
+    else if (!can_be_root(chain))
+        end_early(chain->source, chain->sample, CUT_DERAILED);
+}
+
 static void follow_chain(struct perf_source *source, struct traced_sample *sample) {
+    struct chain chain = {.source = source, .sample = sample, .link = LINK_TO_CALLER};
     uint64_t context = sample->raw.is_in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
     bool is_return = false;
     bool is_unwound = perf_event_is_unwound(sample->raw.event);
-    for (struct cursor chain = sample->raw.chain; cursor_left(&chain);)
-        map_prefetch(&sample->process->locations, locations_key(cursor_u64(&chain), true));
-    for (struct cursor chain = sample->raw.chain; cursor_left(&chain);) {
-        uint64_t address = cursor_u64(&chain);
+    for (struct cursor addresses = sample->raw.chain; cursor_left(&addresses);)
+        map_prefetch(&sample->process->locations, locations_key(cursor_u64(&addresses), true));
+    for (struct cursor addresses = sample->raw.chain; cursor_left(&addresses);) {
+        uint64_t address = cursor_u64(&addresses);
         if (address >= PERF_CONTEXT_MAX) {
             context = address;
             is_return = false;
@@ -95,13 +195,15 @@ static void follow_chain(struct perf_source *source, struct traced_sample *sampl
             add_kernel(source, sample, address, is_return);
         else if (context == PERF_CONTEXT_USER && is_unwound)
             add_unwound(source, sample, address, is_return);
-        else if (context == PERF_CONTEXT_USER && !add_user(source, sample, address, is_return))
+        else if (context == PERF_CONTEXT_USER && !add_linked(&chain, address, is_return))
             return;
         is_return = true;
     }
-    if (!is_unwound && is_at_limit(source, &sample->raw, sample->stack.count))
-        end_early(source, sample, CUT_DEPTH_LIMIT);
+    if (!is_unwound)
+        end_chain(&chain);
 }
+
+/* --- Other samples */
 
 /* For a sample with no stack: its own address. */
 static void add_leaf(struct perf_source *source, struct traced_sample *sample) {
@@ -110,7 +212,7 @@ static void add_leaf(struct perf_source *source, struct traced_sample *sample) {
     else if (sample->raw.is_in_kernel)
         add_kernel(source, sample, sample->raw.ip, false);
     else
-        vector_push(&sample->stack, find_user(source, sample, sample->raw.ip, false));
+        add_user(source, sample, find_user(source, sample, sample->raw.ip, false));
 }
 
 /* The kernel also copies less than it was asked to where the record would grow past its limit. */
@@ -133,6 +235,19 @@ static void unwind_copy(struct perf_source *source, struct traced_sample *sample
         end_early(source, sample, CUT_WITHOUT_RULES);
     else if (end == UNWIND_VIRTUAL_THREAD)
         vector_push(&sample->stack, source->virtual_thread);
+}
+
+/* inject's files are "jitted-PID.so", while those of "perf inject --jit" also have an index. */
+static bool is_injected(const struct image *image) {
+    return image->is_generated && !strchr(strchr(basename(image->path), '-') + 1, '-');
+}
+
+bool perf_stacks_have_marks(const struct resolver *resolver) {
+    vector_for_each (image, &resolver->images.list) {
+        if (is_injected(*image))
+            return true;
+    }
+    return resolver->saved.path;
 }
 
 void perf_stacks_resolve(struct perf_source *source, struct traced_sample *sample) {
