@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# Code with an unusual frame, or none, has its true caller or a mark. tests/java/Leaves.java knows the truth.
+load ../helpers
+
+# Each of Leaves' methods keeps a frame of its own, and is compiled in its first rounds unless it is excluded.
+LEAVES=("$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m -Xbatch -XX:-OmitStackTraceInFastThrow
+    -XX:Tier4InvocationThreshold=600 -XX:Tier4MinInvocationThreshold=100 -XX:Tier4CompileThreshold=1000
+    -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Leaves::*' '-XX:CompileCommand=exclude,Leaves::run'
+    '-XX:CompileCommand=exclude,Leaves::interpreted' '-XX:CompileCommand=exclude,Leaves::signals')
+KINDS=(hashes ciphers bigIntegers checksums base64 copies math dispatch handles adapters exceptions signals traps clock)
+
+setup() {
+    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+    enter "$BATS_TEST_TMPDIR"
+}
+
+profile() { # STACKS ARGUMENT...
+    perf-jvm record -F 2999 --stacks "$1" -- "${LEAVES[@]}" "${@:2}" 2>record.log || fail "$(cat record.log)"
+    fold --thread main
+}
+
+# Of the samples in "folded" that match the first expression, at least 5, this percentage match the second.
+matching() { # AMONG WANTED PERCENT
+    local all good
+    all=$(grep -E -- "$1" folded || true)
+    good=$(grep -E -- "$2" <<<"$all" || true)
+    holds "$(samples <<<"$all") >= 5 && 100 * $(samples <<<"$good") >= $3 * $(samples <<<"$all")" ||
+        fail "among $1, expected $2" "$(grep -vE -- "$2" <<<"$all" | head -3)"
+}
+
+# The lines of "folded" in which one of Leaves' methods hangs under another that does not call it, with no mark between.
+wrong_lines() {
+    awk -v kinds="${KINDS[*]} allocations" '
+        BEGIN { split(kinds, list, " "); for (i in list) caller[list[i]] = "run"
+                caller["repeat"] = "main"; caller["run"] = "repeat"; caller["digest"] = "hashes"
+                caller["encrypt"] = "ciphers"; caller["handled"] = "handles"; caller["interpreted"] = "adapters"
+                caller["compiled"] = "interpreted"; caller["passer"] = "exceptions"; caller["thrower"] = "passer" }
+        { depth = split($0, frame, ";"); above = ""
+          for (i = 2; i <= depth; i++) {
+              if (frame[i] ~ /^(Interpreter_|\[missing caller\])/) above = ""
+              if (frame[i] !~ /^Leaves\./) continue
+              name = substr(frame[i], 8); sub(/_\[.*/, "", name)
+              if (above != "" && name in caller && caller[name] != above) print
+              above = name } }' folded
+}
+
+under() { # METHOD: an expression for a whole stack through it
+    echo ";Leaves\.main_...;Leaves\.repeat_...;Leaves\.run_...;Leaves\.($1)_"
+}
+
+@test "with stack copies, intrinsics, dispatch, adapters, exceptions, traps and signals have their true callers" {
+    profile dwarf Leaves 120 "${KINDS[@]}"
+    # Each expression also matches the Java code that runs where the JDK or the processor has no such stub.
+    matching 'sha512_implCompress|SHA5\.implCompress' "$(under hashes)" 95
+    matching '(md5|sha1|sha256)_implCompress|(MD5|SHA|SHA2)\.implCompress' "$(under hashes)" 95
+    matching 'AESCrypt|aescrypt' "$(under ciphers)" 95
+    matching 'multiplyToLen|squareToLen' "$(under bigIntegers)" 95
+    matching 'updateBytes' "$(under checksums)" 95
+    matching 'base64_|Base64.(En|De)coder' "$(under base64)" 95
+    matching 'checkcast_arraycopy' "$(under copies)" 95
+    matching 'Leaves\.math|;(libm[A-Z]|d(pow|exp|log|sin|tan))' "$(under math)" 95
+    matching 'itable stub|Leaves.*applyAsInt' "$(under dispatch)" 90
+    matching 'Leaves\.(interpreted|compiled)' "$(under adapters)" 95
+    matching 'I2C/C2I' ';Leaves\.main_' 80
+    matching 'ExceptionBlob|rethrow|unwind_exception' "$(under 'exceptions|traps')" 85
+    matching 'UncommonTrapBlob;Deoptimization::uncommon_trap' "$(under traps)" 80
+    matching 'UncommonTrapBlob' ';Leaves\.main_' 85
+    matching '[sS]ignalHandler|JVM_handle_linux_signal' "$(under signals)" 90
+    equal "$(wrong_lines)" ""
+    holds "$(samples '[truncated]' <folded) <= 0.03 * $(samples <folded)"
+}
+
+@test "with stack copies, C1's runtime stubs have their true callers" {
+    profile dwarf -XX:TieredStopAtLevel=1 Leaves 150 exceptions allocations
+    matching 'unwind_exception' "$(under exceptions)" 80
+    matching 'handle_exception_from_callee' "$(under exceptions)" 90
+    matching 'new_multi_array' "$(under allocations)" 95
+    equal "$(wrong_lines)" ""
+}
+
+@test "with stack copies, the interpreter's entries and intrinsics have their true callers" {
+    profile dwarf -Xint Leaves 150 handles math exceptions
+    matching 'Leaves\.handle[sd]|_invokeBasic|_linkTo' "$(under handles)" 95
+    matching 'Leaves\.math|;(libm[A-Z]|d(pow|exp|log|sin|tan))' "$(under math)" 95
+    matching 'exception_handler_for_' "$(under exceptions)" 90
+    equal "$(wrong_lines)" ""
+}
+
+@test "with frame pointers, a leaf with no frame is below a mark, and a chain that stops short is truncated" {
+    profile fp Leaves 200 dispatch adapters hashes clock
+    matching ';itable stub' ';\[missing caller\];itable stub' 100
+    matching ';I2C/C2I[^;]*$' '\[(missing caller|truncated)\];I2C/C2I' 100
+    matching 'Leaves\.dispatch_... ' ';(Interpreter_...|\[missing caller\]);Leaves\.dispatch_... ' 95
+    matching 'Leaves\.|implCompress' '^java;\[truncated\];|;call_stub;' 100
+    equal "$(wrong_lines)" ""
+    # A prologue or an epilogue is a small part of a method with a loop, and the rest needs no mark.
+    matching 'Leaves\.dispatch_... ' ';Interpreter_...;Leaves\.dispatch_... ' 80
+
+    marked=$(samples '[missing caller]' <folded)
+    perf-jvm inject -o ours.data 2>/dev/null
+    equal "$(stock_stacks ours.data | grep '^main;' | samples '[missing caller]')" "$marked"
+    fold --thread main -i ours.data
+    equal "$(samples '[missing caller]' <folded)" "$marked"
+    equal "$(samples '[missing caller];[missing caller]' <folded)" 0
+}
+
+@test "stock perf's own recording gets the same marks, also where a compiler ignores -XX:+PreserveFramePointer" {
+    record -- "${LEAVES[@]}" -XX:+PreserveFramePointer "-agentpath:$AGENT=quiet" Leaves 300 dispatch
+    fold --thread main
+    matching ';itable stub' ';\[missing caller\];itable stub' 100
+
+    graal=(-XX:+UnlockExperimentalVMOptions -XX:+UseJVMCICompiler '-XX:CompileCommand=compileonly,Leaves::dispatch')
+    if "$JDK/bin/java" --list-modules 2>/dev/null | grep -q '^jdk.internal.vm.compiler@11'; then
+        record -- "${LEAVES[@]}" "${graal[@]}" -XX:+PreserveFramePointer "-agentpath:$AGENT=quiet" Leaves 300 dispatch
+        fold --thread main
+        matching 'Leaves\.dispatch' '^java;\[truncated\];|;call_stub;' 100
+        matching 'Leaves\.dispatch' '^java;\[truncated\];Leaves\.dispatch' 50
+    fi
+}
