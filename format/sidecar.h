@@ -34,6 +34,7 @@ enum sidecar_record_id {
     SIDECAR_EVENT = 8,
     SIDECAR_RULES = 9, /* "frames" in the manual and in listings */
     SIDECAR_METHODS = 10,
+    SIDECAR_COMPILERS = 20,
 };
 
 /* How to find the caller of generated code, on x86-64. The return address is just below the caller's stack pointer. */

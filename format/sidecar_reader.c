@@ -16,6 +16,7 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_EVENT] = {"event", {"type", "tid"}, {"thread"}},
     [SIDECAR_RULES] = {"frames", {"index"}, {0}},
     [SIDECAR_METHODS] = {"methods", {0}, {0}},
+    [SIDECAR_COMPILERS] = {"compilers", {0}, {0}},
 };
 
 bool sidecar_reader_init(struct record_reader *reader, struct sidecar_state *state, const char *path,
@@ -89,6 +90,14 @@ bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method) {
         continue;
     method->lines.end = rest->at;
     return !rest->overrun && method->size < UINT16_MAX + 1;
+}
+
+bool sidecar_next_compiler(struct cursor *rest, uint64_t *index, enum compiler *compiler) {
+    if (!cursor_left(rest))
+        return false;
+    *index = cursor_varint(rest);
+    *compiler = compiler_of_number(cursor_varint(rest));
+    return !rest->overrun;
 }
 
 enum sidecar_rule sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size) {

@@ -1,6 +1,7 @@
 /* Decodes a sidecar's records. All pointers lead into the file's bytes. */
 #pragma once
 
+#include "format/compiler.h"
 #include "format/records.h"
 #include "format/sidecar.h"
 
@@ -59,6 +60,9 @@ bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method);
 
 /* Sets the bytecode index at which the next line starts, and the frame's line and file. */
 bool sidecar_next_line(struct cursor *lines, uint64_t *start, struct sidecar_frame *frame);
+
+/* An entry of a compilers record. False at the end; `overrun` then tells whether the record is damaged. */
+bool sidecar_next_compiler(struct cursor *rest, uint64_t *index, enum compiler *compiler);
 
 /* The rule that the rows of a frames record give for this offset in the code. It may be one from a later release. */
 enum sidecar_rule sidecar_rule_at(struct cursor rows, uint64_t offset, uint32_t *size);

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "format/compiler.h"
+
 enum frame_kind {
     FRAME_COMPILED, /* by a JIT compiler */
     FRAME_INLINED,
@@ -18,12 +20,14 @@ enum frame_kind {
     FRAME_KIND_COUNT,
 };
 
+/* It has no padding, so it can be compared and hashed as bytes. */
 struct frame {
     uint32_t name;      /* pkg.Class.method */
     uint32_t full_name; /* with its parameters, if it is Java */
     uint32_t file;      /* 0, which is "", if it is not known */
     uint32_t line;      /* 0 if it is not known */
     enum frame_kind kind;
+    enum compiler compiler; /* of a compiled frame, and of those inlined into it */
 };
 
 struct frame_list {

@@ -38,7 +38,9 @@ void inject_image_add_code(struct inject_image *image, struct dump_code *code) {
 }
 
 uint32_t inject_image_add_frame(struct inject_image *image, const struct frame *frame) {
-    return pool_add(&image->frames, frame, sizeof *frame);
+    struct frame shown = *frame;
+    shown.compiler = COMPILER_UNKNOWN; /* the image cannot tell it, so it must not make two symbols of one */
+    return pool_add(&image->frames, &shown, sizeof shown);
 }
 
 /* The caller frees the result. NULL if the file is in none of the folders. */

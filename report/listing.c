@@ -117,6 +117,27 @@ static const char *walk_inlines(FILE *out, const struct map *methods, struct cur
     return scope.rest.overrun ? "the ranges are malformed" : NULL;
 }
 
+static const char *walk_compilers(FILE *out, struct cursor entries) {
+    uint64_t index;
+    enum compiler compiler;
+    while (sidecar_next_compiler(&entries, &index, &compiler))
+        if (out)
+            fprintf(out, "\n  index=%" PRIu64 " compiler=%s", index, compiler_name(compiler));
+    return entries.overrun ? "the entries are malformed" : NULL;
+}
+
+/* The same for what follows any record's fields. */
+static const char *walk_rest(FILE *out, const struct map *methods, const struct sidecar_record *record) {
+    switch (record->common.id) {
+    case SIDECAR_INLINES:
+        return walk_inlines(out, methods, record->rest);
+    case SIDECAR_COMPILERS:
+        return walk_compilers(out, record->rest);
+    default:
+        return NULL;
+    }
+}
+
 static void print_sidecar_record(FILE *out, const struct sidecar_record *record) {
     const struct sidecar_layout *layout = record->layout;
     fprintf(out, "%" PRIu64 " %s time=%" PRIu64, record->common.offset, layout ? layout->name : "unknown",
@@ -153,7 +174,7 @@ static enum record_status list_sidecar(FILE *out, const char *path, struct curso
             print_sidecar_record(out, &record);
         if (record.common.id == SIDECAR_METHOD)
             must_insert(&methods, record.numbers[0])->number = 1;
-        const char *fault = record.common.id == SIDECAR_INLINES ? walk_inlines(out, &methods, record.rest) : NULL;
+        const char *fault = walk_rest(out, &methods, &record);
         if (out)
             fputc('\n', out);
         if (fault)

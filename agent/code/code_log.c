@@ -33,7 +33,7 @@ void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, s
     method_source_init(&log->source, jvmti, vm);
     describer_init(&log->describer, &log->source, &log->last_number);
     code_table_init(&log->table, agent_files_start_time(files));
-    code_writer_init(&log->writer, files);
+    code_writer_init(&log->writer, files, vm);
 }
 
 void code_log_deinit(struct code_log *log) {

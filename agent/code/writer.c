@@ -20,8 +20,9 @@ struct description {
 
 static const struct buffer nothing = {0};
 
-void code_writer_init(struct code_writer *writer, struct agent_files *files) {
+void code_writer_init(struct code_writer *writer, struct agent_files *files, const struct vm *vm) {
     *writer = (struct code_writer){.files = files};
+    compiler_layout_init(&writer->compiler_layout, vm);
 }
 
 void code_writer_deinit(struct code_writer *writer) {
@@ -29,6 +30,7 @@ void code_writer_deinit(struct code_writer *writer) {
     buffer_deinit(&writer->records);
     buffer_deinit(&writer->notes);
     buffer_deinit(&writer->stub_name);
+    buffer_deinit(&writer->compilers);
     buffer_deinit(&writer->rules);
 }
 
@@ -92,8 +94,19 @@ static bool write_parts(struct code_writer *writer, enum agent_file_id id, const
     return result == APPEND_WRITTEN;
 }
 
+static void move_compilers_to_notes(struct code_writer *writer) {
+    struct buffer *record = &writer->compilers;
+    if (record->size && !record->failed) {
+        record_end(record, 0, 0);
+        buffer_append(&writer->notes, record->data, record->size);
+    }
+    buffer_clear(record);
+}
+
 /* Writes `notes` to the sidecar, after the definitions that they use, which may be NULL. */
 static bool write_notes(struct code_writer *writer, struct definitions *definitions) {
+    if (writer->notes.size || writer->compilers.size >= MOST_WAITING_BYTES)
+        move_compilers_to_notes(writer);
     const struct buffer *defined = definitions ? definitions_pending(definitions) : &nothing;
     struct iovec parts[] = {{defined->data, defined->size}, {writer->notes.data, writer->notes.size}};
     bool is_written = true;
@@ -239,6 +252,14 @@ static void append_inlines_record(struct code_writer *writer, const struct code 
     out->failed |= ranges->failed;
 }
 
+static void append_compiler(struct code_writer *writer, const struct code *code) {
+    struct buffer *record = &writer->compilers;
+    if (!record->size)
+        record_begin(record, SIDECAR_COMPILERS, 0);
+    buffer_append_varint(record, writer->last_index + 1);
+    buffer_append_varint(record, compiler_layout_read(&writer->compiler_layout, code->start));
+}
+
 bool code_writer_add_method(struct code_writer *writer, struct code *code, struct describer *answer) {
     struct buffer *rows = &answer->lines.rows;
     const struct buffer *inlines = &answer->lines.inlines;
@@ -246,6 +267,8 @@ bool code_writer_add_method(struct code_writer *writer, struct code *code, struc
         buffer_patch(rows, offsetof(struct jitdump_prefix, timestamp), &code->date, sizeof code->date);
     if (!code->index && (inlines->size || inlines->failed))
         append_inlines_record(writer, code, inlines);
+    if (!code->index)
+        append_compiler(writer, code);
     return write_code(writer, code, &(struct description){&answer->symbol, rows, &answer->definitions});
 }
 
@@ -282,6 +305,7 @@ uint64_t code_writer_begin_replay(struct code_writer *writer) {
 void code_writer_end_replay(struct code_writer *writer, uint64_t beginning) {
     if (writer->is_stopped)
         return;
+    move_compilers_to_notes(writer);
     write_notes(writer, NULL);
     if (writer->failures == beginning)
         agent_files_end_gap(writer->files);

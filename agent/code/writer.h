@@ -6,7 +6,7 @@
 
 #include "agent/code/describer.h"
 #include "agent/code/perfmap.h"
-#include "agent/hotspot/blobs.h"
+#include "agent/hotspot/compilers.h"
 
 /* The members are private. */
 struct code_writer {
@@ -14,6 +14,8 @@ struct code_writer {
     struct perfmap perfmap;
     struct buffer records, notes; /* for the dump, and for the sidecar */
     struct buffer stub_name;
+    struct compiler_layout compiler_layout;
+    struct buffer compilers;    /* an open record, which waits for another reason to write to the sidecar */
     uint64_t first_unload_time; /* of those that wait in `notes`, or 0 */
     uint64_t last_index;
     struct blob_layout blobs;
@@ -25,7 +27,7 @@ struct code_writer {
     atomic_bool is_stopped;
 };
 
-void code_writer_init(struct code_writer *writer, struct agent_files *files);
+void code_writer_init(struct code_writer *writer, struct agent_files *files, const struct vm *vm);
 void code_writer_deinit(struct code_writer *writer);
 
 /* From now on, code is complete only with its line in the perf map. Warns if that cannot be kept. */

@@ -59,6 +59,7 @@ static bool find_in_heap(const struct blob_layout *layout, uintptr_t heap, uint6
         return false;
     intptr_t words = vm_read(header, layout->frame_size);
     uintptr_t block_size = (uintptr_t)vm_read(block, layout->block_length) << vm_read(heap, layout->segment_shift);
+    blob->header = header;
     blob->frame_size = words > 0 ? (uint64_t)words * sizeof(void *) : 0;
     blob->idle_end = block + block_size + SMALLEST_BLOB_HEADER;
     return true;

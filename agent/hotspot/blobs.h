@@ -11,6 +11,7 @@ struct blob_layout {
 };
 
 struct blob {
+    uintptr_t header;    /* the CodeBlob */
     uint64_t frame_size; /* in bytes, with the return address; 0 if it states none */
     uint64_t idle_end;   /* no other blob's code begins before this */
 };

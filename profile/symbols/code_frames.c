@@ -55,6 +55,7 @@ static struct code_frames *decode(struct store *store, const struct dump_code *c
     const struct dump_index *dump = code->dump;
     struct code_frames *decoded = pool_allocate(&store->memory, sizeof *decoded);
     decoded->whole = frames_of_symbol(store, code->name, dump->is_jvm);
+    decoded->whole.compiler = code->compiler;
     /* A JVM's row is that of the innermost method, so it is this method's only if nothing is known to be inlined. */
     if (code->inlines.at)
         decode_inlines(decoded, code->inlines);
@@ -112,6 +113,7 @@ static bool make_frame(struct store *store, const struct dump_code *code, const 
     if (code->inlines.at) {
         bool is_defined = code_frames_stored(store, code->dump, &node->frame, frame);
         frame->kind = node->depth > 1 ? FRAME_INLINED : FRAME_COMPILED;
+        frame->compiler = code->compiler;
         return is_defined;
     }
     *frame = code->decoded->whole;

@@ -106,6 +106,16 @@ static void add_to_code(struct dump_index *dump, const struct sidecar_record *re
         add_change(dump, record->common.timestamp, code, code->address, false);
 }
 
+static void add_compilers(struct dump_index *dump, struct cursor entries) {
+    uint64_t index;
+    enum compiler compiler;
+    while (sidecar_next_compiler(&entries, &index, &compiler)) {
+        struct dump_code *code = map_get(&dump->codes, index).pointer;
+        if (code)
+            code->compiler = compiler;
+    }
+}
+
 static void add_sidecar_record(struct dump_index *dump, struct store *store, const struct sidecar_record *record) {
     uint64_t number = record->numbers[0];
     uint64_t time = dump_index_time(dump, record->common.timestamp);
@@ -121,6 +131,9 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
     case SIDECAR_UNLOAD:
     case SIDECAR_RULES:
         add_to_code(dump, record);
+        break;
+    case SIDECAR_COMPILERS:
+        add_compilers(dump, record->rest);
         break;
     case SIDECAR_THREAD:
         add_thread(dump, store, (uint32_t)number, time, record->texts[0]);

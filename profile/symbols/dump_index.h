@@ -14,6 +14,7 @@ struct dump_code {
     uint64_t index, address, size;
     const char *name;
     const uint8_t *bytes;
+    enum compiler compiler;
     struct jitdump_rows rows;
     struct cursor inlines;       /* the ranges of its record; `at` is NULL if it has none */
     struct cursor rule_rows;     /* the same for its frames record */
