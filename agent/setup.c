@@ -18,6 +18,7 @@ jvmtiEnv *setup_connect(JavaVM *vm) {
         .can_get_line_numbers = offered.can_get_line_numbers,
         .can_get_source_file_name = offered.can_get_source_file_name,
         .can_get_source_debug_extension = offered.can_get_source_debug_extension, /* not offered on attach */
+        .can_get_constant_pool = !offered.can_get_source_debug_extension && offered.can_get_constant_pool,
     };
     if ((*jvmti)->AddCapabilities(jvmti, &wanted) == JVMTI_ERROR_NONE)
         return jvmti;

@@ -16,13 +16,15 @@ void stand_ins_deinit(struct stand_ins *stand_ins) {
 }
 
 static struct names_block *block_with_room(struct stand_ins *stand_ins, const struct frame *frame) {
-    union map_value *open = must_insert(&stand_ins->open_blocks, (uint64_t)frame->full_name << 32 | frame->file);
+    uint64_t key = (uint64_t)frame->full_name << 32 | (uint64_t)frame->file << 1 | frame->is_elsewhere;
+    union map_value *open = must_insert(&stand_ins->open_blocks, key);
     if (!open->number || stand_ins->blocks.items[open->number - 1].line_count == STAND_IN_LINES) {
         vector_push(&stand_ins->blocks,
                     (struct names_block){.number = STAND_IN_FIRST_METHOD + stand_ins->blocks.count,
                                          .name = store_text(stand_ins->store, frame->name),
                                          .full_name = store_text(stand_ins->store, frame->full_name),
-                                         .file = store_text(stand_ins->store, frame->file)});
+                                         .file = store_text(stand_ins->store, frame->file),
+                                         .is_elsewhere = frame->is_elsewhere});
         open->number = stand_ins->blocks.count;
     }
     return &stand_ins->blocks.items[open->number - 1];

@@ -33,6 +33,7 @@ void names_append_block(struct buffer *out, const struct names_block *block) {
     buffer_append_varint(out, block->line_count);
     for (size_t i = 0; i < block->line_count; i++)
         buffer_append_varint(out, block->lines[i]);
+    buffer_append_varint(out, block->is_elsewhere);
     record_end(out, offset, 0);
 }
 
@@ -69,5 +70,6 @@ bool names_read_block(struct cursor payload, struct names_block *block) {
         return false;
     for (size_t i = 0; i < block->line_count; i++)
         block->lines[i] = (uint32_t)cursor_varint(&payload);
+    block->is_elsewhere = cursor_varint(&payload);
     return !payload.overrun;
 }

@@ -51,6 +51,7 @@ enum stand_in_mark {
 struct names_block {
     uint64_t number;
     const char *name, *full_name, *file;
+    bool is_elsewhere; /* the file is not the method's own */
     uint32_t lines[STAND_IN_LINES];
     size_t line_count;
 };

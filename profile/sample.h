@@ -28,6 +28,7 @@ struct frame {
     uint32_t line;      /* 0 if it is not known */
     enum frame_kind kind;
     enum compiler compiler; /* of a compiled frame, and of those inlined into it */
+    uint32_t is_elsewhere;  /* 1 if `file` may not be the method's own, as for the body of a Kotlin inline fun */
 };
 
 struct frame_list {

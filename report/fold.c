@@ -46,9 +46,10 @@ static void label(void *report, struct frame_list frames, struct tally_labels *l
     struct folder *folder = report;
     for (const struct frame *frame = frames.items; frame < frames.items + frames.count; frame++) {
         uint64_t line = folder->options->has_lines ? frame->line : 0;
+        bool fits_key = !line || (line < 1 << 28 && !frame->is_elsewhere);
         union map_value *known =
-            line >> 28 ? &(union map_value){0}
-                       : must_insert(&folder->labels, (uint64_t)frame->full_name << 32 | line << 3 | frame->kind);
+            fits_key ? must_insert(&folder->labels, (uint64_t)frame->full_name << 32 | line << 3 | frame->kind)
+                     : &(union map_value){0};
         if (!known->number)
             known->number = add_text(folder, frame) + 1;
         vector_push(labels, (uint32_t)known->number - 1);

@@ -104,8 +104,11 @@ void tally_deinit(struct tally *tally) {
 void tally_append_name(struct buffer *out, const struct profile *profile, const struct report_options *options,
                        const struct frame *frame) {
     buffer_append_text(out, profile_text(profile, options->has_signatures ? frame->full_name : frame->name));
-    if (options->has_lines && frame->line)
-        buffer_printf(out, ":%u", frame->line);
+    if (!options->has_lines || !frame->line)
+        return;
+    if (frame->is_elsewhere)
+        buffer_printf(out, ":%s", profile_text(profile, frame->file));
+    buffer_printf(out, ":%u", frame->line);
 }
 
 struct tally_stack *tally_stacks(const struct tally *tally) {

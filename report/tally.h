@@ -46,7 +46,8 @@ void tally_deinit(struct tally *tally);
 /* All the stacks, `counts.count` of them, for sorting. The caller frees the array. */
 struct tally_stack *tally_stacks(const struct tally *tally);
 
-/* Appends the frame's name as the options want it: with or without parameters and line. */
+/* Appends the frame's name as the options want it: with or without parameters and line. A line that is not in
+ * the method's own file comes after its file. */
 void tally_append_name(struct buffer *out, const struct profile *profile, const struct report_options *options,
                        const struct frame *frame);
 

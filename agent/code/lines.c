@@ -83,6 +83,17 @@ static void prefetch_methods(const struct method_cache *methods, const jvmtiComp
     method_cache_prefetch(methods, ids, count);
 }
 
+/* A row of the dump does not say whether its file is the method's own. Nothing may be inlined. */
+static bool has_source_map(struct lines_writer *writer, const jvmtiCompiledMethodLoadInlineRecord *scopes) {
+    for (jint i = 0; i < scopes->numpcs; i++) {
+        if (scopes->pcinfo[i].numstackframes < 1)
+            continue;
+        const struct method *method = method_cache_get(writer->methods, scopes->pcinfo[i].methods[0]);
+        return method && method->owner->smap.spans.size;
+    }
+    return false;
+}
+
 /* Moves the scope to the entry, whose first `shared` levels need no look-up. False if no method or line changes. */
 static bool enter_scope(struct scope *scope, struct method_cache *methods, const PCStackInfo *entry, size_t shared) {
     size_t known = scope->depth;
@@ -171,7 +182,7 @@ static void end_rows(struct rows *rows, const struct compiled_code *code) {
 }
 
 static void write_ranges(struct lines_writer *writer, const struct compiled_code *code,
-                         const jvmtiCompiledMethodLoadInlineRecord *scopes, struct rows *rows, bool has_inlines) {
+                         const jvmtiCompiledMethodLoadInlineRecord *scopes, struct rows *rows, bool needs_record) {
     struct scope scope = {.start = code->start, .previous_start = code->start};
     const PCStackInfo *previous = &(PCStackInfo){0};
     uint64_t end = code->start + code->size;
@@ -186,7 +197,7 @@ static void write_ranges(struct lines_writer *writer, const struct compiled_code
         scope.levels = (struct inline_level *)writer->levels.data;
         if (enter_scope(&scope, writer->methods, entry, shared_depth(previous, entry))) {
             add_range(rows, &scope);
-            if (has_inlines)
+            if (needs_record)
                 append_scope(writer, &scope);
             scope.previous_start = scope.start;
         }
@@ -207,11 +218,12 @@ void lines_write(struct lines_writer *writer, const struct compiled_code *code) 
     const jvmtiCompiledMethodLoadInlineRecord *scopes = find_scopes(code->compile_info);
     if (!scopes)
         return;
-    /* With nothing inlined the dump says it all, which saves a write. */
     bool has_inlines = has_inlined_methods(scopes);
     if (has_inlines)
         prefetch_methods(writer->methods, scopes);
+    /* Otherwise the dump says it all, which saves a write. */
+    bool needs_record = has_inlines || has_source_map(writer, scopes);
     struct rows rows = begin_rows(&writer->rows, code);
-    write_ranges(writer, code, scopes, &rows, has_inlines);
+    write_ranges(writer, code, scopes, &rows, needs_record);
     end_rows(&rows, code);
 }

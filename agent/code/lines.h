@@ -8,7 +8,7 @@ struct lines_writer {
     struct method_cache *methods;
     struct definitions *definitions;
     struct buffer rows;    /* the debug-info record, not yet dated; empty if no line is known */
-    struct buffer inlines; /* the ranges of the inlines record; empty if no method is inlined */
+    struct buffer inlines; /* the ranges of the inlines record; empty if the rows say it all */
     struct buffer levels;
 };
 

@@ -1,6 +1,7 @@
 /* Asks JVMTI about a class. */
 #include "agent/code/method_class.h"
 
+#include "agent/code/kotlin_smap.h"
 #include "agent/jvmti_text.h"
 #include "base/cleanup.h"
 #include "format/java_names.h"
@@ -24,6 +25,8 @@ bool method_class_ask(struct buffer *strings, jvmtiEnv *jvmti, jclass class, boo
     buffer_append_string(strings, signature.text);
     java_append_source_path(strings, signature.text, source.text);
     buffer_append_byte(strings, 0);
+    if (!reads_smap && source.text && kotlin_smap_applies(source.text))
+        kotlin_smap_ask(strings, jvmti, class);
     buffer_append_string(strings, smap.text ? smap.text : "");
     return !strings->failed;
 }

@@ -31,7 +31,7 @@ void method_class_destroy(struct method_class *class);
 
 /* Where a line of the class file came from. */
 static inline struct source_position method_class_position(const struct method_class *class, uint32_t line) {
-    struct source_position position = {class->path, line};
+    struct source_position position = {class->path, class->smap.is_withheld ? 0 : line};
     if (class->smap.spans.size)
         smap_translate(&class->smap, &position.path, &position.line);
     return position;

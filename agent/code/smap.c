@@ -125,7 +125,7 @@ static void parse_stratum(struct parser *parser, const char *stratum) {
 }
 
 void smap_init(struct smap *smap, const char *text, const char *class_signature) {
-    *smap = (struct smap){0};
+    *smap = (struct smap){.is_withheld = !strcmp(text, SMAP_WITHHELD)};
     AUTO_FREE char *copy = strdup(text);
     if (!copy)
         return;

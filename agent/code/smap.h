@@ -6,10 +6,14 @@
 
 #include "base/buffer.h"
 
+/* Stands for the text of a map that a class has, but that cannot be had. Any of its lines may then be a made-up one. */
+#define SMAP_WITHHELD "withheld"
+
 /* A zeroed struct maps nothing. */
 struct smap {
     struct buffer paths; /* terminated strings, one after another */
     struct buffer spans; /* struct smap_span */
+    bool is_withheld;
 };
 
 /* Reads the default stratum. Text that is no SMAP gives an empty map, and malformed lines are passed over. A file

@@ -16,7 +16,8 @@ struct code_range {
 };
 
 struct code_frames {
-    struct frame whole; /* the code by its name in the dump, with no line */
+    struct frame whole;     /* the code by its name in the dump, with no line */
+    bool has_several_files; /* in its rows, which do not say which is the method's own */
     VECTOR(struct node) nodes;
     VECTOR(struct code_range) ranges;
 };
@@ -38,10 +39,15 @@ static void decode_inlines(struct code_frames *decoded, struct cursor inlines) {
 static void decode_rows(struct code_frames *decoded, const struct dump_code *code) {
     struct jitdump_rows rows = code->rows;
     uint64_t last = code->address;
+    const char *first_file = NULL;
     for (struct jitdump_line row; rows.left && jitdump_next_row(&rows, &row) && row.address >= last;
          last = row.address) {
         vector_push(&decoded->ranges, (struct code_range){row.address - code->address, decoded->nodes.count, NULL});
         vector_push(&decoded->nodes, (struct node){{0, (uintptr_t)row.file, row.line}, 0, 1});
+        if (!first_file)
+            first_file = row.file;
+        if (strcmp(row.file, first_file) != 0)
+            decoded->has_several_files = true;
     }
 }
 
@@ -105,6 +111,9 @@ bool code_frames_stored(struct store *store, struct dump_index *dump, const stru
     frame->line = stored->line;
     if (stored->file)
         frame->file = mapped_file(store, dump, stored);
+    if (stored->file && !frame->file)
+        frame->line = 0;
+    frame->is_elsewhere = frame->file != known->file;
     return true;
 }
 
@@ -119,6 +128,7 @@ static bool make_frame(struct store *store, const struct dump_code *code, const 
     *frame = code->decoded->whole;
     frame->line = node->frame.line;
     frame->file = store_string(store, (const char *)(uintptr_t)node->frame.file);
+    frame->is_elsewhere = code->decoded->has_several_files;
     return true;
 }
 

@@ -117,6 +117,7 @@ bool saved_names_stand_in(const struct saved_names *saved, struct store *store, 
                             .full_name = store_string(store, block->full_name),
                             .file = store_string(store, block->file),
                             .line = block->lines[index],
-                            .kind = FRAME_INTERPRETED};
+                            .kind = FRAME_INTERPRETED,
+                            .is_elsewhere = block->is_elsewhere};
     return true;
 }
