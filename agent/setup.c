@@ -42,6 +42,16 @@ void setup_stacks(struct agent *agent, const struct agent_options *options) {
         log_unknown_jvm("names for interpreted frames");
 }
 
+enum fine_code { FINE_ALWAYS, FINE_WHILE_LISTENING, FINE_NEVER };
+
+/* When the compilers keep debug information between safepoints. The flag decides if it was given; else they do while an
+ * agent listens for their code. Other profilers switch it on when they attach, which does nothing for earlier code. */
+static enum fine_code find_fine_code(const struct vm *vm) {
+    if (!vm_flag_was_given(vm, "DebugNonSafepoints"))
+        return FINE_WHILE_LISTENING;
+    return vm_flag(vm, "DebugNonSafepoints") == 1 ? FINE_ALWAYS : FINE_NEVER;
+}
+
 void setup_write_facts(struct agent *agent) {
     AUTO(jvmti_text) struct jvmti_text version = {agent->jvmti, NULL};
     if (!(*agent->jvmti)->GetSystemProperty(agent->jvmti, "java.vm.version", &version.text))
@@ -49,10 +59,12 @@ void setup_write_facts(struct agent *agent) {
     int keeps_frame_pointers = vm_flag(&agent->vm, "PreserveFramePointer");
     if (keeps_frame_pointers >= 0)
         agent_files_append_fact(&agent->files, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");
+    if (find_fine_code(&agent->vm) == FINE_NEVER)
+        agent_files_append_fact(&agent->files, SIDECAR_FACT_COARSE_THROUGH, SIDECAR_ALL_CODE);
 }
 
 void setup_after_attach(struct agent *agent, JNIEnv *jni) {
     callbacks_catch_up(agent, jni);
-    if (vm_flag(&agent->vm, "DebugNonSafepoints") != 1)
+    if (find_fine_code(&agent->vm) == FINE_WHILE_LISTENING)
         code_log_note_coarse_code(&agent->code);
 }

@@ -51,5 +51,6 @@ enum sidecar_rule {
 #define SIDECAR_FACT_VERSION "version"
 #define SIDECAR_FACT_FRAME_POINTERS "frame_pointers" /* "yes" or "no" */
 #define SIDECAR_FACT_COARSE_THROUGH "coarse_through" /* a code index, in decimal */
+#define SIDECAR_ALL_CODE "18446744073709551615"      /* the highest */
 
 enum { SIDECAR_MAX_INLINE_DEPTH = 1024 };

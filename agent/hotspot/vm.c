@@ -69,20 +69,37 @@ int32_t vm_constant(const struct vm *vm, const char *name) {
     return 0;
 }
 
-int vm_flag(const struct vm *vm, const char *name) {
-    const char *type = vm_type_size(vm, "JVMFlag") ? "JVMFlag" : "Flag"; /* JDK 8 */
+static const char *flag_type(const struct vm *vm) {
+    return vm_type_size(vm, "JVMFlag") ? "JVMFlag" : "Flag"; /* JDK 8 */
+}
+
+/* Its entry in the table of flags, or 0. */
+static uintptr_t find_flag(const struct vm *vm, const char *name) {
+    const char *type = flag_type(vm);
     struct vm_field flags = vm_find_field(vm, type, "flags");
     struct vm_field count = vm_find_field(vm, type, "numFlags");
     struct vm_field flag_name = vm_find_field(vm, type, "_name");
-    struct vm_field value = vm_find_field(vm, type, "_addr");
     size_t size = vm_type_size(vm, type);
-    if (!flags.size || !count.size || !flag_name.size || !value.size || !size)
-        return -1;
+    if (!flags.size || !count.size || !flag_name.size || !size)
+        return 0;
     for (size_t i = 0; i < (size_t)vm_read(0, count); i++) {
         uintptr_t flag = (uintptr_t)vm_read(0, flags) + i * size;
         const char *found = (const char *)vm_read(flag, flag_name);
         if (found && !strcmp(found, name))
-            return *(const bool *)vm_read(flag, value);
+            return flag;
     }
-    return -1;
+    return 0;
+}
+
+int vm_flag(const struct vm *vm, const char *name) {
+    uintptr_t flag = find_flag(vm, name);
+    struct vm_field value = vm_find_field(vm, flag_type(vm), "_addr");
+    return flag && value.size ? *(const bool *)vm_read(flag, value) : -1;
+}
+
+bool vm_flag_was_given(const struct vm *vm, const char *name) {
+    enum { ORIGIN_MASK = 15, ORIGIN_DEFAULT = 0 };
+    uintptr_t flag = find_flag(vm, name);
+    struct vm_field bits = vm_find_field(vm, flag_type(vm), "_flags");
+    return flag && bits.size && (vm_read(flag, bits) & ORIGIN_MASK) != ORIGIN_DEFAULT;
 }

@@ -27,6 +27,9 @@ int32_t vm_constant(const struct vm *vm, const char *name); /* 0 if there is non
 /* A boolean -XX flag: 1, 0, or -1 if it is not known. */
 int vm_flag(const struct vm *vm, const char *name);
 
+/* Whether the JVM has it as set by the user or by itself. A tool that writes to the flag's memory does not count. */
+bool vm_flag_was_given(const struct vm *vm, const char *name);
+
 /* An integer or pointer field, sign-extended. The object must be valid; for a static field it is 0. */
 static inline intptr_t vm_read(uintptr_t object, struct vm_field field) {
     const void *at = (const void *)(object + field.offset);
