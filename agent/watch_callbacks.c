@@ -181,6 +181,7 @@ static void JNICALL on_contended_enter(jvmtiEnv *jvmti, JNIEnv *jni, jthread thr
     WITH_WATCH;
     IF_STORED (MONITOR_CONTENDED_ENTER, jni, thread) {
         watch_event_add_object(&event, "monitor", object);
+        watch_event_add_virtual_thread(&event, thread);
     }
 }
 
@@ -188,6 +189,7 @@ static void JNICALL on_contended_entered(jvmtiEnv *jvmti, JNIEnv *jni, jthread t
     WITH_WATCH;
     IF_STORED (MONITOR_CONTENDED_ENTERED, jni, thread) {
         watch_event_add_object(&event, "monitor", object);
+        watch_event_add_virtual_thread(&event, thread);
     }
 }
 
@@ -196,6 +198,7 @@ static void JNICALL on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobjec
     IF_STORED (MONITOR_WAIT, jni, thread) {
         watch_event_add_object(&event, "monitor", object);
         watch_event_add_number(&event, "timeout_ms", timeout);
+        watch_event_add_virtual_thread(&event, thread);
     }
 }
 
@@ -204,6 +207,7 @@ static void JNICALL on_waited(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobj
     IF_STORED (MONITOR_WAITED, jni, thread) {
         watch_event_add_object(&event, "monitor", object);
         watch_event_add_text(&event, "by", has_timed_out ? "timeout" : "notify");
+        watch_event_add_virtual_thread(&event, thread);
     }
 }
 

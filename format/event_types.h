@@ -39,6 +39,9 @@ enum event_cost { EVENT_CHEAP, EVENT_SLOW /* every thread runs interpreted; not 
 #define EVENT_ENUMERATOR(name, constant, capability, cost) EVENT_##constant,
 enum event_type { EVENT_TYPES(EVENT_ENUMERATOR) EVENT_TYPE_COUNT };
 
+/* The key of an argument: the Java id of a virtual thread that may leave its carrier in the middle of a span. */
+#define EVENT_VIRTUAL_THREAD "virtual_thread"
+
 /* A set of types is a mask of these. */
 #define EVENT_BIT(type) (UINT32_C(1) << (type))
 

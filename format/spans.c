@@ -1,4 +1,5 @@
-/* An end belongs to the last beginning of its type on the same thread. */
+/* An end belongs to the last beginning of its type on the same thread. From JDK 24 that can be a virtual
+ * thread, whose events come on different carriers. */
 #include "format/spans.h"
 
 #include <strings.h>
@@ -26,20 +27,35 @@ const struct span_type *span_type_of_event(uint64_t event_type) {
 }
 
 void span_pairing_deinit(struct span_pairing *pairing) {
-    map_deinit(&pairing->beginnings);
+    for (size_t i = 0; i < SPAN_TYPE_COUNT; i++)
+        map_deinit(&pairing->beginnings[i]);
 }
 
-bool span_pairing_take(struct span_pairing *pairing, uint64_t event_type, uint32_t tid, uint64_t time,
-                       struct span *ended) {
-    const struct span_type *type = span_type_of_event(event_type);
-    if (!type)
-        return false;
-    union map_value *began = must_insert(&pairing->beginnings, (uint64_t)type->begin << 32 | tid);
-    if (event_type == type->begin) {
-        began->number = time;
-        return false;
+uint64_t span_virtual_thread(struct cursor arguments) {
+    while (cursor_left(&arguments)) {
+        const char *key = cursor_string(&arguments);
+        const char *value = cursor_string(&arguments);
+        if (!strcmp(key, EVENT_VIRTUAL_THREAD))
+            return strtoull(value, NULL, 10);
     }
-    *ended = (struct span){type, tid, {began->number, time}};
-    began->number = 0;
-    return ended->period.from != 0;
+    return 0;
+}
+
+enum span_step span_pairing_take(struct span_pairing *pairing, const struct span_event *event, struct span *closed) {
+    const struct span_type *type = span_type_of_event(event->type);
+    if (!type)
+        return SPAN_NONE;
+    struct map *beginnings = &pairing->beginnings[type - span_types];
+    uint64_t virtual_thread = span_virtual_thread(event->arguments);
+    uint64_t thread = virtual_thread ? virtual_thread << 1 | 1 : (uint64_t)event->tid << 1;
+    uint64_t began = map_get(beginnings, thread).number;
+    *closed = (struct span){type, virtual_thread ? 0 : event->tid, {began, event->time}};
+    if (event->type == type->begin) {
+        must_insert(beginnings, thread)->number = event->time;
+        return began ? SPAN_BEGUN_ANEW : SPAN_BEGUN;
+    }
+    if (!began)
+        return SPAN_NONE;
+    map_remove(beginnings, thread);
+    return SPAN_ENDED;
 }

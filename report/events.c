@@ -15,6 +15,7 @@ struct stored_event {
     uint32_t pid, tid;
     const char *thread;
     struct cursor arguments;
+    const struct span_type *span; /* for a trace: of the span that it begins or ends, or NULL */
 };
 
 void events_printer_init(struct events_printer *printer, FILE *out, enum events_format format) {
@@ -31,7 +32,8 @@ void events_printer_deinit(struct events_printer *printer) {
 }
 
 static bool is_numeric(const char *key) {
-    return !strcmp(key, "size") || !strcmp(key, "location") || !strcmp(key, "line") || !strcmp(key, "timeout_ms");
+    return !strcmp(key, "size") || !strcmp(key, "location") || !strcmp(key, "line") || !strcmp(key, "timeout_ms") ||
+           !strcmp(key, EVENT_VIRTUAL_THREAD);
 }
 
 static void append_arguments(struct buffer *out, struct cursor arguments) {
@@ -66,26 +68,71 @@ static void append_json(struct events_printer *printer, const struct stored_even
     buffer_append_byte(out, '\n');
 }
 
+static void begin_trace_entry(struct events_printer *printer) {
+    buffer_append_text(&printer->line, printer->count || printer->line.size ? ",\n{" : "\n{");
+}
+
+/* The first name stands, so that main's track is not called DestroyJavaVM. */
+static void name_track(struct events_printer *printer, const struct stored_event *event) {
+    struct buffer *out = &printer->line;
+    size_t known = printer->named_threads.entries.count;
+    if (pool_add(&printer->named_threads, (uint32_t[]){event->pid, event->tid}, 2 * sizeof(uint32_t)) != known)
+        return;
+    begin_trace_entry(printer);
+    buffer_printf(out,
+                  "\"name\": \"thread_name\", \"ph\": \"M\", \"pid\": %" PRIu32 ", \"tid\": %" PRIu32
+                  ", \"args\": {\"name\": ",
+                  event->pid, event->tid);
+    text_append_json(out, event->thread);
+    buffer_append_text(out, "}}");
+}
+
+/* Spans on one thread's track must nest, and a carrier's would not. So a virtual thread's are "async" ones, which a
+ * viewer pairs by their category and id. */
+static const char *trace_phase(const struct stored_event *event, bool is_virtual) {
+    if (!event->span)
+        return "i";
+    if (event->type == event->span->begin)
+        return is_virtual ? "b" : "B";
+    return is_virtual ? "e" : "E";
+}
+
 static void append_trace(struct events_printer *printer, const struct stored_event *event) {
     struct buffer *out = &printer->line;
-    /* The first name stands, so that main's track is not called DestroyJavaVM. */
-    size_t known = printer->named_threads.entries.count;
-    if (pool_add(&printer->named_threads, (uint32_t[]){event->pid, event->tid}, 2 * sizeof(uint32_t)) == known) {
-        buffer_printf(out,
-                      "%s\n{\"name\": \"thread_name\", \"ph\": \"M\", \"pid\": %" PRIu32 ", \"tid\": %" PRIu32
-                      ", \"args\": {\"name\": ",
-                      known ? "," : "", event->pid, event->tid);
-        text_append_json(out, event->thread);
-        buffer_append_text(out, "}}");
-    }
-    const struct span_type *span = span_type_of_event(event->type);
-    const char *phase = !span ? "i" : event->type == span->begin ? "B" : "E";
-    buffer_printf(out,
-                  ",\n{\"name\": \"%s\", \"ph\": \"%s\", \"ts\": %" PRIu64 ".%03" PRIu64 ", \"pid\": %" PRIu32
-                  ", \"tid\": %" PRIu32,
-                  span ? span->title : event_types[event->type].name, phase, event->time / 1000, event->time % 1000,
-                  event->pid, event->tid);
+    uint64_t virtual_thread = span_virtual_thread(event->arguments);
+    if (!virtual_thread)
+        name_track(printer, event);
+    const char *name = event->span ? event->span->title : event_types[event->type].name;
+    begin_trace_entry(printer);
+    buffer_printf(
+        out,
+        "\"name\": \"%s\", \"ph\": \"%s\", \"ts\": %" PRIu64 ".%03" PRIu64 ", \"pid\": %" PRIu32 ", \"tid\": %" PRIu32,
+        name, trace_phase(event, virtual_thread), event->time / 1000, event->time % 1000, event->pid, event->tid);
+    if (virtual_thread && event->span)
+        buffer_printf(out, ", \"cat\": \"%s\", \"id\": \"%" PRIu32 ".%" PRIu64 "\"", name, event->pid, virtual_thread);
     append_arguments(out, event->arguments);
+}
+
+static bool is_event(const struct sidecar_record *record) {
+    return record->common.id == SIDECAR_EVENT && record->numbers[0] < EVENT_TYPE_COUNT;
+}
+
+/* Fills the set with the offsets of the ends that have no beginning, and of the beginnings that can have no end. */
+static void find_unpaired(struct record_reader reader, struct map *offsets) {
+    AUTO(span_pairing) struct span_pairing pairing = {0};
+    struct sidecar_record record;
+    struct error ignored; /* the printing reports it */
+    while (sidecar_next(&reader, &record, &ignored) == RECORD_FOUND) {
+        if (!is_event(&record) || !span_type_of_event(record.numbers[0]))
+            continue;
+        struct span_event event = {record.numbers[0], (uint32_t)record.numbers[1], record.common.offset, record.rest};
+        struct span closed;
+        enum span_step step = span_pairing_take(&pairing, &event, &closed);
+        if (step == SPAN_NONE)
+            must_insert(offsets, record.common.offset)->number = 1;
+        else if (step == SPAN_BEGUN_ANEW)
+            must_insert(offsets, closed.period.from)->number = 1;
+    }
 }
 
 enum record_status events_print(struct events_printer *printer, const char *path, struct cursor sidecar,
@@ -96,16 +143,26 @@ enum record_status events_print(struct events_printer *printer, const char *path
     struct sidecar_state state;
     if (!sidecar_reader_init(&reader, &state, path, sidecar, error))
         return RECORD_DAMAGED;
+    AUTO(map) struct map unpaired = {0};
+    if (printer->format == EVENTS_TRACE)
+        find_unpaired(reader, &unpaired);
     struct sidecar_record record;
     enum record_status status;
     while ((status = sidecar_next(&reader, &record, error)) == RECORD_FOUND) {
-        if (record.common.id != SIDECAR_EVENT || record.numbers[0] >= EVENT_TYPE_COUNT)
+        if (!is_event(&record))
             continue;
+        struct stored_event event = {
+            .type = (enum event_type)record.numbers[0],
+            .time = record.common.timestamp,
+            .pid = reader.header.pid,
+            .tid = (uint32_t)record.numbers[1],
+            .thread = record.texts[0],
+            .arguments = record.rest,
+        };
+        if (!map_get(&unpaired, record.common.offset).number)
+            event.span = span_type_of_event(event.type);
         buffer_clear(&printer->line);
-        appenders[printer->format](printer,
-                                   &(struct stored_event){(enum event_type)record.numbers[0], record.common.timestamp,
-                                                          reader.header.pid, (uint32_t)record.numbers[1],
-                                                          record.texts[0], record.rest});
+        appenders[printer->format](printer, &event);
         must_succeed(!printer->line.failed);
         fwrite(printer->line.data, 1, printer->line.size, printer->out);
         printer->count++;

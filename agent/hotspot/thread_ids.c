@@ -6,11 +6,11 @@
 #include "base/cleanup.h"
 #include "base/descriptor.h"
 
-static jfieldID find_native_thread(JNIEnv *jni) {
+static jfieldID find_long_field(JNIEnv *jni, const char *name) {
     jfieldID field = NULL;
     jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
     if (class)
-        field = (*jni)->GetFieldID(jni, class, "eetop", "J");
+        field = (*jni)->GetFieldID(jni, class, name, "J");
     (*jni)->ExceptionClear(jni);
     (*jni)->DeleteLocalRef(jni, class);
     return field;
@@ -24,7 +24,7 @@ bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni) {
         ids->os_thread = vm_find_field(vm, "Thread", "_osthread"); /* JDK 23 and later */
     if (!ids->os_thread.size || ids->thread_id.size != sizeof(uint32_t))
         return false;
-    ids->native_thread = find_native_thread(jni);
+    ids->native_thread = find_long_field(jni, "eetop");
     return ids->native_thread != NULL;
 }
 
@@ -49,4 +49,17 @@ uint32_t thread_ids_read(const struct thread_ids *ids, JNIEnv *jni, jthread thre
     if (!read_memory(ids, os_thread + ids->thread_id.offset, &id, sizeof id))
         return 0;
     return (*jni)->GetLongField(jni, thread, ids->native_thread) == native ? id : 0;
+}
+
+void virtual_ids_init(struct virtual_ids *ids, JNIEnv *jni) {
+    ids->native_thread = find_long_field(jni, "eetop");
+    ids->java_id = find_long_field(jni, "tid");
+}
+
+uint64_t virtual_ids_read(const struct virtual_ids *ids, JNIEnv *jni, jthread thread) {
+    if (!ids->native_thread || !ids->java_id || !thread)
+        return 0;
+    if ((*jni)->GetLongField(jni, thread, ids->native_thread))
+        return 0;
+    return (uint64_t)(*jni)->GetLongField(jni, thread, ids->java_id);
 }

@@ -1,4 +1,4 @@
-/* Finds the kernel's id of another thread, which JVMTI does not give. */
+/* Finds the ids of threads that JVMTI does not give: the kernel's, and Java's for a virtual one. */
 #pragma once
 
 #include "agent/hotspot/vm.h"
@@ -15,3 +15,13 @@ void thread_ids_deinit(struct thread_ids *ids);
 
 /* 0 if the thread has ended, or its memory cannot be read. */
 uint32_t thread_ids_read(const struct thread_ids *ids, JNIEnv *jni, jthread thread);
+
+/* A zeroed struct knows no virtual thread. */
+struct virtual_ids {
+    jfieldID native_thread, java_id;
+};
+
+void virtual_ids_init(struct virtual_ids *ids, JNIEnv *jni);
+
+/* The thread must be the calling one. 0 unless it is virtual. */
+uint64_t virtual_ids_read(const struct virtual_ids *ids, JNIEnv *jni, jthread thread);

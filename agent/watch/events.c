@@ -96,6 +96,14 @@ void watch_event_add_method(struct watch_event *event, const char *key, jmethodI
     buffer_append_byte(&event->record, 0);
 }
 
+void watch_event_add_virtual_thread(struct watch_event *event, jthread thread) {
+    if (!event->watch->is_live)
+        return;
+    uint64_t id = virtual_ids_read(&event->watch->virtual_ids, event->jni, thread);
+    if (id)
+        watch_event_add_number(event, EVENT_VIRTUAL_THREAD, (int64_t)id);
+}
+
 void watch_event_add_place(struct watch_event *event, jmethodID method, jlocation location) {
     watch_event_add_method(event, "method", method);
     watch_event_add_number(event, "location", location);

@@ -31,5 +31,8 @@ void watch_event_add_class(struct watch_event *event, jclass class);
 void watch_event_add_object(struct watch_event *event, const char *key, jobject object);
 void watch_event_add_method(struct watch_event *event, const char *key, jmethodID method);
 
+/* For an event of a span: says which virtual thread's it is, where its carrier does not tell. */
+void watch_event_add_virtual_thread(struct watch_event *event, jthread thread);
+
 /* The method, the bytecode index, and the line if it is known. */
 void watch_event_add_place(struct watch_event *event, jmethodID method, jlocation location);

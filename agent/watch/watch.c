@@ -138,6 +138,7 @@ static void announce_costs(const struct agent_options *options) {
 void watch_prepare(struct watch *watch, struct agent_files *files, const struct vm *vm, natives_hook *native_hook,
                    bool is_attach) {
     watch->files = files;
+    watch->has_moving_waits = vm->release >= 24;
     watch->main_thread = is_attach ? 0 : threads_current_id();
     sites_init(&watch->sites, watch->jvmti, vm, &watch->options, native_hook, is_attach);
     actions_init(&watch->actions, &watch->options);
@@ -193,6 +194,8 @@ static void add_earlier_class(void *watch, JNIEnv *jni, jclass class) {
 }
 
 void watch_go_live(struct watch *watch, JNIEnv *jni) {
+    if (watch->has_moving_waits)
+        virtual_ids_init(&watch->virtual_ids, jni);
     watch->is_live = true;
     if (watch->options.events & EVENT_BIT(EVENT_SINGLE_STEP))
         listen_to(watch, JVMTI_EVENT_SINGLE_STEP, true);

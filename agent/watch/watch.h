@@ -2,6 +2,7 @@
  * is none, and no capability is requested. */
 #pragma once
 
+#include "agent/hotspot/thread_ids.h"
 #include "agent/watch/actions.h"
 #include "agent/watch/sites.h"
 
@@ -12,7 +13,9 @@ struct watch {
     struct agent_files *files;
     struct sites sites;
     struct actions actions;
-    uint32_t main_thread; /* its id, if the agent was there from the start */
+    bool has_moving_waits;          /* from JDK 24 a virtual thread leaves its carrier to wait for a monitor */
+    struct virtual_ids virtual_ids; /* if so, once it is live */
+    uint32_t main_thread;           /* its id, if the agent was there from the start */
     atomic_bool is_live, has_warned_of_space;
 };
 

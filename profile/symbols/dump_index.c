@@ -81,9 +81,9 @@ static void add_fact(struct dump_index *dump, const char *name, const char *valu
         dump->coarse_through = strtoull(value, NULL, 10);
 }
 
-static void add_event(struct dump_index *dump, uint64_t type, uint32_t tid, uint64_t time) {
+static void add_event(struct dump_index *dump, const struct span_event *event) {
     struct span span;
-    if (span_pairing_take(&dump->pairing, type, tid, time, &span))
+    if (span_pairing_take(&dump->pairing, event, &span) == SPAN_ENDED)
         vector_push(&dump->spans, span);
 }
 
@@ -139,7 +139,7 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
         add_thread(dump, store, (uint32_t)number, time, record->texts[0]);
         break;
     case SIDECAR_EVENT:
-        add_event(dump, number, (uint32_t)record->numbers[1], time);
+        add_event(dump, &(struct span_event){number, (uint32_t)record->numbers[1], time, record->rest});
         break;
     case SIDECAR_GAP:
         add_gap(dump, dump_index_time(dump, number), time);
