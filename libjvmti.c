@@ -62,6 +62,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     *options = (struct agent_options){0};
     bool has_marker = agent_files_map_marker(&agent->files, &error);
     vm_init(&agent->vm, jvmti);
+    thread_log_init(&agent->threads, vm, jvmti, &agent->vm, &agent->files);
     code_log_init(&agent->code, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);
     tenants_note_start(agent, request);
@@ -110,6 +111,8 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_request 
         code_log_keep_perfmap(&agent->code);
     bool had_method_table = method_table_is_on(&agent->method_table);
     setup_stacks(agent, options);
+    if (jni)
+        callbacks_catch_up_on_threads(agent, jni);
     if (jni && !had_method_table)
         callbacks_start_method_table(agent, jni, agent_files_now(&agent->files));
     if (options->perfmap || options->unwind)
@@ -120,6 +123,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_request 
 static jint detach(struct agent *agent, JNIEnv *jni) {
     if (!agent)
         return AGENT_OK;
+    thread_log_look(&agent->threads, jni);
     callbacks_flush(agent, jni);
     instance_stop(agent, jni);
 #ifdef __GLIBC__
@@ -202,6 +206,8 @@ static jint let_recorders_leave(struct agent *agent, JNIEnv *jni, const struct a
         return AGENT_OK;
     if (is_last && tenants_are_all_recorders(agent))
         return detach(agent, jni);
+    thread_log_look(&agent->threads, jni);
+    thread_log_flush(&agent->threads);
     tenants_drop_watches(agent, jni, request->seats);
     return AGENT_OK;
 }

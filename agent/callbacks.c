@@ -2,9 +2,17 @@
 #include "agent/callbacks.h"
 
 #include "agent/log.h"
-#include "agent/threads.h"
 #include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
+
+/* Compiler threads come and go while code is compiled. A replay may be that of VMDeath. */
+static void look_for_threads(struct agent *agent) {
+    if (!thread_log_is_look_due(&agent->threads) || code_log_is_replaying(&agent->code))
+        return;
+    JNIEnv *jni;
+    if ((*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
+        thread_log_look(&agent->threads, jni);
+}
 
 static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, const void *address,
                                    UNUSED jint map_length, UNUSED const jvmtiAddrLocationMap *map,
@@ -13,6 +21,7 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, con
     if (!agent || agent->jvmti != jvmti)
         return;
     bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
+    look_for_threads(agent);
     if (!has_recovered && !method_table_expects_changes(&agent->method_table))
         return;
     JNIEnv *jni;
@@ -60,11 +69,22 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     WITH_AGENT;
     if (agent && agent->jvmti == jvmti)
-        threads_write_current(&agent->files, jvmti, jni, thread);
+        thread_log_started(&agent->threads, jni, thread);
+}
+
+static void JNICALL on_rename(JNIEnv *jni, jobject thread, jstring name) {
+    rename_hook_pass_on(jni, thread, name);
+    WITH_AGENT;
+    if (agent)
+        thread_log_renamed(&agent->threads, jni, thread, name);
+}
+
+void callbacks_catch_up_on_threads(struct agent *agent, JNIEnv *jni) {
+    thread_log_catch_up(&agent->threads, jni, on_rename);
 }
 
 void callbacks_catch_up(struct agent *agent, JNIEnv *jni) {
-    threads_write_all(&agent->files, agent->jvmti, jni, &agent->vm);
+    callbacks_catch_up_on_threads(agent, jni);
     callbacks_start_method_table(agent, jni, agent_files_start_time(&agent->files));
     code_log_replay(&agent->code);
 }
@@ -95,6 +115,7 @@ static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, JNIEnv *jni) {
         watch_finish(agent->watches[i]);
     }
     callbacks_flush(agent, jni);
+    thread_log_flush(&agent->threads);
     agent_files_close(&agent->files, SIDECAR_EXITED);
 }
 

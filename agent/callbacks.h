@@ -8,6 +8,7 @@ bool callbacks_listen(struct agent *agent);
 
 /* Once the JVM is up: writes the threads, classes and code that were there before. */
 void callbacks_catch_up(struct agent *agent, JNIEnv *jni);
+void callbacks_catch_up_on_threads(struct agent *agent, JNIEnv *jni);
 
 /* Once the JVM is up: if the method table is on, fills it with this date, and keeps it current. */
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date);

@@ -29,6 +29,7 @@ static void destroy(struct agent *agent, JNIEnv *jni) {
         watch_destroy(agent->watches[i], jni);
     method_table_deinit(&agent->method_table, jni);
     code_log_deinit(&agent->code);
+    thread_log_deinit(&agent->threads);
     (*agent->jvmti)->DisposeEnvironment(agent->jvmti);
     agent_files_deinit(&agent->files);
     agent_options_deinit(&agent->options);
@@ -94,7 +95,9 @@ void instance_stop(struct agent *agent, JNIEnv *jni) {
     for (size_t i = 0; i < agent->watch_count; i++)
         watch_silence(agent->watches[i]);
     natives_set_hook(NULL, NULL);
+    thread_log_stop(&agent->threads, jni);
     withdraw(agent);
+    thread_log_flush(&agent->threads);
     for (size_t i = 0; i < agent->watch_count; i++)
         watch_finish(agent->watches[i]);
     agent_files_close(&agent->files, SIDECAR_DETACHED);

@@ -4,6 +4,7 @@
 #include "agent/code/code_log.h"
 #include "agent/code/method_table.h"
 #include "agent/tenants.h"
+#include "agent/threads.h"
 #include "agent/watch/watch.h"
 #include "format/agent_options.h"
 
@@ -13,6 +14,7 @@ struct agent {
     struct vm vm;
     struct agent_options options;
     struct agent_files files;
+    struct thread_log threads;
     struct code_log code;
     struct method_table method_table;
     struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */

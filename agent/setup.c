@@ -29,6 +29,7 @@ jvmtiEnv *setup_connect(JavaVM *vm) {
 void setup_stacks(struct agent *agent, const struct agent_options *options) {
     if (!options->unwind && !options->interpreter)
         return;
+    thread_log_be_thorough(&agent->threads);
     if (!rules_are_supported) {
         log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
         return;

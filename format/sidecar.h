@@ -35,7 +35,11 @@ enum sidecar_record_id {
     SIDECAR_RULES = 9, /* "frames" in the manual and in listings */
     SIDECAR_METHODS = 10,
     SIDECAR_COMPILERS = 20,
+    SIDECAR_RENAMES = 21,
+    SIDECAR_NAMES_END = 22,
 };
+
+enum { SIDECAR_THREAD_LIFELONG = 1 }; /* after the name in a thread record */
 
 /* How to find the caller of generated code, on x86-64. The return address is just below the caller's stack pointer. */
 enum sidecar_rule {

@@ -17,6 +17,8 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_RULES] = {"frames", {"index"}, {0}},
     [SIDECAR_METHODS] = {"methods", {0}, {0}},
     [SIDECAR_COMPILERS] = {"compilers", {0}, {0}},
+    [SIDECAR_RENAMES] = {"renames", {0}, {0}},
+    [SIDECAR_NAMES_END] = {"names-end", {0}, {0}},
 };
 
 bool sidecar_reader_init(struct record_reader *reader, struct sidecar_state *state, const char *path,

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "format/jitdump_reader.h"
+#include "format/renames.h"
 #include "format/sidecar_reader.h"
 
 struct checker {
@@ -126,6 +127,24 @@ static const char *walk_compilers(FILE *out, struct cursor entries) {
     return entries.overrun ? "the entries are malformed" : NULL;
 }
 
+static void print_rename(FILE *out, const struct rename *rename) {
+    fprintf(out, "\n  time=%" PRIu64 " tid=%" PRIu32, rename->time, rename->tid);
+    if (!rename->name) {
+        fputs(" unknown", out);
+        return;
+    }
+    fprintf(out, " by=%s name=", rename->is_by_itself ? "itself" : "another");
+    print_text(out, rename->name);
+}
+
+static const char *walk_renames(FILE *out, const struct record *record) {
+    struct renames_reader reader = renames_reader_over(record);
+    for (struct rename rename; renames_reader_next(&reader, &rename);)
+        if (out)
+            print_rename(out, &rename);
+    return reader.rest.overrun ? "the entries are malformed" : NULL;
+}
+
 /* The same for what follows any record's fields. */
 static const char *walk_rest(FILE *out, const struct map *methods, const struct sidecar_record *record) {
     switch (record->common.id) {
@@ -133,6 +152,8 @@ static const char *walk_rest(FILE *out, const struct map *methods, const struct 
         return walk_inlines(out, methods, record->rest);
     case SIDECAR_COMPILERS:
         return walk_compilers(out, record->rest);
+    case SIDECAR_RENAMES:
+        return walk_renames(out, &record->common);
     default:
         return NULL;
     }

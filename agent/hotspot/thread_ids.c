@@ -2,8 +2,8 @@
 #include "agent/hotspot/thread_ids.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
-#include "base/cleanup.h"
 #include "base/descriptor.h"
 
 static jfieldID find_long_field(JNIEnv *jni, const char *name) {
@@ -19,7 +19,6 @@ static jfieldID find_long_field(JNIEnv *jni, const char *name) {
 bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni) {
     *ids = (struct thread_ids){.os_thread = vm_find_field(vm, "JavaThread", "_osthread"),
                                .thread_id = vm_find_field(vm, "OSThread", "_thread_id")};
-    ids->memory = descriptor_open("/proc/self/mem", O_RDONLY, 0);
     if (!ids->os_thread.size)
         ids->os_thread = vm_find_field(vm, "Thread", "_osthread"); /* JDK 23 and later */
     if (!ids->os_thread.size || ids->thread_id.size != sizeof(uint32_t))
@@ -28,25 +27,25 @@ bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni) {
     return ids->native_thread != NULL;
 }
 
-void thread_ids_deinit(struct thread_ids *ids) {
-    cleanup_close(&ids->memory);
+int thread_ids_open_memory(void) {
+    return descriptor_open("/proc/self/mem", O_RDONLY, 0);
 }
 
-static bool read_memory(const struct thread_ids *ids, uintptr_t address, void *value, size_t size) {
-    return pread(ids->memory, value, size, (off_t)address) == (ssize_t)size;
+static bool read_memory(int memory, uintptr_t address, void *value, size_t size) {
+    return pread(memory, value, size, (off_t)address) == (ssize_t)size;
 }
 
 /* The thread may end and be freed meanwhile, so its memory is read through the kernel, and the result counts only if
  * the thread is still there afterwards. */
-uint32_t thread_ids_read(const struct thread_ids *ids, JNIEnv *jni, jthread thread) {
+uint32_t thread_ids_read(const struct thread_ids *ids, int memory, JNIEnv *jni, jthread thread) {
     jlong native = (*jni)->GetLongField(jni, thread, ids->native_thread);
     if (!native)
         return 0;
     uintptr_t os_thread;
-    if (!read_memory(ids, (uintptr_t)native + ids->os_thread.offset, &os_thread, sizeof os_thread))
+    if (!read_memory(memory, (uintptr_t)native + ids->os_thread.offset, &os_thread, sizeof os_thread))
         return 0;
     uint32_t id;
-    if (!read_memory(ids, os_thread + ids->thread_id.offset, &id, sizeof id))
+    if (!read_memory(memory, os_thread + ids->thread_id.offset, &id, sizeof id))
         return 0;
     return (*jni)->GetLongField(jni, thread, ids->native_thread) == native ? id : 0;
 }

@@ -6,15 +6,16 @@
 struct thread_ids {
     jfieldID native_thread;
     struct vm_field os_thread, thread_id;
-    int memory; /* /proc/self/mem */
 };
 
-/* False if this JVM does not describe its threads as expected. Deinit is needed either way. */
+/* False if this JVM does not describe its threads as expected. */
 bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni);
-void thread_ids_deinit(struct thread_ids *ids);
+
+/* A descriptor for the function below, or -1. The caller closes it. */
+int thread_ids_open_memory(void);
 
 /* 0 if the thread has ended, or its memory cannot be read. */
-uint32_t thread_ids_read(const struct thread_ids *ids, JNIEnv *jni, jthread thread);
+uint32_t thread_ids_read(const struct thread_ids *ids, int memory, JNIEnv *jni, jthread thread);
 
 /* A zeroed struct knows no virtual thread. */
 struct virtual_ids {

@@ -2,6 +2,7 @@
 #include "profile/symbols/dump_index.h"
 
 #include "format/agent_folder.h"
+#include "format/renames.h"
 #include "profile/symbols/dump_tables.h"
 
 uint64_t dump_index_time(const struct dump_index *dump, uint64_t timestamp) {
@@ -88,9 +89,22 @@ static void add_event(struct dump_index *dump, const struct span_event *event) {
 }
 
 /* The name is copied, because it is needed also if nothing else of the sidecar is. */
-static void add_thread(struct dump_index *dump, struct store *store, uint32_t tid, uint64_t time, const char *name) {
-    const char *copy = pool_text(&store->memory, pool_add_text(&store->memory, name));
-    vector_push(&dump->threads, (struct dump_thread){time, tid, copy});
+static void add_thread(struct dump_index *dump, struct store *store, uint32_t tid, struct jvm_name name) {
+    if (name.text)
+        name.text = pool_text(&store->memory, pool_add_text(&store->memory, name.text));
+    vector_push(&dump->threads, (struct dump_thread){tid, name});
+}
+
+static enum jvm_name_origin origin_of_thread(struct cursor rest) {
+    return cursor_varint(&rest) == SIDECAR_THREAD_LIFELONG ? JVM_NAME_LIFELONG : JVM_NAME_FOUND;
+}
+
+static void add_renames(struct dump_index *dump, struct store *store, const struct record *record) {
+    struct renames_reader reader = renames_reader_over(record);
+    for (struct rename rename; renames_reader_next(&reader, &rename);) {
+        enum jvm_name_origin origin = rename.is_by_itself ? JVM_NAME_OWN_CHOICE : JVM_NAME_GIVEN;
+        add_thread(dump, store, rename.tid, (struct jvm_name){dump_index_time(dump, rename.time), rename.name, origin});
+    }
 }
 
 /* The sidecar is written first, so the code may be missing from the dump. */
@@ -136,7 +150,14 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
         add_compilers(dump, record->rest);
         break;
     case SIDECAR_THREAD:
-        add_thread(dump, store, (uint32_t)number, time, record->texts[0]);
+        add_thread(dump, store, (uint32_t)number,
+                   (struct jvm_name){time, record->texts[0], origin_of_thread(record->rest)});
+        break;
+    case SIDECAR_RENAMES:
+        add_renames(dump, store, &record->common);
+        break;
+    case SIDECAR_NAMES_END:
+        dump->names_end = time;
         break;
     case SIDECAR_EVENT:
         add_event(dump, &(struct span_event){number, (uint32_t)record->numbers[1], time, record->rest});

@@ -8,6 +8,7 @@
 #include "format/spans.h"
 #include "profile/frames.h"
 #include "profile/history.h"
+#include "profile/symbols/threads.h"
 
 struct dump_code {
     struct dump_index *dump;
@@ -30,9 +31,8 @@ struct dump_change {
 };
 
 struct dump_thread {
-    uint64_t time;
     uint32_t tid; /* in the JVM's pid namespace */
-    const char *name;
+    struct jvm_name name;
 };
 
 /* How the dump's timestamps relate to the recording's. */
@@ -60,6 +60,7 @@ struct dump_index {
     enum sidecar_stop_reason stop_reason;
     VECTOR(struct period) gaps; /* when the agent was not writing; in order */
     VECTOR(struct dump_thread) threads;
+    uint64_t names_end;        /* from when renames went unwritten, or 0 */
     VECTOR(struct span) spans; /* with thread ids in the JVM's pid namespace */
     struct span_pairing pairing;
 

@@ -117,6 +117,17 @@ static void find_host_ids(const struct process *process, const struct dump_index
     }
 }
 
+/* Once renames go unwritten, only a name that cannot change still holds. */
+static void add_name(struct threads *threads, const struct dump_index *dump, uint32_t pid, uint32_t tid,
+                     struct jvm_name name) {
+    bool ends = dump->names_end && name.origin != JVM_NAME_LIFELONG;
+    if (ends && name.time >= dump->names_end)
+        return;
+    threads_add_jvm_name(threads, pid, tid, name);
+    if (ends)
+        threads_add_jvm_name(threads, pid, tid, (struct jvm_name){.time = dump->names_end});
+}
+
 static void add_names_and_spans(struct process *process, const struct dump_index *dump, const char *marker,
                                 struct threads *threads, struct span_set *spans) {
     if (!dump->is_timed)
@@ -128,7 +139,7 @@ static void add_names_and_spans(struct process *process, const struct dump_index
     vector_for_each (thread, &dump->threads) {
         uint32_t tid = is_in_namespace ? (uint32_t)map_get(&host_ids, thread->tid).number : thread->tid;
         if (tid)
-            threads_add_jvm_name(threads, process->pid, tid, thread->time, thread->name);
+            add_name(threads, dump, process->pid, tid, thread->name);
     }
     vector_for_each (span, &dump->spans) {
         uint32_t tid = is_in_namespace ? (uint32_t)map_get(&host_ids, span->tid).number : span->tid;

@@ -10,6 +10,18 @@ struct thread_name {
     bool is_from_jvm;
 };
 
+/* What the JVM says that a thread was called, from that time. */
+struct jvm_name {
+    uint64_t time;
+    const char *text; /* NULL if it no longer knows */
+    enum jvm_name_origin {
+        JVM_NAME_FOUND,     /* at the thread's start, or later */
+        JVM_NAME_LIFELONG,  /* also before that time */
+        JVM_NAME_GIVEN,     /* by another thread */
+        JVM_NAME_OWN_CHOICE /* the thread has just told the kernel, if this JDK does that */
+    } origin;
+};
+
 struct threads {
     struct store *store;
     struct map by_id; /* to struct thread */
@@ -22,8 +34,8 @@ void threads_deinit(struct threads *threads);
 void threads_fork(struct threads *threads, uint32_t tid, uint32_t parent_tid, uint64_t time);
 void threads_rename(struct threads *threads, uint32_t tid, uint64_t time, const char *name);
 
-/* After all of the kernel's events. The name is borrowed. */
-void threads_add_jvm_name(struct threads *threads, uint32_t pid, uint32_t tid, uint64_t time, const char *name);
+/* After all of the kernel's events. The text is borrowed. */
+void threads_add_jvm_name(struct threads *threads, uint32_t pid, uint32_t tid, struct jvm_name name);
 
 /* Nothing may be added after this. The result lasts as long as `threads`. */
 const struct thread_name *threads_name_at(struct threads *threads, uint32_t tid, uint64_t time);

@@ -1,0 +1,29 @@
+/* Names the JVM's own threads, such as the compilers' and the collector's, which JVMTI hides. For one thread at a time.
+ */
+#pragma once
+
+#include "agent/hotspot/vm.h"
+#include "base/map.h"
+
+typedef void internal_thread_visitor(void *argument, uint32_t tid, const char *name);
+
+/* The members are private. A zeroed struct may be given to deinit. */
+struct internal_threads {
+    void *library;
+    jint(JNICALL *count)(JNIEnv *jni, jobject unused);
+    jint(JNICALL *times)(JNIEnv *jni, jobject unused, jobjectArray names, jlongArray times);
+    jlong(JNICALL *most_memory)(void), (JNICALL * total_memory)(void), (JNICALL * free_memory)(void);
+    bool lists_ended_threads;
+    struct map named; /* by tid, to enum lifetime */
+};
+
+/* False if this JDK lacks the module java.management, or is not as expected. Deinit is needed either way. */
+bool internal_threads_init(struct internal_threads *threads, const struct vm *vm, JavaVM *java_vm, jvmtiEnv *jvmti);
+void internal_threads_deinit(struct internal_threads *threads);
+
+/* Visits those that have not been visited before. False if some are left for another time.
+ *
+ * It runs no Java code, but if there are new threads it allocates their names on the Java heap. So it must not be
+ * called at VMDeath, when the collector may have stopped. */
+bool internal_threads_look(struct internal_threads *threads, JNIEnv *jni, internal_thread_visitor *visit,
+                           void *argument);
