@@ -47,7 +47,6 @@ static void end_round(struct rename_log *log) {
     renames_writer_deinit(&log->batch);
     log->batch = (struct renames_writer){0};
     map_deinit(&log->stages);
-    log->stages = (struct map){0};
     log->round_end = clock_now() + SECOND;
     if (log->loss_time && !log->has_told_of_loss)
         tell_of_loss(log);

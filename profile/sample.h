@@ -7,8 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "format/compiler.h"
-
 enum frame_kind {
     FRAME_COMPILED, /* by a JIT compiler */
     FRAME_INLINED,
@@ -20,6 +18,14 @@ enum frame_kind {
     FRAME_KIND_COUNT,
 };
 
+enum frame_maker {
+    MADE_BY_UNKNOWN, /* or the frame is not of compiled code */
+    MADE_BY_JVM,     /* with no compiler, as a native method's wrapper is */
+    MADE_BY_C1,
+    MADE_BY_C2,
+    MADE_BY_JVMCI,
+};
+
 /* It has no padding, so it can be compared and hashed as bytes. */
 struct frame {
     uint32_t name;      /* pkg.Class.method */
@@ -27,7 +33,7 @@ struct frame {
     uint32_t file;      /* 0, which is "", if it is not known */
     uint32_t line;      /* 0 if it is not known */
     enum frame_kind kind;
-    enum compiler compiler; /* of a compiled frame, and of those inlined into it */
+    enum frame_maker maker; /* of a compiled frame, and of those inlined into it */
     uint32_t is_elsewhere;  /* 1 if `file` may not be the method's own, as for the body of a Kotlin inline fun */
 };
 

@@ -39,7 +39,7 @@ void inject_image_add_code(struct inject_image *image, struct dump_code *code) {
 
 uint32_t inject_image_add_frame(struct inject_image *image, const struct frame *frame) {
     struct frame shown = *frame;
-    shown.compiler = COMPILER_UNKNOWN; /* the image cannot tell it, so it must not make two symbols of one */
+    shown.maker = MADE_BY_UNKNOWN; /* the image cannot tell it, so it must not make two symbols of one */
     return pool_add(&image->frames, &shown, sizeof shown);
 }
 

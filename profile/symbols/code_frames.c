@@ -22,6 +22,13 @@ struct code_frames {
     VECTOR(struct code_range) ranges;
 };
 
+static const enum frame_maker makers[COMPILER_COUNT] = {
+    [COMPILER_NONE] = MADE_BY_JVM,
+    [COMPILER_C1] = MADE_BY_C1,
+    [COMPILER_C2] = MADE_BY_C2,
+    [COMPILER_JVMCI] = MADE_BY_JVMCI,
+};
+
 static void decode_inlines(struct code_frames *decoded, struct cursor inlines) {
     struct sidecar_scope scope;
     uint32_t path[SIDECAR_MAX_INLINE_DEPTH] = {0};
@@ -61,7 +68,7 @@ static struct code_frames *decode(struct store *store, const struct dump_code *c
     const struct dump_index *dump = code->dump;
     struct code_frames *decoded = pool_allocate(&store->memory, sizeof *decoded);
     decoded->whole = frames_of_symbol(store, code->name, dump->is_jvm);
-    decoded->whole.compiler = code->compiler;
+    decoded->whole.maker = makers[code->compiler];
     /* A JVM's row is that of the innermost method, so it is this method's only if nothing is known to be inlined. */
     if (code->inlines.at)
         decode_inlines(decoded, code->inlines);
@@ -122,7 +129,7 @@ static bool make_frame(struct store *store, const struct dump_code *code, const 
     if (code->inlines.at) {
         bool is_defined = code_frames_stored(store, code->dump, &node->frame, frame);
         frame->kind = node->depth > 1 ? FRAME_INLINED : FRAME_COMPILED;
-        frame->compiler = code->compiler;
+        frame->maker = code->decoded->whole.maker;
         return is_defined;
     }
     *frame = code->decoded->whole;

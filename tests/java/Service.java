@@ -38,6 +38,9 @@ public class Service {
             kept.add(ClassEditor.instantiate(new ClassEditor("Template").rename("Template", words[1]).bytes()));
             Spin.repeat(Integer.parseInt(words[2]), kept.get(kept.size() - 1));
             break;
+        case "runnable": // CLASS MILLISECONDS
+            RunMany.main(Arrays.copyOfRange(words, 1, words.length));
+            break;
         case "busy": // THREAD
             inBackground(words[1], Service::steady);
             break;

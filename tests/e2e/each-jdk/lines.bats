@@ -16,6 +16,28 @@ redefine() { # CLASS FILE
     lines_of 'app.Caller.run()' | mostly "tools/Mixing.kt:$(line_of kotlin)"
 }
 
+@test "--lines gives a line of another file with that file, compiled or interpreted" {
+    for mode in -Xbatch -Xint; do
+        perf-jvm record -F 999 -- "${JAVA[@]}" -cp "$KOTLIN_CLASSES" "$mode" -XX:CompileCommand=quiet \
+            '-XX:CompileCommand=dontinline,*.run' RunMany app.Caller 200
+        fold --lines
+        share_is app.Caller.run "app.Caller.run:tools/Mixing.kt:$(line_of kotlin)_[j]" 80 <folded
+        lacks "$(cat folded)" app/Caller.kt
+    done
+}
+
+@test "after an attach, a Kotlin class with inlined code has no lines, and one without keeps them" {
+    start_service "${JAVA[@]}" -cp "$KOTLIN_CLASSES" -Xbatch -Xcheck:jni Service
+    perf-jvm attach "$SERVICE_PID"
+    start_perf "$SERVICE_PID"
+    tell "runnable app.Caller 150"
+    tell "runnable app.Plain 150"
+    stop_perf
+    fold --lines
+    share_is app.Caller.run "app.Caller.run_[" 100 <folded
+    share_is app.Plain.run "app.Plain.run:$(line_of plainkotlin)_[" 80 <folded
+}
+
 @test "a redefined class gets its new lines" {
     redefine Unsorted Unsorted.class
     rows=$(rows_of "$(the_dump)" 'Unsorted.run()')
