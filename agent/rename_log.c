@@ -1,13 +1,17 @@
-/* In each round of a second, a thread's first rename is written at once, and its others wait in a batch. Until that is
- * written, which may be never, the file says that the thread's name is not known. So it does once the batch is full. */
+/* In each round, the first renames are written at once, and the others wait in a batch. Until that is written, which
+ * may be never, the file says that their threads' names are not known. So it does for those that find the batch full.
+ */
 #include "agent/rename_log.h"
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 
-enum { FULL_BATCH_SIZE = 256 << 10 };
+#define ROUND (250 * MILLISECOND)
 
-enum stage { STAGE_NEW, STAGE_WRITTEN, STAGE_BATCHED, STAGE_DROPPED };
+enum { MOST_WRITTEN_AT_ONCE = 64, FULL_BATCH_SIZE = 64 << 10 };
+
+/* Of a thread's last rename in this round. */
+enum stage { STAGE_WRITTEN, STAGE_BATCHED, STAGE_DROPPED };
 
 void rename_log_init(struct rename_log *log, struct agent_files *files) {
     *log = (struct rename_log){.files = files, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -47,17 +51,14 @@ static void end_round(struct rename_log *log) {
     renames_writer_deinit(&log->batch);
     log->batch = (struct renames_writer){0};
     map_deinit(&log->stages);
-    log->round_end = clock_now() + SECOND;
+    log->round_end = clock_now() + ROUND;
+    log->written_at_once = 0;
     if (log->loss_time && !log->has_told_of_loss)
         tell_of_loss(log);
 }
 
 /* Returns the thread's next stage. */
-static enum stage add_at_stage(struct rename_log *log, const struct rename *rename, enum stage stage) {
-    if (stage == STAGE_NEW) {
-        write_now(log, rename);
-        return STAGE_WRITTEN;
-    }
+static enum stage add_to_batch(struct rename_log *log, const struct rename *rename, enum stage stage) {
     struct rename unknown = {.time = rename->time, .tid = rename->tid};
     if (stage == STAGE_WRITTEN)
         write_now(log, &unknown);
@@ -77,9 +78,14 @@ void rename_log_add(struct rename_log *log, struct rename rename) {
         end_round(log);
     if (log->loss_time)
         return;
+    if (log->written_at_once < MOST_WRITTEN_AT_ONCE) {
+        log->written_at_once++;
+        write_now(log, &rename);
+        return;
+    }
     union map_value *stage = map_insert(&log->stages, rename.tid);
     if (stage)
-        stage->number = add_at_stage(log, &rename, (enum stage)stage->number);
+        stage->number = add_to_batch(log, &rename, (enum stage)stage->number);
     else
         note_loss(log, rename.time);
 }

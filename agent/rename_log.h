@@ -8,9 +8,10 @@
 /* The members are private. */
 struct rename_log {
     struct agent_files *files;
-    pthread_mutex_t lock; /* guards the rest */
-    uint64_t round_end;   /* by clock_now */
-    struct map stages;    /* by tid, in this round */
+    pthread_mutex_t lock;   /* guards the rest */
+    uint64_t round_end;     /* by clock_now */
+    size_t written_at_once; /* in this round */
+    struct map stages;      /* by tid, in this round */
     struct renames_writer batch;
     uint64_t loss_time; /* of the first rename that could not be written, or 0 */
     bool has_told_of_loss;
