@@ -8,7 +8,8 @@ FIXTURES=$BUILD/fixtures
 # A shell starts background commands with SIGINT and SIGQUIT ignored.
 JAVA=(env "--default-signal=INT,QUIT" "$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m -XX:+PreserveFramePointer)
 JDK_VERSION=$(sed -nE 's/^JAVA_VERSION="(1\.)?([0-9]+).*/\2/p' "$JDK/release" 2>/dev/null || true)
-JDK_VERSION=${JDK_VERSION:-8}
+# Some of conda-forge's builds have no such file.
+[ -n "$JDK_VERSION" ] || JDK_VERSION=$("$JDK/bin/java" -version 2>&1 | sed -nE 's/.* version "(1\.)?([0-9]+).*/\2/p')
 PATH=$BUILD:$(dirname "$PERF"):$PATH
 unset JITDUMPDIR JITDUMP_USE_ARCH_TIMESTAMP JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS DEBUGINFOD_URLS
 

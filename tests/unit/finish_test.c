@@ -70,9 +70,12 @@ TEST(a_trimmed_sample_keeps_what_the_kernel_filled_in_and_nothing_else) {
 enum { LINES = 3 * STAND_IN_LINES };
 
 static struct frame interpreted_frame(struct store *store, uint32_t line) {
-    return (struct frame){store_string(store, line % 3 ? "p.A.a" : "p.B.b"),
-                          store_string(store, line % 3 ? "p.A.a(int)" : "p.B.b()"), store_string(store, "p/A.java"),
-                          line, FRAME_INTERPRETED};
+    return (struct frame){.name = store_string(store, line % 3 ? "p.A.a" : "p.B.b"),
+                          .full_name = store_string(store, line % 3 ? "p.A.a(int)" : "p.B.b()"),
+                          .file = store_string(store, "p/A.java"),
+                          .line = line,
+                          .kind = FRAME_INTERPRETED,
+                          .is_elsewhere = line % 2};
 }
 
 static struct buffer make_names_file(struct store *store, uint64_t addresses[LINES]) {

@@ -1,4 +1,6 @@
 /* Address spaces, code and thread names over time, on recordings built here. */
+#include "format/renames.h"
+#include "profile/symbols/code_frames.h"
 #include "profile/symbols/resolver.h"
 #include "tests/unit/stack_builder.h"
 #include "tests/unit/support.h"
@@ -143,8 +145,9 @@ TEST(inlined_frames_follow_the_ranges) {
     save("jvm-10.sidecar", &sidecar);
     for (uint64_t offset = 15; offset <= 32; offset++)
         put_sample(&recording, 10, 10, 10, 0x1000 + offset);
-    check_fold(&recording, (struct report_options){.has_lines = true, .has_signatures = true},
-               "java;p.A.outer():5_[j] 1\njava;p.A.outer():6_[j] 1\njava;p.A.outer():6_[j];p.A.inner(int):7_[i] 16\n");
+    check_fold(
+        &recording, (struct report_options){.has_lines = true, .has_signatures = true},
+        "java;p.A.outer():5_[j] 1\njava;p.A.outer():6_[j] 1\njava;p.A.outer():6_[j];p.A.inner(int):q/B.kt:7_[i] 16\n");
     check_fold(&recording, (struct report_options){.omits_inlined = true, .selection.weighs_period = true},
                "java;p.A.outer_[j] 18000\n");
 }
@@ -181,6 +184,70 @@ TEST(a_whole_thread_name_lasts_until_a_rename_even_to_the_same_first_bytes) {
         &recording, (struct report_options){.by_thread = true},
         "java;DestroyJavaVM;[unknown] 1\njava;a-long-thread-n;[unknown] 1\njava;a-long-thread-name-1;[unknown] 1\n"
         "java;main;[unknown] 1\njava;newer;[unknown] 2\n");
+}
+
+TEST(a_frame_and_those_inlined_into_it_know_their_compiler) {
+    AUTO(buffer) struct buffer sidecar = save_java_code((struct sidecar_state){0}), code = {0};
+    put_header(&code, 10, 1);
+    for (uint64_t index = 1; index <= 4; index++)
+        put_load(&code, 5, index, 0x1000 * index, 64, "p.A.outer()");
+    PUT_NOTE(&sidecar, SIDECAR_COMPILERS, 0, "\1\3\2\2\3\77");
+    AUTO(store) struct store store;
+    store_init(&store);
+    struct dump_index *dump =
+        dump_index_create_from_bytes(&store, "test", cursor_over(code.data, code.size),
+                                     cursor_over(sidecar.data, sidecar.size), &(struct dump_clock){0});
+    const enum frame_maker expected[] = {MADE_BY_C2, MADE_BY_C1, MADE_BY_UNKNOWN, MADE_BY_UNKNOWN};
+    for (size_t i = 0; i < ARRAY_LENGTH(expected); i++) {
+        struct frame_list frames = code_frames_at(&store, dump->changes.items[i].code, 20);
+        assert_int_equal(frames.count, i ? 1 : 2);
+        for (size_t depth = 0; depth < frames.count; depth++)
+            assert_int_equal(frames.items[depth].maker, expected[i]);
+    }
+    dump_index_destroy(dump);
+}
+
+TEST(renames_hold_from_when_the_kernel_heard_and_until_they_are_in_doubt) {
+    AUTO(buffer) struct buffer sidecar = save_java_code((struct sidecar_state){0}), recording = start_recording(true);
+    const struct rename renames[] = {
+        {22, 11, true, "request-handler-orders"},
+        {32, 11, true, "request-handler-billing"},
+        {42, 11, true, "request-handler-orders"},
+        {50, 11, false, NULL},
+        {60, 11, false, "given"},
+    };
+    AUTO(renames_writer) struct renames_writer writer = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(renames); i++)
+        renames_writer_add(&writer, &renames[i]);
+    buffer_append(&sidecar, writer.record.data, writer.record.size);
+    PUT_NOTE(&sidecar, SIDECAR_NAMES_END, 70, "");
+    save("jvm-10.sidecar", &sidecar);
+    put_fork(&recording, 10, 10, 11, 10);
+    for (uint64_t time = 20; time <= 40; time += 10)
+        put_name(&recording, time, 10, 11, "request-handler", false);
+    for (uint64_t time = 21; time <= 71; time += 10)
+        put_sample(&recording, time, 10, 11, 0);
+    check_fold(&recording, (struct report_options){.by_thread = true},
+               "java;given;[unknown] 1\njava;request-handler-billing;[unknown] 1\n"
+               "java;request-handler-orders;[unknown] 2\njava;request-handler;[unknown] 2\n");
+}
+
+TEST(a_lifelong_name_reaches_back_to_the_threads_start_unless_the_kernel_disagrees) {
+    AUTO(buffer) struct buffer sidecar = save_java_code((struct sidecar_state){0}), recording = start_recording(true);
+    PUT_NOTE(&sidecar, SIDECAR_THREAD, 90, "\13C2 CompilerThread1\0\1");
+    PUT_NOTE(&sidecar, SIDECAR_THREAD, 90, "\14C2 CompilerThread2\0\1");
+    save("jvm-10.sidecar", &sidecar);
+    put_fork(&recording, 10, 10, 11, 10);
+    put_name(&recording, 11, 10, 11, "earlier", false);
+    put_sample(&recording, 15, 10, 11, 0);
+    for (uint32_t tid = 11; tid <= 12; tid++) {
+        put_fork(&recording, 20, 10, tid, 10);
+        put_name(&recording, 21, 10, tid, tid == 11 ? "C2 CompilerThre" : "other", false);
+        put_sample(&recording, 30, 10, tid, 0);
+        put_sample(&recording, 95, 10, tid, 0);
+    }
+    check_fold(&recording, (struct report_options){.by_thread = true},
+               "java;C2 CompilerThread1;[unknown] 2\njava;earlier;[unknown] 1\njava;other;[unknown] 2\n");
 }
 
 TEST(damage_to_any_file_leaves_well_formed_lines) {
@@ -247,6 +314,9 @@ int main(void) {
         cmocka_unit_test(inlined_frames_follow_the_ranges),
         cmocka_unit_test(code_has_no_name_in_a_gap_after_its_unload_or_after_a_stop),
         cmocka_unit_test(a_whole_thread_name_lasts_until_a_rename_even_to_the_same_first_bytes),
+        cmocka_unit_test(a_frame_and_those_inlined_into_it_know_their_compiler),
+        cmocka_unit_test(renames_hold_from_when_the_kernel_heard_and_until_they_are_in_doubt),
+        cmocka_unit_test(a_lifelong_name_reaches_back_to_the_threads_start_unless_the_kernel_disagrees),
         cmocka_unit_test(damage_to_any_file_leaves_well_formed_lines),
         cmocka_unit_test(a_perf_map_names_only_what_is_undisputed),
         cmocka_unit_test(kernel_symbols_follow_the_kernel_to_another_boot),

@@ -1,5 +1,5 @@
 /* Source maps. */
-#include "agent/code/smap.h"
+#include "agent/code/kotlin_smap.h"
 #include "base/text.h"
 #include "tests/unit/support.h"
 
@@ -78,6 +78,30 @@ TEST(a_damaged_map_gives_a_whole_path_or_none) {
     }
 }
 
+/* The texts, which end in NULL, go into a constant pool after a long and a method handle. */
+static void check_pool(const char *const *texts, size_t cut, const char *expected) {
+    AUTO(buffer) struct buffer pool = {0}, found = {0};
+    BUFFER_APPEND(&pool, uint8_t, 5, 1, 1, 1, 1, 1, 1, 1, 1, 15, 1, 1, 1);
+    for (; *texts; texts++) {
+        BUFFER_APPEND(&pool, uint8_t, 1, (uint8_t)(strlen(*texts) >> 8), (uint8_t)strlen(*texts));
+        buffer_append_text(&pool, *texts);
+    }
+    kotlin_smap_search(&found, cursor_over(pool.data, pool.size - cut));
+    assert_string_equal(buffer_text(&found), expected);
+}
+
+TEST(a_constant_pool_gives_its_map_only_if_that_is_whole_and_certain) {
+    const char *attribute = "SourceDebugExtension";
+    const char *annotation = "Lkotlin/jvm/internal/SourceDebugExtension;";
+    check_pool((const char *[]){"Code", kotlin, NULL}, 0, "");
+    check_pool((const char *[]){annotation, kotlin, attribute, NULL}, 0, kotlin);
+    check_pool((const char *[]){attribute, NULL}, 0, SMAP_WITHHELD);
+    check_pool((const char *[]){attribute, kotlin, NULL}, 0, SMAP_WITHHELD);
+    check_pool((const char *[]){annotation, kotlin, "SMAP\nB.kt\n*E\n", attribute, NULL}, 0, SMAP_WITHHELD);
+    check_pool((const char *[]){annotation, "SMAP\nA.kt\nKotlin\n*S Ko", attribute, NULL}, 0, SMAP_WITHHELD);
+    check_pool((const char *[]){"Code", NULL}, 1, SMAP_WITHHELD);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kotlin_lines_come_from_the_default_stratum),
@@ -86,6 +110,7 @@ int main(void) {
         cmocka_unit_test(what_is_no_smap_maps_nothing),
         cmocka_unit_test(random_maps_translate_as_they_were_written),
         cmocka_unit_test(a_damaged_map_gives_a_whole_path_or_none),
+        cmocka_unit_test(a_constant_pool_gives_its_map_only_if_that_is_whole_and_certain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

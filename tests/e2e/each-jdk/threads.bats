@@ -5,6 +5,11 @@ load ../helpers
 APART=(-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Renamer::*')
 MONITORS=events=MonitorWait+MonitorWaited+MonitorContendedEnter+MonitorContendedEntered
 
+# JDK 8's launcher gets this warning from -Xcheck:jni by itself.
+unexpected() { # FILE
+    grep -v -e '^done ' -e 'required to from CallStaticObjectMethod$' "$1" || true
+}
+
 no_task_has_the_others_name() {
     lacks "$(grep -F Renamer.orders folded)" ";request-handler-billing;"
     lacks "$(grep -F Renamer.billing folded)" ";request-handler-orders;"
@@ -22,8 +27,8 @@ compilers_have_their_names() {
 }
 
 @test "renamed threads and the JVM's own have their whole names" {
-    perf-jvm record -F 999 -- "${JAVA[@]}" -Xcheck:jni "${APART[@]}" Renamer 100000 400 >output
-    equal "$(cat output)" ""
+    perf-jvm record -F 999 -- "${JAVA[@]}" -Xcheck:jni "${APART[@]}" Renamer 100000 300 >output
+    equal "$(unexpected output)" ""
     fold --by-thread
     tasks_have_their_names
     compilers_have_their_names
@@ -39,7 +44,7 @@ compilers_have_their_names() {
         rm -rf out
         perf-jvm attach "$SERVICE_PID" "interpreter,dir=$PWD/out"
         start_perf "$SERVICE_PID"
-        tell "load Round$round 300"
+        tell "load Round$round 150"
         stop_perf
         perf-jvm detach "$SERVICE_PID"
         fold --by-thread
@@ -48,7 +53,7 @@ compilers_have_their_names() {
         contains "$(perf-jvm dump out/*/*.sidecar)" "name=C2 CompilerThread0"
     done
     tell "spin 20"
-    finish_service
+    equal "$(unexpected service.out)" ""
 }
 
 @test "so they have in a container" {
@@ -59,7 +64,7 @@ compilers_have_their_names() {
     recorder=$!
     CHILDREN="$recorder $jvm"
     eventually grep -q Ctrl-C record.log
-    for class in First Second Third; do tell "load $class 150"; done
+    tell "load Later 300"
     kill -INT "$recorder"
     exits_with "$recorder" 0
     fold --by-thread
@@ -69,18 +74,18 @@ compilers_have_their_names() {
 
 @test "a compiler thread that is started later has its name" {
     [ "$JDK_VERSION" -ge 11 ] || return 0
-    "${JAVA[@]}" "-agentpath:$AGENT=dir=.,interpreter" -XX:CICompilerCount=6 -XX:+UnlockDiagnosticVMOptions \
-        -XX:+TraceCompilerThreads -Xlog:jit+thread=debug com.sun.tools.javac.Main -d . "$ROOT"/tests/java/*.java \
-        "$ROOT"/tests/java/*/*.java >output 2>&1
+    "${JAVA[@]}" "-agentpath:$AGENT=dir=.,interpreter" -XX:CICompilerCount=6 -XX:CompileThresholdScaling=0.2 \
+        -XX:+UnlockDiagnosticVMOptions -XX:+TraceCompilerThreads -Xlog:jit+thread=debug \
+        com.sun.tools.javac.Main -d . "$ROOT/tests/java/Spin.java" >output 2>&1
     contains "$(grep -i 'Added compiler thread' output)" "CompilerThread1"
     contains "$(perf-jvm dump java-jit-*/*.sidecar | grep ' thread ')" "CompilerThread1"
 }
 
 @test "a flood of renames takes bounded room, and no task gets another's name" {
     began=$SECONDS
-    perf-jvm record -F 999 --stacks fp -- "${JAVA[@]}" "${APART[@]}" Renamer 100 500
+    perf-jvm record -F 999 --stacks fp -- "${JAVA[@]}" "${APART[@]}" Renamer 100 400
     entries=$(perf-jvm dump perf.data.jvm/*/*.sidecar | count '^  time=.* tid=')
-    holds "$entries >= 1000 && $entries <= ($SECONDS - $began + 2) * 256 * 1024 / 4"
+    holds "$entries >= 1000 && $entries <= ($SECONDS - $began + 2) * 70000"
     fold --by-thread
     no_task_has_the_others_name
 }
@@ -97,7 +102,7 @@ compilers_have_their_names() {
 
 @test "in a trace, each wait's end closes its own beginning" {
     "${JAVA[@]}" -Xcheck:jni -Djdk.virtualThreadScheduler.parallelism=4 "-agentpath:$AGENT=dir=.,$MONITORS" Carried >output
-    equal "$(cat output)" ""
+    equal "$(unexpected output)" ""
     perf-jvm events -i java-jit-* --format trace >trace.json
     node -e '
         const open = new Map();

@@ -47,6 +47,11 @@ files_are_valid() {
     contains "$(rows_of "$(the_dump)" 'app.Caller.run()')" "tools/Mixing.kt:$(($(line_of kotlin) + 100))"
 }
 
+@test "a thread is renamed all the time" {
+    run_with events=ThreadStart Renamer 100 400
+    contains "$(perf-jvm dump out/*/*.sidecar | grep -m1 handler-billing)" "by=itself name=request-handler-billing"
+}
+
 @test "a class with breakpoints is redefined" {
     run_with count=Unsorted.run "-javaagent:$FIXTURES/redefiner.jar" Redefiner Unsorted "$FIXTURES/moved/Unsorted.class"
     contains "$(cat out/*/counts-*)" '"exact": false'
