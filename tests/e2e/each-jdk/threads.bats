@@ -62,7 +62,7 @@ compilers_have_their_names() {
     jvm=$(jvm_under "$SERVICE_PID")
     perf-jvm record -F 999 -p "$jvm" 2>record.log 3>&- &
     recorder=$!
-    CHILDREN="$recorder $jvm"
+    CHILDREN="${CHILDREN:-} $recorder $jvm"
     eventually grep -q Ctrl-C record.log
     tell "load Later 300"
     kill -INT "$recorder"
@@ -104,6 +104,7 @@ compilers_have_their_names() {
     "${JAVA[@]}" -Xcheck:jni -Djdk.virtualThreadScheduler.parallelism=4 "-agentpath:$AGENT=dir=.,$MONITORS" Carried >output
     equal "$(unexpected output)" ""
     perf-jvm events -i java-jit-* --format trace >trace.json
+    # shellcheck disable=SC2016 # it is JavaScript
     node -e '
         const open = new Map();
         for (const event of JSON.parse(require("fs").readFileSync("trace.json")).traceEvents) {
