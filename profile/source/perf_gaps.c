@@ -22,6 +22,7 @@ static void count_location(struct process_gaps *gaps, const struct location *loc
         gaps->stopped = location->code->dump;
     } else if (is_coarse(location)) {
         gaps->coarse++;
+        gaps->is_coarse_by_flag = location->code->dump->coarse_through == UINT64_MAX;
     }
 }
 
@@ -90,6 +91,23 @@ static void warn_of_gap(struct store *store, const struct process *process, cons
                store_percent(gaps->in_gap + gaps->unnamed, gaps->samples), process->pid, cause);
 }
 
+static void warn_of_coarse_code(struct store *store, const struct process *process, const struct process_gaps *gaps) {
+    double share = store_percent(gaps->coarse, gaps->samples);
+    if (share <= STORE_NOTABLE_PERCENT)
+        return;
+    if (gaps->is_coarse_by_flag)
+        store_warn(store,
+                   "%.0f%% of the samples of JVM %u are in code compiled with -XX:-DebugNonSafepoints, whose lines and "
+                   "inlined frames are coarse; start the JVM without that flag",
+                   share, process->pid);
+    else
+        store_warn(store,
+                   "%.0f%% of the samples of JVM %u are in code compiled before the agent was attached, whose "
+                   "lines and inlined frames are coarse; start the JVM with the agent, or with "
+                   "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints",
+                   share, process->pid);
+}
+
 static void warn_of_process(struct perf_source *source, const struct process *process,
                             const struct process_gaps *gaps) {
     struct store *store = source->resolver.store;
@@ -120,12 +138,7 @@ static void warn_of_process(struct perf_source *source, const struct process *pr
             store,
             "%.0f%% of the stacks of JVM %u end at compiled code, because the agent ran without its \"unwind\" option",
             store_percent(gaps->cuts[CUT_WITHOUT_RULES], gaps->samples), process->pid);
-    if (store_percent(gaps->coarse, gaps->samples) > STORE_NOTABLE_PERCENT)
-        store_warn(store,
-                   "%.0f%% of the samples of JVM %u are in code compiled before the agent was attached, whose "
-                   "lines and inlined frames are coarse; start the JVM with the agent, or with "
-                   "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints",
-                   store_percent(gaps->coarse, gaps->samples), process->pid);
+    warn_of_coarse_code(store, process, gaps);
 }
 
 static void add_gaps(struct process_gaps *sum, const struct process_gaps *gaps) {

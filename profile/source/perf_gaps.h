@@ -6,6 +6,7 @@
 /* Each is a number of samples. */
 struct process_gaps {
     uint64_t samples, unnamed, in_gap, coarse;
+    bool is_coarse_by_flag;
     uint64_t cuts[CUT_COUNT];
     uint64_t unnamed_interpreted[2]; /* with such a frame anywhere: by frame pointers, and from a stack copy */
     uint64_t without_kernel;

@@ -163,6 +163,7 @@ TEST(a_library_from_memory_has_the_functions_and_build_id_of_its_file_and_damage
     AUTO(buffer) struct buffer image = {0};
     AUTO_FREE char *path = NULL;
     uint64_t base = copy_own_library((void *)elf_version, &image, &path);
+    must_succeed(image.size > 0);
     uint64_t seed = 13;
     for (int round = 0; round < 300; round++) {
         AUTO(buffer) struct buffer damaged = {0};

@@ -70,5 +70,5 @@ attach_and_fold() {
 @test "all code is coarse if the JVM was started with DebugNonSafepoints off" {
     record -- "${JAVA[@]}" "-agentpath:$AGENT" -XX:+UnlockDiagnosticVMOptions -XX:-DebugNonSafepoints "${CHAIN[@]}" 150
     fold
-    contains "$(cat messages)" "$COARSE"
+    contains "$(cat messages)" "$COARSE; start the JVM without that flag"
 }
