@@ -15,6 +15,7 @@
 
 #include <stdatomic.h>
 
+#include "agent/hotspot/class_version.h"
 #include "agent/hotspot/line_table.h"
 #include "base/cleanup.h"
 
@@ -65,11 +66,7 @@ bool class_layout_init(struct class_layout *layout, const struct vm *vm) {
 }
 
 bool class_layout_start(struct class_layout *layout, JNIEnv *jni) {
-    jclass class = (*jni)->FindClass(jni, "java/lang/Class");
-    if (class)
-        layout->redefinitions = (*jni)->GetFieldID(jni, class, "classRedefinedCount", "I");
-    (*jni)->ExceptionClear(jni);
-    (*jni)->DeleteLocalRef(jni, class);
+    layout->redefinitions = class_version_look_up_field(jni);
     return layout->redefinitions != NULL;
 }
 
@@ -154,4 +151,12 @@ bool class_walk_next(struct class_walk *walk, struct class_method *method) {
         return false;
 
     return read_const_method(walk, const_method, method);
+}
+
+uintptr_t class_walk_find(struct class_walk *walk, const char *name, const char *descriptor) {
+    AUTO(class_method) struct class_method method = {0};
+    while (class_walk_next(walk, &method))
+        if (!strcmp(buffer_text(&method.name), name) && !strcmp(buffer_text(&method.descriptor), descriptor))
+            return method.address;
+    return 0;
 }

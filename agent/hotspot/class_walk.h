@@ -53,5 +53,8 @@ struct class_walk class_walk_begin(const struct class_layout *layout, JNIEnv *jn
 /* The class must be prepared. False after the last method, and once the class has been redefined. */
 bool class_walk_next(struct class_walk *walk, struct class_method *method);
 
+/* Goes on to the method with this name, and gives the address of its Method; 0 where class_walk_next fails. */
+uintptr_t class_walk_find(struct class_walk *walk, const char *name, const char *descriptor);
+
 /* True if all that was read of the class since the walk began, in whatever way, is of one version. */
 bool class_walk_is_current(const struct class_walk *walk);

@@ -52,17 +52,13 @@ static int holds_as_code(struct dl_phdr_info *library, UNUSED size_t size, void 
 
 /* A native method's function is in the word after its Method. VMStructs does not say so, hence the check. */
 static mirrors_getter *find_function(struct class_walk *walk, size_t method_size) {
-    AUTO(class_method) struct class_method method = {0};
-    while (class_walk_next(walk, &method)) {
-        if (strcmp(buffer_text(&method.name), GETTER_NAME) != 0)
-            continue;
-        if (strcmp(buffer_text(&method.descriptor), GETTER_DESCRIPTOR) != 0)
-            continue;
-        void *function = *(void *const volatile *)(method.address + method_size);
-        if (class_walk_is_current(walk) && dl_iterate_phdr(holds_as_code, function))
-            return (mirrors_getter *)function;
-    }
-    return NULL;
+    uintptr_t method = class_walk_find(walk, GETTER_NAME, GETTER_DESCRIPTOR);
+    if (!method)
+        return NULL;
+    void *function = *(void *const volatile *)(method + method_size);
+    if (!class_walk_is_current(walk) || !dl_iterate_phdr(holds_as_code, function))
+        return NULL;
+    return (mirrors_getter *)function;
 }
 
 static bool set_up(struct mirrors *mirrors, const struct vm *vm, const struct class_layout *layout, jvmtiEnv *jvmti,

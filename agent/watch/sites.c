@@ -4,6 +4,7 @@
  * MethodExit and NotifyFramePop would put whole threads in the interpreter. */
 #include "agent/watch/sites.h"
 
+#include "agent/hotspot/class_version.h"
 #include "agent/jvmti_text.h"
 #include "agent/log.h"
 #include "agent/watch/bytecode.h"
@@ -22,8 +23,15 @@ void sites_init(struct sites *sites, jvmtiEnv *jvmti, const struct vm *vm, const
 
                             .has_seen_all_binds = !is_attach,
                             .lock = PTHREAD_MUTEX_INITIALIZER};
-    method_layout_init(&sites->layout, vm);
     counts_init(&sites->counts);
+}
+
+void sites_go_live(struct sites *sites, JNIEnv *jni) {
+    if (!sites->options->counted && !sites->options->counts_all)
+        return;
+    intrinsics_init(&sites->intrinsics, sites->vm, sites->jvmti, jni);
+    (*jni)->GetJavaVM(jni, &sites->java_vm);
+    sites->redefinitions = class_version_look_up_field(jni);
 }
 
 static void withdraw_site(struct sites *sites, JNIEnv *jni, const struct site *site) {
@@ -43,6 +51,7 @@ void sites_deinit(struct sites *sites, JNIEnv *jni) {
     }
     map_deinit(&sites->by_id);
     map_deinit(&sites->matched_patterns);
+    intrinsics_deinit(&sites->intrinsics, jni);
     counts_deinit(&sites->counts);
 }
 
@@ -111,15 +120,7 @@ static void mark_inexact(struct sites *sites, struct counter *counter, const cha
     sites->has_warned_of_inexact = true;
 }
 
-/* Where HotSpot cannot be asked, any method of the JDK may be one. */
-static bool may_be_intrinsic(const struct sites *sites, jmethodID id, const char *class_name) {
-    uintptr_t method = vm_method(sites->vm, id);
-    if (method && method_layout_has_intrinsics(&sites->layout))
-        return method_layout_is_intrinsic(&sites->layout, method);
-    return text_matches("java.*", class_name) || text_matches("jdk.*", class_name);
-}
-
-static struct counter *make_counter(struct sites *sites, jclass class, jmethodID id) {
+static struct counter *make_counter(struct sites *sites, JNIEnv *jni, jclass class, jmethodID id) {
     jvmtiEnv *jvmti = sites->jvmti;
     AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL};
     AUTO(jvmti_text) struct jvmti_text descriptor = {jvmti, NULL};
@@ -128,7 +129,8 @@ static struct counter *make_counter(struct sites *sites, jclass class, jmethodID
     if ((*jvmti)->GetMethodName(jvmti, id, &name.text, &descriptor.text, NULL))
         return NULL;
     struct counter *counter = counts_add(&sites->counts, buffer_text(&class_name), name.text, descriptor.text);
-    if (may_be_intrinsic(sites, id, buffer_text(&class_name)))
+    struct intrinsics_question question = {class, buffer_text(&class_name), name.text, descriptor.text};
+    if (intrinsics_may_include(&sites->intrinsics, jni, &question))
         mark_inexact(sites, counter, "the JVM may replace its calls with an intrinsic");
     return counter;
 }
@@ -206,7 +208,8 @@ static struct site *add_site(struct sites *sites, JNIEnv *jni, jclass class, con
         return NULL;
     *site = *fields;
     site->class = (*jni)->NewWeakGlobalRef(jni, class);
-    site->version = vm_method(sites->vm, site->id);
+    if (sites->redefinitions)
+        site->version = class_version_own(jni, class, sites->redefinitions);
     site->mark_count = marks->size / sizeof(struct site_mark);
     if (marks->size)
         memcpy(site->marks, marks->data, marks->size);
@@ -239,7 +242,7 @@ static void add_method(struct sites *sites, JNIEnv *jni, jclass class, jmethodID
         return;
     struct site fields = {.id = id, .points = chosen & (COUNTED - 1)};
     if (chosen & COUNTED || sites->options->counts_all)
-        fields.counter = make_counter(sites, class, id);
+        fields.counter = make_counter(sites, jni, class, id);
     AUTO(buffer) struct buffer marks = {0};
     bool is_native = modifiers & ACC_NATIVE;
     bool is_set;
@@ -339,20 +342,48 @@ struct counter *sites_counter(struct sites *sites, JNIEnv *jni, jmethodID method
     jclass class;
     if ((*sites->jvmti)->GetMethodDeclaringClass(sites->jvmti, method, &class))
         return NULL;
-    struct counter *counter = make_counter(sites, class, method);
+    struct counter *counter = make_counter(sites, jni, class, method);
     add_site(sites, jni, class, &(struct site){.id = method, .counter = counter}, &(struct buffer){0});
     return counter;
 }
 
-void sites_write_counts(struct sites *sites, const struct agent_files *files) {
-    /* A redefinition drops a class's breakpoints. An unloaded method has no version. */
-    pthread_mutex_lock(&sites->lock);
+/* Appends a pointer to each site that counts with breakpoints. */
+static void list_counting_sites(struct sites *sites, struct buffer *list) {
+    SCOPE_LOCK(&sites->lock);
     map_for_each (slot, &sites->by_id) {
-        struct site *site = slot->value.pointer;
-        uintptr_t version = vm_method(sites->vm, site->id);
-        if (site->counter && site->mark_count && version && version != site->version)
-            site->counter->is_inexact = true;
+        const struct site *site = slot->value.pointer;
+        if (site->counter && site->mark_count)
+            buffer_append(list, &site, sizeof(struct site *));
     }
-    pthread_mutex_unlock(&sites->lock);
+}
+
+/* False also if its class is unloaded. */
+static bool is_redefined(const struct sites *sites, JNIEnv *jni, const struct site *site) {
+    jclass class = (*jni)->NewLocalRef(jni, site->class);
+    if (!class)
+        return false;
+    jint version = class_version_own(jni, class, sites->redefinitions);
+    (*jni)->DeleteLocalRef(jni, class);
+    return version != site->version;
+}
+
+/* A redefinition drops a class's breakpoints. */
+static void mark_redefined(struct sites *sites) {
+    JNIEnv *jni;
+    if (!sites->redefinitions || (*sites->java_vm)->GetEnv(sites->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
+        return;
+    AUTO(buffer) struct buffer list = {0};
+    list_counting_sites(sites, &list);
+    const struct site **listed = (const struct site **)list.data;
+    for (size_t i = 0; i < list.size / sizeof(struct site *); i++) {
+        if (is_redefined(sites, jni, listed[i])) {
+            SCOPE_LOCK(&sites->lock);
+            listed[i]->counter->is_inexact = true;
+        }
+    }
+}
+
+void sites_write_counts(struct sites *sites, const struct agent_files *files) {
+    mark_redefined(sites);
     counts_write(&sites->counts, files);
 }

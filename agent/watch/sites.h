@@ -1,7 +1,7 @@
 /* The methods that count= and the points choose, and the breakpoints in them. Any thread may call these. */
 #pragma once
 
-#include "agent/hotspot/method_layout.h"
+#include "agent/hotspot/intrinsics.h"
 #include "agent/watch/counts.h"
 #include "agent/watch/natives.h"
 #include "format/agent_options.h"
@@ -21,7 +21,7 @@ struct site_mark {
 struct site {
     jmethodID id;
     jweak class;
-    uintptr_t version;       /* see vm_method */
+    jint version;            /* see class_version_own */
     struct counter *counter; /* NULL if it is not counted */
     unsigned points;         /* those whose pattern it matches, as bits */
     size_t mark_count;
@@ -33,8 +33,10 @@ struct sites {
     const struct vm *vm;
     const struct agent_options *options;
     natives_hook *native_hook;
-    struct method_layout layout;
-    bool has_seen_all_binds; /* the agent was there from the start */
+    struct intrinsics intrinsics;
+    JavaVM *java_vm;
+    _Atomic jfieldID redefinitions; /* NULL until versions can be read */
+    bool has_seen_all_binds;        /* the agent was there from the start */
     struct counts counts;
     pthread_mutex_t lock; /* guards the rest; not held across a call into the JVM */
     struct map by_id;
@@ -44,6 +46,9 @@ struct sites {
 
 void sites_init(struct sites *sites, jvmtiEnv *jvmti, const struct vm *vm, const struct agent_options *options,
                 natives_hook *native_hook, bool is_attach);
+
+/* Once the JVM is up, and before any class is added. */
+void sites_go_live(struct sites *sites, JNIEnv *jni);
 
 /* Also removes the breakpoints. */
 void sites_deinit(struct sites *sites, JNIEnv *jni);

@@ -196,6 +196,7 @@ static void add_earlier_class(void *watch, JNIEnv *jni, jclass class) {
 void watch_go_live(struct watch *watch, JNIEnv *jni) {
     if (watch->has_moving_waits)
         virtual_ids_init(&watch->virtual_ids, jni);
+    sites_go_live(&watch->sites, jni);
     watch->is_live = true;
     if (watch->options.events & EVENT_BIT(EVENT_SINGLE_STEP))
         listen_to(watch, JVMTI_EVENT_SINGLE_STEP, true);
