@@ -63,7 +63,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     bool has_marker = agent_files_map_marker(&agent->files, &error);
     vm_init(&agent->vm, jvmti);
     thread_log_init(&agent->threads, vm, jvmti, &agent->vm, &agent->files);
-    code_log_init(&agent->code, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
+    code_log_init(&agent->code, vm, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);
     tenants_note_start(agent, request);
     if (!agent->options.quiet)
@@ -114,7 +114,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_request 
     if (jni)
         callbacks_catch_up_on_threads(agent, jni);
     if (jni && !had_method_table)
-        callbacks_start_method_table(agent, jni, agent_files_now(&agent->files));
+        callbacks_start_method_table(agent, jni);
     if (options->perfmap || options->unwind)
         code_log_replay(&agent->code);
     return AGENT_OK;

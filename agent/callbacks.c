@@ -20,15 +20,15 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, con
     WITH_AGENT;
     if (!agent || agent->jvmti != jvmti)
         return;
-    bool has_recovered = code_log_method_loaded(&agent->code, id, address, size, compile_info);
+    bool lacks_methods = code_log_method_loaded(&agent->code, id, address, size, compile_info);
     look_for_threads(agent);
-    if (!has_recovered && !method_table_expects_changes(&agent->method_table))
+    if (!lacks_methods && !method_table_expects_changes(&agent->method_table))
         return;
     JNIEnv *jni;
     if ((*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
         return;
-    if (has_recovered)
-        method_table_add_loaded_classes(&agent->method_table, jni, agent_files_now(&agent->files));
+    if (lacks_methods)
+        method_table_add_loaded_classes(&agent->method_table, jni);
     method_table_check(&agent->method_table, jni, false);
 }
 
@@ -49,8 +49,28 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
         method_table_expect_change(&agent->method_table, jni, redefined);
 }
 
-void callbacks_start_method_table(struct agent *agent, JNIEnv *jni, uint64_t date) {
-    if (!method_table_start(&agent->method_table, jni, date))
+static uint64_t on_redefinition_begin(void) {
+    WITH_AGENT;
+    return agent ? agent_files_now(&agent->files) : 1; /* an agent that comes meanwhile doubts all that was before */
+}
+
+static void on_redefined(uint64_t since, jclass class) {
+    WITH_AGENT;
+    JNIEnv *jni;
+    if (agent && (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
+        method_table_add_redefined(&agent->method_table, jni, class, since);
+}
+
+static void on_redefinition_end(uint64_t since) {
+    WITH_AGENT;
+    JNIEnv *jni;
+    if (agent && (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
+        method_table_end_changes(&agent->method_table, jni, since);
+}
+
+void callbacks_start_method_table(struct agent *agent, JNIEnv *jni) {
+    static const struct redefine_listener listener = {on_redefinition_begin, on_redefined, on_redefinition_end};
+    if (!method_table_start(&agent->method_table, jni, &listener))
         log_unknown_jvm("names for interpreted frames");
 }
 
@@ -85,7 +105,7 @@ void callbacks_catch_up_on_threads(struct agent *agent, JNIEnv *jni) {
 
 void callbacks_catch_up(struct agent *agent, JNIEnv *jni) {
     callbacks_catch_up_on_threads(agent, jni);
-    callbacks_start_method_table(agent, jni, agent_files_start_time(&agent->files));
+    callbacks_start_method_table(agent, jni);
     code_log_replay(&agent->code);
 }
 

@@ -95,6 +95,7 @@ void instance_stop(struct agent *agent, JNIEnv *jni) {
     for (size_t i = 0; i < agent->watch_count; i++)
         watch_silence(agent->watches[i]);
     natives_set_hook(NULL, NULL);
+    redefine_hook_remove();
     thread_log_stop(&agent->threads, jni);
     withdraw(agent);
     thread_log_flush(&agent->threads);

@@ -66,6 +66,7 @@ void setup_write_facts(struct agent *agent) {
 
 void setup_after_attach(struct agent *agent, JNIEnv *jni) {
     callbacks_catch_up(agent, jni);
+    agent_files_append_fact(&agent->files, SIDECAR_FACT_ATTACHED, "yes");
     if (find_fine_code(&agent->vm) == FINE_WHILE_LISTENING)
         code_log_note_coarse_code(&agent->code);
 }

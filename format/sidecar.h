@@ -34,6 +34,7 @@ enum sidecar_record_id {
     SIDECAR_EVENT = 8,
     SIDECAR_RULES = 9, /* "frames" in the manual and in listings */
     SIDECAR_METHODS = 10,
+    SIDECAR_VACATED = 11,
     SIDECAR_COMPILERS = 20,
     SIDECAR_RENAMES = 21,
     SIDECAR_NAMES_END = 22,
@@ -53,6 +54,7 @@ enum sidecar_rule {
 };
 
 #define SIDECAR_FACT_VERSION "version"
+#define SIDECAR_FACT_ATTACHED "attached"             /* "yes"; nothing is named before its timestamp */
 #define SIDECAR_FACT_FRAME_POINTERS "frame_pointers" /* "yes" or "no" */
 #define SIDECAR_FACT_COARSE_THROUGH "coarse_through" /* a code index, in decimal */
 #define SIDECAR_ALL_CODE "18446744073709551615"      /* the highest */

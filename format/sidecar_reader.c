@@ -16,6 +16,7 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_EVENT] = {"event", {"type", "tid"}, {"thread"}},
     [SIDECAR_RULES] = {"frames", {"index"}, {0}},
     [SIDECAR_METHODS] = {"methods", {0}, {0}},
+    [SIDECAR_VACATED] = {"vacated", {0}, {0}},
     [SIDECAR_COMPILERS] = {"compilers", {0}, {0}},
     [SIDECAR_RENAMES] = {"renames", {0}, {0}},
     [SIDECAR_NAMES_END] = {"names-end", {0}, {0}},

@@ -11,6 +11,7 @@
 struct replay {
     pthread_t thread;
     uint64_t beginning;
+    uint64_t first_batch; /* of the method cache; 0 until it has described code */
     struct replay *next;
 };
 
@@ -21,8 +22,11 @@ struct method_report {
     const void *compile_info;
 };
 
-void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct agent_files *files,
-                   bool jvm_names) {
+/* What is left to do after a method is written. */
+enum sequel { SEQUEL_NONE, SEQUEL_REPLAY, SEQUEL_METHODS };
+
+void code_log_init(struct code_log *log, JavaVM *java_vm, jvmtiEnv *jvmti, const struct vm *vm,
+                   struct agent_files *files, bool jvm_names) {
     *log = (struct code_log){
         .jvmti = jvmti,
         .vm = vm,
@@ -30,7 +34,8 @@ void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, s
         .jvm_names = jvm_names,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    method_source_init(&log->source, jvmti, vm);
+    method_source_init(&log->source, java_vm, jvmti, vm);
+    occupant_layout_init(&log->occupants, vm);
     describer_init(&log->describer, &log->source, &log->last_number);
     code_table_init(&log->table, agent_files_start_time(files));
     code_writer_init(&log->writer, files, vm);
@@ -71,20 +76,25 @@ void code_log_note_coarse_code(struct code_log *log) {
     code_writer_note_coarse_code(&log->writer);
 }
 
-void code_log_write_methods(struct code_log *log, struct definitions *definitions, const struct buffer *record) {
+void code_log_write_class(struct code_log *log, struct class_records *records) {
     SCOPE_LOCK(&log->lock);
-    code_writer_add_table(&log->writer, definitions, record);
+    code_writer_add_class(&log->writer, records);
 }
 
 bool code_log_is_stopped(const struct code_log *log) {
     return code_writer_is_stopped(&log->writer);
 }
 
+/* That of the calling thread, or NULL. */
+static struct replay *find_replay(const struct code_log *log) {
+    struct replay *replay = log->replays;
+    while (replay && !pthread_equal(replay->thread, pthread_self()))
+        replay = replay->next;
+    return replay;
+}
+
 static bool is_replaying(const struct code_log *log) {
-    for (const struct replay *replay = log->replays; replay; replay = replay->next)
-        if (pthread_equal(replay->thread, pthread_self()))
-            return true;
-    return false;
+    return find_replay(log) != NULL;
 }
 
 bool code_log_is_replaying(struct code_log *log) {
@@ -92,14 +102,28 @@ bool code_log_is_replaying(struct code_log *log) {
     return is_replaying(log);
 }
 
-static void unload(struct code_log *log, struct code *code, uint64_t now) {
-    code_writer_add_unload(&log->writer, code, now);
-    code_table_remove(&log->table, code, now);
+static enum occupant_fate find_fate(const struct code_log *log, const struct code *code) {
+    return occupant_find_fate(&log->occupants, &code->occupant, code->start, code->size);
+}
+
+/* Removes code whose address is reported as another's: a replay or a stub overtakes the unloads in the queue, a stub is
+ * freed with no event, or the new code lies within its blob. */
+static void evict(struct code_log *log, struct code *code, bool is_replay) {
+    uint64_t now = agent_files_now(log->files);
+    uint64_t end = now;
+    if (find_fate(log, code) != OCCUPANT_PRESENT) {
+        bool has_no_bound = code->is_stub && is_replay; /* neither of the two came through the queue */
+        end = has_no_bound ? code->date + 1 : code_table_last_certain(&log->table, code);
+    }
+    code_writer_add_unload(&log->writer, code, end);
+    code_table_remove(&log->table, code, now, true);
 }
 
 static bool is_same(const struct code *known, const struct code *reported, bool is_replayed_stub) {
     if (!known || known->start != reported->start || known->size != reported->size ||
         known->is_stub != reported->is_stub)
+        return false;
+    if (known->occupant.compile_id != reported->occupant.compile_id)
         return false;
     return known->identity == reported->identity || !known->identity || is_replayed_stub;
 }
@@ -107,21 +131,22 @@ static bool is_same(const struct code *known, const struct code *reported, bool 
 /* The table's entry for reported code, or NULL if nothing of it remains to be written. */
 static struct code *admit(struct code_log *log, const struct code *reported) {
     struct code *known = code_table_overlap(&log->table, reported->start, reported->size);
+    bool is_replay = is_replaying(log);
     /* A replay names some stubs more briefly than their own events do, and also reports the blobs around stubs. */
-    bool is_replayed_stub = reported->is_stub && is_replaying(log);
+    bool is_replayed_stub = reported->is_stub && is_replay;
     if (is_same(known, reported, is_replayed_stub))
         return code_writer_lacks(&log->writer, known) ? known : NULL;
-    if (known && is_replayed_stub)
+    if (known && is_replayed_stub && find_fate(log, known) == OCCUPANT_PRESENT)
         return NULL;
-    /* A stub is freed with no event, and a replay overtakes the unloads in the queue. */
-    uint64_t now = agent_files_now(log->files);
     for (; known; known = code_table_overlap(&log->table, reported->start, reported->size))
-        unload(log, known, now);
-    struct code *code = code_table_add(&log->table, reported, now);
+        evict(log, known, is_replay);
+    struct code *code = code_table_add(&log->table, reported);
     if (!code)
         code_writer_note_no_memory(&log->writer);
     else if (is_replayed_stub)
         code->identity = 0;
+    else if (!is_replay && !code->is_stub)
+        code_table_note_queued(&log->table, code);
     return code;
 }
 
@@ -163,9 +188,9 @@ static bool claim_recovery(struct code_log *log) {
     return true;
 }
 
-/* Writes the method from the describer's answer, unless it has none. True if the caller is to replay. */
-static bool write_method(struct code_log *log, const struct code *reported, struct describer *describer,
-                         bool is_named) {
+/* Writes the method from the describer's answer, unless it has none. */
+static enum sequel write_method(struct code_log *log, const struct code *reported, struct describer *describer,
+                                bool is_named) {
     SCOPE_LOCK(&log->lock);
     struct code *code = admit(log, reported);
     bool is_written = false;
@@ -180,13 +205,18 @@ static bool write_method(struct code_log *log, const struct code *reported, stru
     if (is_borrowed)
         log->is_describer_lent = false;
     if (!is_written)
-        return false;
-    return claim_recovery(log);
+        return SEQUEL_NONE;
+    if (claim_recovery(log))
+        return SEQUEL_REPLAY;
+    return code_writer_claim_methods(&log->writer) ? SEQUEL_METHODS : SEQUEL_NONE;
 }
 
-static bool describe_and_write(struct code_log *log, const struct method_report *report, struct describer *describer) {
+static enum sequel describe_and_write(struct code_log *log, const struct method_report *report,
+                                      struct describer *describer) {
     struct compiled_code compiled = {report->code.start, report->code.size, report->compile_info};
     bool is_named = describer_ask(describer, report->id, &compiled, log->jvm_names);
+    if (is_named && occupant_is_retired(&log->occupants, &report->code.occupant))
+        describer_drop_doubtful(describer, report->id, &compiled, log->jvm_names);
     return write_method(log, &report->code, describer, is_named);
 }
 
@@ -201,21 +231,29 @@ static enum loan borrow_describer(struct code_log *log, const struct code *repor
     if (log->is_describer_lent)
         return LOAN_REFUSED;
     log->is_describer_lent = true;
+    struct replay *replay = find_replay(log);
+    if (replay && !replay->first_batch)
+        replay->first_batch = method_cache_batch(&log->describer.methods);
+    method_cache_trust_from(&log->describer.methods, replay ? replay->first_batch : 0);
     struct method_set *released = code_table_take_released(&log->table);
     method_cache_release(&log->describer.methods, released);
     return LOAN_GRANTED;
 }
 
-/* True if the caller is to replay. */
-static bool add_method(struct code_log *log, const struct method_report *report) {
+static enum sequel add_method(struct code_log *log, const struct method_report *report) {
     enum loan loan = borrow_describer(log, &report->code);
     if (loan == LOAN_NEEDLESS)
-        return false;
+        return SEQUEL_NONE;
     if (loan == LOAN_GRANTED)
         return describe_and_write(log, report, &log->describer);
     AUTO(describer) struct describer spare; /* slower, as its cache is empty */
     describer_init(&spare, &log->source, &log->last_number);
     return describe_and_write(log, report, &spare);
+}
+
+static bool claim_methods(struct code_log *log) {
+    SCOPE_LOCK(&log->lock);
+    return code_writer_claim_methods(&log->writer);
 }
 
 bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info) {
@@ -226,18 +264,35 @@ bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *addr
     if (size <= 0)
         return false;
     struct code reported = {.start = (uintptr_t)address, .size = (uint64_t)size, .identity = (uintptr_t)id};
-    bool should_recover = add_method(log, &(struct method_report){reported, id, info});
-    if (should_recover)
-        code_log_replay(log);
-    return should_recover;
+    reported.occupant = occupant_at(&log->occupants, reported.start, true);
+    enum sequel sequel = add_method(log, &(struct method_report){reported, id, info});
+    if (sequel != SEQUEL_REPLAY)
+        return sequel == SEQUEL_METHODS;
+    code_log_replay(log);
+    return claim_methods(log);
+}
+
+/* A replay overtakes the queue, so the event may be that of an earlier occupant. But the id does not settle it: a
+ * redefinition gives an old method a new one. */
+static bool is_meant(const struct code_log *log, const struct code *code, jmethodID id, enum occupant_fate fate) {
+    if (code->identity == (uintptr_t)id || fate != OCCUPANT_PRESENT)
+        return true;
+    return occupant_is_retired(&log->occupants, &code->occupant);
 }
 
 void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *address) {
     SCOPE_LOCK(&log->lock);
     /* This address is the first instruction's, while that of the load takes in the constants before it. */
     struct code *code = code_table_overlap(&log->table, (uintptr_t)address, 1);
-    if (code && !code->is_stub && code->identity == (uintptr_t)id)
-        unload(log, code, agent_files_now(log->files));
+    if (!code || code->is_stub)
+        return;
+    uint64_t now = agent_files_now(log->files); /* the fate must be that of a later moment */
+    enum occupant_fate fate = find_fate(log, code);
+    if (!is_meant(log, code, id, fate))
+        return;
+    bool is_replaced = fate == OCCUPANT_REPLACED;
+    code_writer_add_unload(&log->writer, code, is_replaced ? code_table_last_certain(&log->table, code) : now);
+    code_table_remove(&log->table, code, now, is_replaced);
 }
 
 void code_log_stub_generated(struct code_log *log, const char *name, const void *address, jint size) {
@@ -245,6 +300,7 @@ void code_log_stub_generated(struct code_log *log, const char *name, const void 
         return;
     struct code reported = {
         .start = (uintptr_t)address, .size = (uint64_t)size, .identity = hash_text(0, name), .is_stub = true};
+    reported.occupant = occupant_at(&log->occupants, reported.start, false);
     SCOPE_LOCK(&log->lock);
     struct code *code = admit(log, &reported);
     if (code)

@@ -11,6 +11,7 @@ struct code_log {
     const struct vm *vm;
     struct agent_files *files;
     struct method_source source;
+    struct occupant_layout occupants;
     bool jvm_names;
     atomic_uint last_number;    /* of the sidecar's classes and methods */
     struct describer describer; /* for the one thread that has borrowed it */
@@ -23,14 +24,14 @@ struct code_log {
     uint64_t last_recovery; /* the second in which it began */
 };
 
-void code_log_init(struct code_log *log, jvmtiEnv *jvmti, const struct vm *vm, struct agent_files *files,
-                   bool jvm_names);
+void code_log_init(struct code_log *log, JavaVM *java_vm, jvmtiEnv *jvmti, const struct vm *vm,
+                   struct agent_files *files, bool jvm_names);
 void code_log_deinit(struct code_log *log);
 
 /* Switches the three events below on or off. */
 jvmtiError code_log_listen(struct code_log *log, jvmtiEventMode mode);
 
-/* True if this ended a time in which writing failed. */
+/* True if the method table must be written again, after a time in which writing failed. */
 bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info);
 void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *address);
 void code_log_stub_generated(struct code_log *log, const char *name, const void *address, jint size);
@@ -56,8 +57,8 @@ static inline atomic_uint *code_log_numbers(struct code_log *log) {
     return &log->last_number;
 }
 
-/* Writes a record of the method table, after the definitions that it uses. */
-void code_log_write_methods(struct code_log *log, struct definitions *definitions, const struct buffer *record);
+/* Writes a class of the method table. */
+void code_log_write_class(struct code_log *log, struct class_records *records);
 
 /* Whether the files are full or closed, for good. */
 bool code_log_is_stopped(const struct code_log *log);

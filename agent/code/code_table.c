@@ -41,7 +41,7 @@ struct code *code_table_overlap(struct code_table *table, uint64_t start, uint64
     return range ? range->value.pointer : NULL;
 }
 
-struct code *code_table_add(struct code_table *table, const struct code *code, uint64_t now) {
+struct code *code_table_add(struct code_table *table, const struct code *code) {
     uint64_t end = code->start + code->size;
     struct code *copy = malloc(sizeof *copy);
     if (!copy)
@@ -55,16 +55,18 @@ struct code *code_table_add(struct code_table *table, const struct code *code, u
     for (const struct range *range = range_map_overlap(&table->vacated, code->start, end); range;
          range = range_map_overlap(&table->vacated, range->end, end)) {
         copy->reuses_address = true;
-        if (copy->date < range->value.number)
-            copy->date = range->value.number;
+        uint64_t time = range->value.number >> 1;
+        bool was_replaced = range->value.number & 1;
+        if (copy->date < time)
+            copy->date = time;
+        if (!was_replaced && copy->made_after < time)
+            copy->made_after = time;
     }
-    if (copy->date > now)
-        copy->date = now;
     return copy;
 }
 
-void code_table_remove(struct code_table *table, struct code *code, uint64_t now) {
-    struct range range = {code->start, code->start + code->size, {.number = now}};
+void code_table_remove(struct code_table *table, struct code *code, uint64_t now, bool is_replaced) {
+    struct range range = {code->start, code->start + code->size, {.number = now << 1 | is_replaced}};
     range_map_erase(&table->live, range.start, range.end);
     /* With no memory to note the address, none can be taken for idle before now. */
     if (!range_map_put(&table->vacated, range))

@@ -14,8 +14,7 @@ void describer_deinit(struct describer *describer) {
     method_cache_deinit(&describer->methods);
 }
 
-bool describer_ask(struct describer *describer, jmethodID id, const struct compiled_code *code, bool jvm_names) {
-    definitions_settle(&describer->definitions, false); /* those of an answer that went unused */
+static bool describe(struct describer *describer, jmethodID id, const struct compiled_code *code, bool jvm_names) {
     const struct method *method = method_cache_get(&describer->methods, id);
     if (!method)
         return false;
@@ -23,4 +22,15 @@ bool describer_ask(struct describer *describer, jmethodID id, const struct compi
     method_append_symbol(&describer->symbol, method, jvm_names);
     lines_write(&describer->lines, code);
     return true;
+}
+
+bool describer_ask(struct describer *describer, jmethodID id, const struct compiled_code *code, bool jvm_names) {
+    definitions_settle(&describer->definitions, false); /* those of an answer that went unused */
+    return describe(describer, id, code, jvm_names);
+}
+
+void describer_drop_doubtful(struct describer *describer, jmethodID id, const struct compiled_code *code,
+                             bool jvm_names) {
+    if (method_cache_drop_redefined_lines(&describer->methods))
+        describe(describer, id, code, jvm_names);
 }

@@ -20,3 +20,8 @@ void describer_deinit(struct describer *describer);
 /* Replaces the symbol and the lines. The methods that are looked up join the cache's current batch. False if the method
  * has no name. */
 bool describer_ask(struct describer *describer, jmethodID id, const struct compiled_code *code, bool jvm_names);
+
+/* For code that takes no more calls, after describer_ask. It may be from before a redefinition, while the JVM gives the
+ * lines of today, so the methods of redefined classes lose theirs. */
+void describer_drop_doubtful(struct describer *describer, jmethodID id, const struct compiled_code *code,
+                             bool jvm_names);

@@ -1,13 +1,16 @@
 /* Asks JVMTI about a method once, and again if its class is redefined. */
 #include "agent/code/methods.h"
 
+#include "agent/hotspot/class_version.h"
 #include "agent/jvmti_text.h"
+#include "agent/local_refs.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/java_names.h"
 
-void method_source_init(struct method_source *source, jvmtiEnv *jvmti, const struct vm *vm) {
-    *source = (struct method_source){.jvmti = jvmti, .vm = vm};
+void method_source_init(struct method_source *source, JavaVM *java_vm, jvmtiEnv *jvmti, const struct vm *vm) {
+    *source = (struct method_source){.java_vm = java_vm, .jvmti = jvmti, .vm = vm};
+    source->is_hotspot = vm_type_size(vm, "Method");
     source->reads_smap = method_class_can_read_smap(jvmti);
     method_layout_init(&source->layout, vm);
 }
@@ -22,6 +25,40 @@ void method_cache_deinit(struct method_cache *cache) {
     map_deinit(&cache->witnesses);
     buffer_deinit(&cache->used);
     buffer_deinit(&cache->scratch);
+}
+
+/* NULL where classes do not count their redefinitions. */
+static JNIEnv *find_jni(const struct method_source *source) {
+    JNIEnv *jni;
+    if (!source->is_hotspot || (*source->java_vm)->GetEnv(source->java_vm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
+        return NULL;
+    return jni;
+}
+
+/* Of the method's class; -1 if the JVM gives no answer. */
+static jint count_redefinitions(struct method_cache *cache, JNIEnv *jni, jmethodID id) {
+    jvmtiEnv *jvmti = cache->source->jvmti;
+    jclass class;
+    if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class))
+        return -1;
+    if (!cache->redefinitions)
+        cache->redefinitions = class_version_find_field(jni, class);
+    jint count = -1;
+    if (cache->redefinitions)
+        count = (*jni)->GetIntField(jni, class, cache->redefinitions);
+    (*jni)->DeleteLocalRef(jni, class);
+    return count;
+}
+
+/* The Method's address is the cheaper one, where it can be had. */
+static uintptr_t find_version(struct method_cache *cache, jmethodID id) {
+    const struct method_source *source = cache->source;
+    if (source->vm->ids_are_pointers)
+        return vm_method(source->vm, id);
+    JNIEnv *jni = find_jni(source);
+    if (!jni)
+        return 0;
+    return (uintptr_t)count_redefinitions(cache, jni, id) + 1;
 }
 
 /* `strings` holds the signature, the path and the SMAP. */
@@ -86,7 +123,9 @@ static void fetch_lines(jvmtiEnv *jvmti, struct method *method) {
  * The pool's address can be reused, but not while the witness is neither unloaded nor redefined. */
 static const struct method *find_witness(const struct method_cache *cache, uintptr_t pool) {
     const struct method *witness = map_get(&cache->witnesses, pool).pointer;
-    return witness && vm_method(cache->source->vm, witness->id) == witness->version ? witness : NULL;
+    if (!witness || witness->batch < cache->first_trusted)
+        return NULL;
+    return vm_method(cache->source->vm, witness->id) == witness->version ? witness : NULL;
 }
 
 static void retire_witness(struct method_cache *cache, struct method *method) {
@@ -106,7 +145,7 @@ static void appoint_witness(struct method_cache *cache, struct method *method, u
 /* Gives a new method its class. False if the JVM gives no answer or memory ran out. */
 static bool find_owner(struct method_cache *cache, struct method *method) {
     const struct method_source *source = cache->source;
-    uintptr_t pool = method->version ? method_layout_pool(&source->layout, source->vm, method->id, method->version) : 0;
+    uintptr_t pool = method_layout_pool(&source->layout, source->vm, method->id, method->version);
     const struct method *witness = find_witness(cache, pool);
     if (witness) {
         method->owner = witness->owner;
@@ -122,7 +161,7 @@ static bool find_owner(struct method_cache *cache, struct method *method) {
 }
 
 /* With its names and version only. */
-static struct method *allocate_method(const struct method_cache *cache, jmethodID id) {
+static struct method *allocate_method(struct method_cache *cache, jmethodID id) {
     jvmtiEnv *jvmti = cache->source->jvmti;
     AUTO(jvmti_text) struct jvmti_text name = {jvmti, NULL};
     AUTO(jvmti_text) struct jvmti_text descriptor = {jvmti, NULL};
@@ -133,8 +172,8 @@ static struct method *allocate_method(const struct method_cache *cache, jmethodI
     struct method *method = malloc(sizeof *method + name_size + descriptor_size);
     if (!method)
         return NULL;
-    *method = (struct method){
-        .id = id, .version = vm_method(cache->source->vm, id), .descriptor_offset = (uint32_t)name_size};
+    *method = (struct method){.id = id, .descriptor_offset = (uint32_t)name_size};
+    method->version = find_version(cache, id);
     memcpy(method->name, name.text, name_size);
     memcpy(method->name + name_size, descriptor.text, descriptor_size);
     return method;
@@ -173,14 +212,15 @@ static void release_method(struct method_cache *cache, struct method *method) {
     destroy_method(cache, method);
 }
 
-/* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. Where the
- * method has no version to compare, they are fetched for each batch. */
-static void refresh(struct method_cache *cache, struct method *method) {
-    uintptr_t version = vm_method(cache->source->vm, method->id);
-    if (version && version == method->version)
-        return;
+/* Only the code that was made of a Method keeps its address from being reused. Once code of another version holds the
+ * entry too, a later version may come back to that address. */
+static void distrust(struct method_cache *cache, struct method *method) {
     retire_witness(cache, method);
-    method->version = version;
+    method->version = 0;
+}
+
+static void fetch_again(struct method_cache *cache, struct method *method) {
+    distrust(cache, method);
     fetch_lines(cache->source->jvmti, method);
     struct method_class *owner = acquire_class(cache, method->id);
     if (owner) {
@@ -189,6 +229,14 @@ static void refresh(struct method_cache *cache, struct method *method) {
         release_class(cache, method->owner);
         method->owner = owner;
     }
+}
+
+/* Redefining a class changes its lines, file and SMAP under the same method ids, and no event tells of it. Where the
+ * method has no version to compare, they are fetched for each batch. */
+static void refresh(struct method_cache *cache, struct method *method) {
+    bool is_trusted = method->version && method->batch >= cache->first_trusted;
+    if (!is_trusted || method->version != find_version(cache, method->id))
+        fetch_again(cache, method);
 }
 
 struct method *method_cache_get(struct method_cache *cache, jmethodID id) {
@@ -231,6 +279,25 @@ void method_cache_prefetch(const struct method_cache *cache, const jmethodID *id
         __builtin_prefetch(method->lines);
         __builtin_prefetch(method->owner);
     }
+}
+
+bool method_cache_drop_redefined_lines(struct method_cache *cache) {
+    JNIEnv *jni = find_jni(cache->source);
+    if (!jni)
+        return false;
+    size_t count = cache->used.size / sizeof(struct method *);
+    /* For -Xcheck:jni: each method may have left a reference to its class, and may leave another. */
+    local_refs_reserve(&(struct local_refs){jni}, (jint)(2 * count));
+    struct method **used = (struct method **)cache->used.data;
+    bool has_any = false;
+    for (size_t i = 0; i < count; i++) {
+        if (count_redefinitions(cache, jni, used[i]->id) == 0)
+            continue;
+        fetch_again(cache, used[i]);
+        used[i]->line_count = 0;
+        has_any = true;
+    }
+    return has_any;
 }
 
 struct method_set *method_cache_end_batch(struct method_cache *cache) {

@@ -10,7 +10,7 @@
 struct method {
     jmethodID id;
     uint64_t batch;             /* in which it was last used */
-    uintptr_t version;          /* see vm_method */
+    uintptr_t version;          /* changes with a redefinition; 0 if it is not known, or not to be trusted */
     uintptr_t pool;             /* its key among the witnesses, or 0 */
     struct method_class *owner; /* classes with the same name, source file and SMAP share one */
     struct method_line *lines;  /* sorted */
@@ -30,10 +30,12 @@ struct method_set {
 
 /* Where methods are looked up. It does not change, so caches can share it. */
 struct method_source {
+    JavaVM *java_vm;
     jvmtiEnv *jvmti;
     const struct vm *vm;
     struct method_layout layout;
     bool reads_smap;
+    bool is_hotspot;
 };
 
 struct method_cache {
@@ -43,10 +45,12 @@ struct method_cache {
     struct map witnesses; /* a cached method of each class, by HotSpot's ConstantPool */
     struct buffer used;   /* struct method *, in this batch */
     struct buffer scratch;
+    jfieldID redefinitions; /* see class_version.h; NULL until it is needed */
     uint64_t batch;
+    uint64_t first_trusted; /* see method_cache_trust_from */
 };
 
-void method_source_init(struct method_source *source, jvmtiEnv *jvmti, const struct vm *vm);
+void method_source_init(struct method_source *source, JavaVM *java_vm, jvmtiEnv *jvmti, const struct vm *vm);
 
 void method_cache_init(struct method_cache *cache, const struct method_source *source);
 
@@ -60,6 +64,20 @@ struct method *method_cache_get(struct method_cache *cache, jmethodID id);
 /* Starts to fetch what method_cache_get and method_position will read for these ids. The JVM's thread comes with cold
  * processor caches, and waits less for many misses at once than for one after another. */
 void method_cache_prefetch(const struct method_cache *cache, const jmethodID *ids, size_t count);
+
+/* Versions can be compared only while events come in order: a Method's address is reused after its code's unload is
+ * queued. From now on, what was last used before this batch is asked for again. 0 trusts all. */
+static inline void method_cache_trust_from(struct method_cache *cache, uint64_t batch) {
+    cache->first_trusted = batch;
+}
+
+static inline uint64_t method_cache_batch(const struct method_cache *cache) {
+    return cache->batch;
+}
+
+/* For code that may be older than its methods' classes. The methods of the batch whose classes have been redefined are
+ * asked for again, and have no lines until the next batch. False if there is none. */
+bool method_cache_drop_redefined_lines(struct method_cache *cache);
 
 /* Ends the batch. Its methods stay cached until the set, which may be NULL, is released. */
 struct method_set *method_cache_end_batch(struct method_cache *cache);

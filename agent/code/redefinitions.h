@@ -1,5 +1,5 @@
-/* The classes whose redefinition has been announced, and has not yet been seen to happen. Any thread may call these.
- * None calls the JVM. */
+/* The classes whose redefinition has been announced, and whose new methods are not yet written. Any thread may call
+ * these. None calls the JVM. */
 #pragma once
 
 #include <jni.h>
@@ -8,13 +8,15 @@
 
 #include "base/map.h"
 
-/* It belongs to the thread that has taken it. */
+/* Only the functions below change it, once it is put. */
 struct redefinition {
     jweak class;
     uintptr_t klass;
-    uintptr_t old_methods;              /* the address of their array */
+    uintptr_t old_methods; /* the address of their array */
+    pthread_t thread;
     uint64_t announced, last_unchanged; /* times */
-    struct redefinition *next;          /* of those that were taken together */
+    bool is_lent;
+    struct redefinition *next; /* in a list that one of the functions gave */
 };
 
 /* The members are private. */
@@ -27,16 +29,26 @@ struct redefinitions {
 
 void redefinitions_init(struct redefinitions *pending);
 
-/* All must have been taken. */
-void redefinitions_deinit(struct redefinitions *pending);
+/* None may be lent. Gives the list of those that were left, to free. */
+struct redefinition *redefinitions_deinit(struct redefinitions *pending);
 
-/* False if the class has one already, or memory ran out. */
-bool redefinitions_put(struct redefinitions *pending, struct redefinition *redefinition);
+/* Copies the class's redefinition, if it has one. */
+bool redefinitions_find(struct redefinitions *pending, uintptr_t klass, struct redefinition *copy);
 
-/* Each gives a list, which may be empty: the class's own, those that should be looked at now, or all. */
-struct redefinition *redefinitions_take(struct redefinitions *pending, uintptr_t klass);
-struct redefinition *redefinitions_take_due(struct redefinitions *pending, uint64_t now);
-struct redefinition *redefinitions_take_all(struct redefinitions *pending);
+/* It takes the place of any other for its class. Gives a list to free, which holds this one if memory ran out. */
+struct redefinition *redefinitions_put(struct redefinitions *pending, struct redefinition *redefinition);
+
+/* Removes those that this thread has announced since that time. Gives a list to free. */
+struct redefinition *redefinitions_remove_own(struct redefinitions *pending, uint64_t since);
+
+/* Each lends a list: those that should be looked at now, or all that are not lent. They can still be found. */
+struct redefinition *redefinitions_lend_due(struct redefinitions *pending, uint64_t now);
+struct redefinition *redefinitions_lend_all(struct redefinitions *pending);
+
+/* Each ends a loan: of one that is settled, or of one that was unchanged at that time. Gives a list to free. */
+struct redefinition *redefinitions_return_settled(struct redefinitions *pending, struct redefinition *redefinition);
+struct redefinition *redefinitions_return_unchanged(struct redefinitions *pending, struct redefinition *redefinition,
+                                                    uint64_t time);
 
 static inline bool redefinitions_has_any(const struct redefinitions *pending) {
     return pending->has_any;

@@ -68,7 +68,7 @@ void code_writer_note_coarse_code(struct code_writer *writer) {
 }
 
 static void note_failure(struct code_writer *writer, enum append_result result, const struct error *error) {
-    uint64_t since = writer->first_unload_time ? writer->first_unload_time : agent_files_now(writer->files);
+    uint64_t since = writer->first_date ? writer->first_date : agent_files_now(writer->files);
     agent_files_begin_gap(writer->files, result == APPEND_FAILED ? SIDECAR_WRITE_FAILED : SIDECAR_LIMIT, since);
     writer->failures++;
     if (result == APPEND_FAILED) {
@@ -118,8 +118,12 @@ static bool write_notes(struct code_writer *writer, struct definitions *definiti
     }
     if (definitions)
         definitions_settle(definitions, is_written);
-    buffer_clear(&writer->notes);
-    writer->first_unload_time = 0;
+    /* A replay makes up for all else that is lost, but not for unloads. */
+    if (is_written)
+        writer->unloads_size = 0;
+    writer->notes.size = writer->unloads_size;
+    writer->notes.failed = false;
+    writer->first_date = 0;
     return is_written;
 }
 
@@ -278,23 +282,46 @@ void code_writer_add_stub(struct code_writer *writer, struct code *code, const c
     write_code(writer, code, &(struct description){&writer->stub_name, &nothing, NULL});
 }
 
+static void note_date(struct code_writer *writer, uint64_t date) {
+    if (!writer->first_date || date < writer->first_date)
+        writer->first_date = date;
+}
+
 /* Unloads come in bursts, and matter only once other code arrives, so they go out with the next code. */
-void code_writer_add_unload(struct code_writer *writer, const struct code *code, uint64_t now) {
+void code_writer_add_unload(struct code_writer *writer, const struct code *code, uint64_t date) {
     if (!code->index || writer->is_stopped)
         return;
-    size_t offset = record_begin(&writer->notes, SIDECAR_UNLOAD, now);
+    size_t offset = record_begin(&writer->notes, SIDECAR_UNLOAD, date);
     buffer_append_varint(&writer->notes, code->index);
     record_end(&writer->notes, offset, 0);
-    if (!writer->first_unload_time)
-        writer->first_unload_time = now;
-    if (writer->notes.size >= MOST_WAITING_BYTES)
+    note_date(writer, date);
+    if (!writer->notes.failed)
+        writer->unloads_size = writer->notes.size;
+    if (writer->notes.size >= MOST_WAITING_BYTES && !writer->has_missed_code)
         write_notes(writer, NULL);
 }
 
-void code_writer_add_table(struct code_writer *writer, struct definitions *definitions, const struct buffer *record) {
-    buffer_append(&writer->notes, record->data, record->size);
-    writer->notes.failed |= record->failed;
-    write_notes(writer, definitions);
+void code_writer_add_class(struct code_writer *writer, struct class_records *records) {
+    buffer_append(&writer->notes, records->vacated.data, records->vacated.size);
+    buffer_append(&writer->notes, records->entries.data, records->entries.size);
+    writer->notes.failed |= records->vacated.failed || records->entries.failed;
+    note_date(writer, records->first_date);
+    if (!write_notes(writer, &records->definitions))
+        writer->has_missed_methods = true;
+}
+
+bool code_writer_claim_methods(struct code_writer *writer) {
+    bool was_wanted = writer->wants_methods;
+    writer->wants_methods = false;
+    return was_wanted;
+}
+
+/* The methods that were missed may have taken any other's addresses. */
+static void append_end_of_methods(struct code_writer *writer) {
+    size_t offset = record_begin(&writer->notes, SIDECAR_VACATED, agent_files_now(writer->files));
+    buffer_append_varint(&writer->notes, 0);
+    buffer_append_varint(&writer->notes, UINT64_MAX);
+    record_end(&writer->notes, offset, 0);
 }
 
 uint64_t code_writer_begin_replay(struct code_writer *writer) {
@@ -306,7 +333,12 @@ void code_writer_end_replay(struct code_writer *writer, uint64_t beginning) {
     if (writer->is_stopped)
         return;
     move_compilers_to_notes(writer);
+    if (writer->has_missed_methods && writer->failures == beginning)
+        append_end_of_methods(writer);
     write_notes(writer, NULL);
-    if (writer->failures == beginning)
-        agent_files_end_gap(writer->files);
+    if (writer->failures != beginning)
+        return;
+    agent_files_end_gap(writer->files);
+    writer->wants_methods |= writer->has_missed_methods;
+    writer->has_missed_methods = false;
 }

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "agent/code/class_records.h"
 #include "agent/code/describer.h"
 #include "agent/code/perfmap.h"
 #include "agent/hotspot/compilers.h"
@@ -15,13 +16,16 @@ struct code_writer {
     struct buffer records, notes; /* for the dump, and for the sidecar */
     struct buffer stub_name;
     struct compiler_layout compiler_layout;
-    struct buffer compilers;    /* an open record, which waits for another reason to write to the sidecar */
-    uint64_t first_unload_time; /* of those that wait in `notes`, or 0 */
+    struct buffer compilers; /* an open record, which waits for another reason to write to the sidecar */
+    size_t unloads_size;     /* of those that wait at the start of `notes` */
+    uint64_t first_date;     /* from which a name is wrong if `notes` are not written, or 0 */
     uint64_t last_index;
     struct blob_layout blobs;
     struct buffer rules;
     bool keeps_perfmap, keeps_rules;
-    bool has_missed_code; /* since the last replay began */
+    bool has_missed_code;    /* since the last replay began */
+    bool has_missed_methods; /* since the last gap ended */
+    bool wants_methods;
     uint64_t failures;
     bool has_warned, has_warned_of_perfmap;
     atomic_bool is_stopped;
@@ -43,10 +47,13 @@ bool code_writer_lacks(const struct code_writer *writer, const struct code *code
 bool code_writer_add_method(struct code_writer *writer, struct code *code, struct describer *answer);
 void code_writer_add_stub(struct code_writer *writer, struct code *code, const char *name);
 
-void code_writer_add_unload(struct code_writer *writer, const struct code *code, uint64_t now);
+void code_writer_add_unload(struct code_writer *writer, const struct code *code, uint64_t date);
 
-/* One record of the method table, after the definitions that it uses. */
-void code_writer_add_table(struct code_writer *writer, struct definitions *definitions, const struct buffer *record);
+/* One class of the method table. */
+void code_writer_add_class(struct code_writer *writer, struct class_records *records);
+
+/* True, once, after the method table has been declared void for a failed write. */
+bool code_writer_claim_methods(struct code_writer *writer);
 
 /* Notes that the code written so far was compiled with debug information at safepoints only. */
 void code_writer_note_coarse_code(struct code_writer *writer);

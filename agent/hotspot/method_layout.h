@@ -4,20 +4,12 @@
 #include "agent/hotspot/vm.h"
 
 struct method_layout {
-    struct vm_field const_method, intrinsic_id; /* of Method */
-    struct vm_field constants;                  /* of ConstMethod */
-    bool has_addresses;
+    struct vm_field const_method; /* of Method */
+    struct vm_field constants;    /* of ConstMethod */
 };
 
 void method_layout_init(struct method_layout *layout, const struct vm *vm);
 
-bool method_layout_has_intrinsics(const struct method_layout *layout);
-
-/* Below, `method` is what vm_method gave, not 0, and its class must stay loaded during the call. */
-
-/* The address of its ConstantPool, which the methods of one version of a class share; 0 if it is not known, or the id
- * no longer leads to this Method. */
+/* The address of the method's ConstantPool, which the methods of one version of a class share; 0 if it is not known, or
+ * the id does not lead to this Method. Its class must stay loaded during the call. */
 uintptr_t method_layout_pool(const struct method_layout *layout, const struct vm *vm, jmethodID id, uintptr_t method);
-
-/* Only where the layout has them. */
-bool method_layout_is_intrinsic(const struct method_layout *layout, uintptr_t method);

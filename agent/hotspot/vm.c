@@ -16,7 +16,8 @@ void vm_init(struct vm *vm, jvmtiEnv *jvmti) {
     if (vm->library)
         dlclose(vm->library); /* the JVM's own reference keeps it */
     vm->release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-    vm->ids_are_pointers = vm->release <= 25 && vm_type_size(vm, "Method");
+    /* They are on JDK 25 too, but that goes the way of its successors, so that it is tested. */
+    vm->ids_are_pointers = vm->release < 25 && vm_type_size(vm, "Method");
 }
 
 static uintptr_t exported(const struct vm *vm, const char *name) {
@@ -102,4 +103,12 @@ bool vm_flag_was_given(const struct vm *vm, const char *name) {
     uintptr_t flag = find_flag(vm, name);
     struct vm_field bits = vm_find_field(vm, flag_type(vm), "_flags");
     return flag && bits.size && (vm_read(flag, bits) & ORIGIN_MASK) != ORIGIN_DEFAULT;
+}
+
+bool vm_may_have_collected(const struct vm *vm) {
+    struct vm_field heap = vm_find_field(vm, "Universe", "_collectedHeap");
+    struct vm_field collections = vm_find_field(vm, "CollectedHeap", "_total_collections");
+    if (!heap.size || !collections.size)
+        return true;
+    return vm_read((uintptr_t)vm_read(0, heap), collections) != 0;
 }

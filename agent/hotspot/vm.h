@@ -30,6 +30,9 @@ int vm_flag(const struct vm *vm, const char *name);
 /* Whether the JVM has it as set by the user or by itself. A tool that writes to the flag's memory does not count. */
 bool vm_flag_was_given(const struct vm *vm, const char *name);
 
+/* Whether a garbage collection has begun since the JVM started, or that is not known. */
+bool vm_may_have_collected(const struct vm *vm);
+
 /* An integer or pointer field, sign-extended. The object must be valid; for a static field it is 0. */
 static inline intptr_t vm_read(uintptr_t object, struct vm_field field) {
     const void *at = (const void *)(object + field.offset);
@@ -45,7 +48,7 @@ static inline intptr_t vm_read(uintptr_t object, struct vm_field field) {
     }
 }
 
-/* The address of HotSpot's Method, to which its id points up to JDK 25; 0 on other JVMs, and once it is unloaded. A
+/* The address of HotSpot's Method, where ids are pointers to it; else 0, as also once it is unloaded. A
  * redefinition replaces the Method, and its address is not reused while any code that refers to it is alive. */
 static inline uintptr_t vm_method(const struct vm *vm, jmethodID id) {
     return vm->ids_are_pointers ? *(const volatile uintptr_t *)id : 0;

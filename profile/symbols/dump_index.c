@@ -75,8 +75,10 @@ static void add_gap(struct dump_index *dump, uint64_t from, uint64_t until) {
         vector_push(&dump->gaps, (struct period){from, until});
 }
 
-static void add_fact(struct dump_index *dump, const char *name, const char *value) {
-    if (!strcmp(name, SIDECAR_FACT_FRAME_POINTERS))
+static void add_fact(struct dump_index *dump, const char *name, const char *value, uint64_t time) {
+    if (!strcmp(name, SIDECAR_FACT_ATTACHED))
+        dump->attach_end = time;
+    else if (!strcmp(name, SIDECAR_FACT_FRAME_POINTERS))
         dump->lacks_frame_pointers = !strcmp(value, "no");
     else if (!strcmp(name, SIDECAR_FACT_COARSE_THROUGH))
         dump->coarse_through = strtoull(value, NULL, 10);
@@ -136,7 +138,7 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
     note_timestamp(dump, &record->common);
     switch (record->common.id) {
     case SIDECAR_FACT:
-        add_fact(dump, record->texts[0], record->texts[1]);
+        add_fact(dump, record->texts[0], record->texts[1], time);
         break;
     case SIDECAR_INLINES:
         add_to_code(dump, record);

@@ -56,6 +56,7 @@ struct dump_index {
     bool has_sidecar;
     uint64_t described_through; /* the last code index for which "no inlines record" means that nothing is inlined */
     uint64_t coarse_through;
+    uint64_t attach_end; /* before this time, code that the agent never saw may have been at any address */
     bool lacks_frame_pointers;
     enum sidecar_stop_reason stop_reason;
     VECTOR(struct period) gaps; /* when the agent was not writing; in order */

@@ -6,10 +6,11 @@ enum {
     MOST_OPENINGS = 8, /* then it stays open: a JVM can go on running long after its last record */
 };
 
-/* A methods record. */
+/* A methods record, or a vacated record. */
 struct table {
     uint64_t time;
-    struct cursor methods;
+    struct cursor rest;
+    bool is_vacated;
 };
 
 struct dump_tables {
@@ -64,8 +65,9 @@ static void read_sidecar(struct dump_tables *tables, const struct dump_index *du
         uint32_t id = record.common.id;
         if (id == SIDECAR_CLASS || id == SIDECAR_METHOD)
             must_insert(&tables->definitions, record.numbers[0])->number = record.common.offset;
-        else if (id == SIDECAR_METHODS)
-            vector_push(&tables->tables, (struct table){dump_index_time(dump, record.common.timestamp), record.rest});
+        else if (id == SIDECAR_METHODS || id == SIDECAR_VACATED)
+            vector_push(&tables->tables, (struct table){dump_index_time(dump, record.common.timestamp), record.rest,
+                                                        id == SIDECAR_VACATED});
     }
 }
 
@@ -93,11 +95,21 @@ bool dump_tables_definition(struct dump_index *dump, uint64_t number, uint32_t i
 
 static int compare_tables(const void *left, const void *right) {
     const struct table *a = left, *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->methods.at, b->methods.at);
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->rest.at, b->rest.at);
 }
 
-static void enter_table(struct dump_tables *tables, const struct table *table) {
-    struct cursor rest = table->methods;
+static void enter_vacated(struct dump_tables *tables, const struct table *table) {
+    struct cursor rest = table->rest;
+    while (cursor_left(&rest)) {
+        uint64_t start = cursor_varint(&rest);
+        uint64_t size = cursor_varint(&rest);
+        if (!rest.overrun && start + size > start)
+            history_put(&tables->methods, &tables->memory, start, size, table->time, NULL);
+    }
+}
+
+static void enter_methods(struct dump_tables *tables, const struct table *table) {
+    struct cursor rest = table->rest;
     struct sidecar_method method;
     for (void *entry = (void *)rest.at; sidecar_next_method(&rest, &method); entry = (void *)rest.at) {
         history_put(&tables->methods, &tables->memory, method.address, 1, table->time, entry);
@@ -108,7 +120,10 @@ static void enter_table(struct dump_tables *tables, const struct table *table) {
 static void enter_tables(struct dump_tables *tables) {
     vector_sort(&tables->tables, compare_tables);
     vector_for_each (table, &tables->tables) {
-        enter_table(tables, table);
+        if (table->is_vacated)
+            enter_vacated(tables, table);
+        else
+            enter_methods(tables, table);
     }
     tables->tables.count = 0;
 }

@@ -155,6 +155,18 @@ static int compare_changes(const void *left, const void *right) {
     return a->is_arrival != b->is_arrival ? a->is_arrival - b->is_arrival : COMPARE(a->order, b->order);
 }
 
+static void enter_change(struct store *store, struct history *history, const struct dump_change *change) {
+    struct dump_code *code = change->code;
+    uint64_t time = change->time > code->dump->attach_end ? change->time : code->dump->attach_end;
+    if (change->is_arrival) {
+        history_put(history, &store->memory, change->address, code->size, time, code);
+        return;
+    }
+    const struct history_entry *present = history_find(history, change->address, time, &PERIOD_ALWAYS);
+    if (present && present->value == code && present->start == change->address)
+        history_put(history, &store->memory, change->address, code->size, time, NULL);
+}
+
 static void enter_code(struct store *store, struct process *process) {
     VECTOR(struct dump_change) changes = {0};
     vector_for_each (dump, &process->dumps) {
@@ -166,11 +178,7 @@ static void enter_code(struct store *store, struct process *process) {
     }
     vector_sort(&changes, compare_changes);
     vector_for_each (change, &changes) {
-        const struct history_entry *present =
-            change->is_arrival ? NULL : history_find(&process->code, change->address, change->time, &PERIOD_ALWAYS);
-        if (change->is_arrival || (present && present->value == change->code && present->start == change->address))
-            history_put(&process->code, &store->memory, change->address, change->code->size, change->time,
-                        change->is_arrival ? change->code : NULL);
+        enter_change(store, &process->code, change);
     }
     free(changes.items);
 }

@@ -109,12 +109,35 @@ TEST(a_jvm_that_keeps_coming_back_stays_indexed) {
     assert_int_equal(openings_after_many_turns(LIFE), 8);
 }
 
+static uint64_t number_at(struct jvms *jvms, uint64_t address, uint64_t time) {
+    const struct sidecar_method *method = interpreted_by_bytecode(&jvms->store, jvms->dumps[0], address, time);
+    return method ? method->number : 0;
+}
+
+TEST(vacated_addresses_have_no_name_until_they_are_taken) {
+    AUTO(jvms) struct jvms jvms;
+    jvms_init(&jvms, LIFE);
+    struct buffer *files = jvms.files[0];
+    PUT_NOTE(&files[1], SIDECAR_VACATED, 200, "\x50\1\x60\10");
+    PUT_NOTE(&files[1], SIDECAR_VACATED, 900, "\0\xff\xff\xff\xff\xff\xff\xff\xff\xff\1");
+    dump_index_destroy(jvms.dumps[0]);
+    jvms.dumps[0] = dump_index_create_from_bytes(&jvms.store, "test", cursor_over(files[0].data, files[0].size),
+                                                 cursor_over(files[1].data, files[1].size),
+                                                 &(struct dump_clock){.is_monotonic = true});
+    assert_int_equal(number_at(&jvms, BYTECODES, 199), 2);
+    assert_int_equal(number_at(&jvms, BYTECODES, 200), 0);
+    assert_int_equal(number_at(&jvms, BYTECODES + 8, 200), 2);
+    assert_int_equal(number_at(&jvms, BYTECODES, 899), 3);
+    assert_int_equal(number_at(&jvms, BYTECODES, 900), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jvms_that_followed_each_other_give_way_and_answer_the_same_afterwards),
         cmocka_unit_test(a_second_pass_over_the_same_samples_needs_no_tables),
         cmocka_unit_test(jvms_that_ran_at_the_same_time_are_indexed_once),
         cmocka_unit_test(a_jvm_that_keeps_coming_back_stays_indexed),
+        cmocka_unit_test(vacated_addresses_have_no_name_until_they_are_taken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

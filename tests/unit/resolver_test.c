@@ -165,6 +165,19 @@ TEST(code_has_no_name_in_a_gap_after_its_unload_or_after_a_stop) {
     check_fold(&recording, (struct report_options){0}, "java;[unknown] 25\njava;p.A.outer_[j] 25\n");
 }
 
+TEST(code_has_no_name_until_an_attach_has_ended) {
+    AUTO(buffer) struct buffer sidecar = save_java_code((struct sidecar_state){0});
+    PUT_NOTE(&sidecar, SIDECAR_FACT, 25, "attached\0yes\0");
+    save("jvm-10.sidecar", &sidecar);
+    AUTO(buffer) struct buffer recording = start_recording(true);
+    for (uint64_t time = 10; time < 60; time++)
+        put_sample(&recording, time, 10, 10, 0x1000);
+    check_fold(&recording, (struct report_options){0}, "java;[unknown] 15\njava;p.A.outer_[j] 35\n");
+    PUT_NOTE(&sidecar, SIDECAR_UNLOAD, 20, "\1");
+    save("jvm-10.sidecar", &sidecar);
+    check_fold(&recording, (struct report_options){0}, "java;[unknown] 50\n");
+}
+
 TEST(a_whole_thread_name_lasts_until_a_rename_even_to_the_same_first_bytes) {
     AUTO(buffer) struct buffer sidecar = save_java_code((struct sidecar_state){0}), recording = start_recording(true);
     PUT_NOTE(&sidecar, SIDECAR_THREAD, 11, "\13a-long-thread-name-1\0");
@@ -313,6 +326,7 @@ int main(void) {
         cmocka_unit_test(cycle_counts_are_converted_to_the_recordings_time),
         cmocka_unit_test(inlined_frames_follow_the_ranges),
         cmocka_unit_test(code_has_no_name_in_a_gap_after_its_unload_or_after_a_stop),
+        cmocka_unit_test(code_has_no_name_until_an_attach_has_ended),
         cmocka_unit_test(a_whole_thread_name_lasts_until_a_rename_even_to_the_same_first_bytes),
         cmocka_unit_test(a_frame_and_those_inlined_into_it_know_their_compiler),
         cmocka_unit_test(renames_hold_from_when_the_kernel_heard_and_until_they_are_in_doubt),
