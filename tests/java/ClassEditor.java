@@ -2,7 +2,7 @@ import java.io.*;
 import java.nio.ByteBuffer;
 import java.util.*;
 
-/** Makes class files that javac will not: with other names, or with line tables in another order. */
+/** Makes class files that javac will not: with other names, or with other line tables. */
 public class ClassEditor {
     private final List<Object> constants = new ArrayList<>(); // a String, or an entry's bytes
     private final byte[] head = new byte[10];
@@ -38,18 +38,33 @@ public class ClassEditor {
         return this;
     }
 
-    public ClassEditor reverseLineTables() {
+    /** Where each table's count of entries is. The entries follow it. */
+    private List<Integer> lineTables() {
         ByteBuffer bytes = ByteBuffer.wrap(body);
         int name = constants.indexOf("LineNumberTable") + 1;
-        for (int at = 0; at + 8 < body.length; at++) {
-            int count = bytes.getShort(at + 6);
-            if (bytes.getShort(at) != name || bytes.getInt(at + 2) != 2 + 4 * count)
-                continue;
-            for (int low = at + 8, high = low + 4 * (count - 1); low < high; low += 4, high -= 4) {
+        List<Integer> tables = new ArrayList<>();
+        for (int at = 0; at + 8 < body.length; at++)
+            if (bytes.getShort(at) == name && bytes.getInt(at + 2) == 2 + 4 * bytes.getShort(at + 6))
+                tables.add(at + 6);
+        return tables;
+    }
+
+    public ClassEditor reverseLineTables() {
+        ByteBuffer bytes = ByteBuffer.wrap(body);
+        for (int table : lineTables()) {
+            for (int low = table + 2, high = low + 4 * (bytes.getShort(table) - 1); low < high; low += 4, high -= 4) {
                 int entry = bytes.getInt(low);
                 bytes.putInt(low, bytes.getInt(high)).putInt(high, entry);
             }
         }
+        return this;
+    }
+
+    public ClassEditor moveLines(int distance) {
+        ByteBuffer bytes = ByteBuffer.wrap(body);
+        for (int table : lineTables())
+            for (int i = 1; i <= bytes.getShort(table); i++)
+                bytes.putShort(table + 4 * i, (short)(bytes.getShort(table + 4 * i) + distance));
         return this;
     }
 

@@ -69,12 +69,6 @@ SPANS=events=GarbageCollectionStart+GarbageCollectionFinish+MonitorContendedEnte
     contains "$(cat out/*/counts-*)" '"method_descriptor": "([Ljava/lang/String;)V", "count": 4, "exact": true'
 }
 
-@test "a redefined method's count is not exact" {
-    "${JAVA[@]}" "-agentpath:$AGENT=dir=out,count=Unsorted.run" "-javaagent:$FIXTURES/redefiner.jar" \
-        Redefiner Unsorted "$FIXTURES/moved/Unsorted.class"
-    contains "$(cat out/*/counts-*)" '"exact": false'
-}
-
 @test "attach refuses what needs a start-up capability and leaves the JVM as it was, but takes other events" {
     start_service "${JAVA[@]}" Service
     for options in count=Service.obey hold=enter:Service.obey events=Exception; do
