@@ -157,7 +157,7 @@ static void warn_if_notable(struct store *store, uint64_t part, const struct pro
         store_warn(store, "%.0f%% of the stacks %s", share, text);
 }
 
-/* The two reasons that are missing here lie with one JVM, and are warned of by its pid. */
+/* A reason that lies with one JVM is not here, and is warned of by its pid. */
 static const char *const cut_reasons[CUT_COUNT] = {
     [CUT_UNKNOWN_FRAME] = "at code whose caller cannot be found with certainty, such as a library with no unwind "
                           "tables; --stacks fp may get past it",
@@ -168,6 +168,9 @@ static const char *const cut_reasons[CUT_COUNT] = {
                         "record with --stacks dwarf",
     [CUT_UNTOUCHED_PAGE] = "at a page of the stack that was never used, where the kernel stops copying; --stacks fp "
                            "gets past it",
+    [CUT_COMPILER_WITHOUT_FRAME_POINTERS] =
+        "at code from a compiler that keeps no frame pointers, such as Graal; record "
+        "with --stacks dwarf",
     [CUT_NOT_RECORDED] = "because their callers are in the processor's branch records (lbr), which are not read, or "
                          "were deferred and never came; record with \"perf-jvm record\"",
 };
@@ -207,6 +210,9 @@ static void warn_of_kernel_time(const struct perf_source *source) {
 
 static void warn_of_all(const struct perf_source *source, const struct process_gaps *sum) {
     struct store *store = source->resolver.store;
+    warn_if_notable(store, sum->cuts[CUT_CALLER_SKIPPED], sum,
+                    "hold a [missing caller], because frame pointers pass over the caller of code that has no frame; "
+                    "record with --stacks dwarf");
     warn_if_notable(store, sum->unnamed_interpreted[0], sum,
                     "hold an interpreted method that is only called \"Interpreter\", because frame pointers do not "
                     "tell which it is; use \"perf-jvm record\" with --stacks dwarf");

@@ -88,6 +88,7 @@ under() { # METHOD: an expression for a whole stack through it
 
 @test "with frame pointers, a leaf with no frame is below a mark, and a chain that stops short is truncated" {
     profile fp Leaves 200 dispatch adapters hashes clock
+    contains "$(cat messages)" "% of the stacks hold a [missing caller]"
     matching ';itable stub' ';\[missing caller\];itable stub' 100
     matching ';I2C/C2I[^;]*$' '\[(missing caller|truncated)\];I2C/C2I' 100
     matching 'Leaves\.dispatch_... ' ';(Interpreter_...|\[missing caller\]);Leaves\.dispatch_... ' 95
@@ -115,5 +116,6 @@ under() { # METHOD: an expression for a whole stack through it
         fold --thread main
         matching 'Leaves\.dispatch' '^java;\[truncated\];|;call_stub;' 100
         matching 'Leaves\.dispatch' '^java;\[truncated\];Leaves\.dispatch' 50
+        contains "$(cat messages)" "at code from a compiler that keeps no frame pointers"
     fi
 }
