@@ -97,10 +97,11 @@ under() { # METHOD: an expression for a whole stack through it
     # A prologue or an epilogue is a small part of a method with a loop, and the rest needs no mark.
     matching 'Leaves\.dispatch_... ' ';Interpreter_...;Leaves\.dispatch_... ' 80
 
+    fold
     marked=$(samples '[missing caller]' <folded)
     perf-jvm inject -o ours.data 2>/dev/null
-    equal "$(stock_stacks ours.data | grep '^main;' | samples '[missing caller]')" "$marked"
-    fold --thread main -i ours.data
+    equal "$(stock_stacks ours.data | samples '[missing caller]')" "$marked"
+    fold -i ours.data
     equal "$(samples '[missing caller]' <folded)" "$marked"
     equal "$(samples '[missing caller];[missing caller]' <folded)" 0
 }
