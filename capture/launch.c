@@ -9,7 +9,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "capture/loader.h"
+#include "capture/jvm/loader.h"
 #include "format/agent_options.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, LONGEST_FOR_JDK_8 = 1000 };

@@ -4,7 +4,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "capture/finish.h"
+#include "capture/finish/finish.h"
 #include "format/names_file.h"
 
 /* How long a library may be gone before it is held, and how much is lost if we are killed. */

@@ -5,8 +5,8 @@
 #include <sys/signalfd.h>
 
 #include "capture/cpu_times.h"
-#include "capture/destination.h"
-#include "capture/sampler.h"
+#include "capture/perf/destination.h"
+#include "capture/perf/sampler.h"
 
 struct recorder_options {
     const char *output;

@@ -3,7 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "capture/tenancy.h"
+#include "capture/sharing/tenancy.h"
 
 /* Until the time is up, a signal comes, or the JVM or perf ends. Without the agent's files there is no point in
  * going on either. */

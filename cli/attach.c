@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "capture/control.h"
+#include "capture/sharing/control.h"
 #include "cli/cli.h"
 #include "format/agent_options.h"
 

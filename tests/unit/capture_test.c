@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 
 #include "base/procfs.h"
-#include "capture/counters.h"
-#include "capture/flag_table.h"
-#include "capture/jattach.h"
-#include "capture/mirror.h"
+#include "capture/jvm/counters.h"
+#include "capture/jvm/flag_table.h"
+#include "capture/jvm/jattach.h"
+#include "capture/sharing/mirror.h"
 #include "format/agent_request.h"
 #include "tests/unit/support.h"
 

@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-#include "capture/regions.h"
-#include "capture/stand_ins.h"
+#include "capture/finish/stand_ins.h"
+#include "capture/perf/regions.h"
 #include "format/elf_reader.h"
 #include "format/elf_rebuild.h"
 #include "format/perf_encode.h"

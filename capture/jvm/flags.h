@@ -1,0 +1,11 @@
+/* A JVM's flags by its own word, as far as that can be had without disturbing it. */
+#pragma once
+
+#include "capture/jvm/flag_table.h"
+#include "capture/jvm/jvm.h"
+
+/* A boolean flag. Unknown if we may not read its memory, as with kernel.yama.ptrace_scope=1 for all but root. */
+enum flag_value flags_peek(const struct jvm *jvm, const char *name);
+
+/* DisableAttachMechanism, which its counters also tell, if it publishes them. */
+enum flag_value flags_peek_attach_disabled(const struct jvm *jvm);

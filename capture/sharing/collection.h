@@ -1,0 +1,34 @@
+/* Keeps a copy of a running agent's folder beside a recording. The files are held open from the start, so that this
+ * works after they were deleted, as with a container that is removed at exit. */
+#pragma once
+
+#include "capture/sharing/lodging.h"
+#include "capture/sharing/mirror.h"
+
+/* The members are private. */
+struct collection {
+    const struct lodging *lodging;
+    struct mirror dump, sidecar;
+    char *target; /* the copy's folder, once it has been set up */
+    int folder;   /* the same, open */
+    bool is_in_place;
+    struct timespec counts_time; /* of the counts that were copied last */
+    struct thread_ids *thread_ids;
+    struct buffer unwritten_ids;
+    int ids_file;
+    off_t ids_size;
+};
+
+/* Borrows the lodging. Call deinit after a failure too. */
+bool collection_init(struct collection *collection, const struct lodging *lodging, struct error *error);
+void collection_deinit(struct collection *collection);
+
+/* Brings the copy, a folder in `parent`, up to date. The first call replaces any copy that was there, and fixes the
+ * place. After a failure it may be called again. */
+bool collection_update(struct collection *collection, const char *parent, struct error *error);
+
+/* Whether that place has turned out to be the agent's own folder, so that there is no copy. */
+bool collection_is_in_place(const struct collection *collection);
+
+/* Removes the copy. One that has fallen behind would give new code the names of old, and hide the originals. */
+void collection_discard(const struct collection *collection);

@@ -1,0 +1,24 @@
+/* One recorder's use of the agent in a running JVM, which others may be using too. */
+#pragma once
+
+#include "capture/jvm/jvm.h"
+
+struct tenancy;
+
+struct tenancy_options {
+    const char *agent_options;
+    bool keeps_files; /* the user has named their folder, so they stay there */
+    /* Is told what the user should know at once, as one line. */
+    void (*notify)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+};
+
+/* Starts the agent, or joins a running one. It borrows the JVM. After a failure the JVM is as it was. */
+struct tenancy *tenancy_begin(struct jvm *jvm, const struct tenancy_options *options, struct error *error);
+
+/* Brings the copy of the agent's folder, in `destination`, up to date. It is cheap enough to be called ten times a
+ * second, never waits for the JVM, and leaves a copy that readers can use as it is. */
+bool tenancy_copy(struct tenancy *tenancy, const char *destination, struct error *error);
+
+/* Leaves, and frees the tenancy. The last to leave detaches an agent that a recorder started, and removes its files
+ * once they are copied. `destination` is NULL if nothing was recorded. False only if the copy is incomplete. */
+bool tenancy_end(struct tenancy *tenancy, const char *destination, struct error *error);
