@@ -32,47 +32,49 @@ bool blob_layout_init(struct blob_layout *layout, const struct vm *vm) {
            layout->block_header_size;
 }
 
-/* The start of the block that holds the address, or 0. */
-static uintptr_t find_block(const struct blob_layout *layout, uintptr_t heap, uint64_t address) {
+static struct heap_block find_in_heap(const struct blob_layout *layout, uintptr_t heap, uint64_t address) {
+    if (!heap)
+        return (struct heap_block){0};
     uintptr_t low = (uintptr_t)vm_read(heap + layout->memory.offset, layout->low);
     uintptr_t high = (uintptr_t)vm_read(heap + layout->memory.offset, layout->high);
     if (address < low || address >= high)
-        return 0;
+        return (struct heap_block){0};
     const volatile uint8_t *steps = (const uint8_t *)vm_read(heap + layout->segments.offset, layout->low);
     intptr_t shift = vm_read(heap, layout->segment_shift);
     size_t segment = (address - low) >> shift;
     for (uint8_t step = steps[segment]; step; step = steps[segment]) {
         if (step == FREE_SEGMENT || step > segment)
-            return 0;
+            return (struct heap_block){0};
         segment -= step;
     }
-    return low + (segment << shift);
+    uintptr_t start = low + (segment << shift);
+    uintptr_t size = (uintptr_t)vm_read(start, layout->block_length) << shift;
+    return (struct heap_block){start, start + size};
 }
 
-static bool find_in_heap(const struct blob_layout *layout, uintptr_t heap, uint64_t address, struct blob *blob) {
-    uintptr_t block = heap ? find_block(layout, heap, address) : 0;
-    if (!block)
+struct heap_block blob_find_block(const struct blob_layout *layout, uint64_t address) {
+    if (layout->heap.size)
+        return find_in_heap(layout, (uintptr_t)vm_read(0, layout->heap), address);
+    uintptr_t heaps = (uintptr_t)vm_read(0, layout->heaps);
+    struct heap_block block = {0};
+    for (intptr_t i = 0; heaps && !block.start && i < vm_read(heaps, layout->heap_count); i++)
+        block = find_in_heap(layout, ((const uintptr_t *)vm_read(heaps, layout->heap_list))[i], address);
+    return block;
+}
+
+bool blob_find(const struct blob_layout *layout, uint64_t address, struct blob *blob) {
+    struct heap_block block = blob_find_block(layout, address);
+    if (!block.start)
         return false;
-    uintptr_t header = block + layout->block_header_size;
+    uintptr_t header = block.start + layout->block_header_size;
     if (address < header + layout->frame_size.offset + layout->frame_size.size ||
         address >= header + (uintptr_t)vm_read(header, layout->size))
         return false;
     intptr_t words = vm_read(header, layout->frame_size);
-    uintptr_t block_size = (uintptr_t)vm_read(block, layout->block_length) << vm_read(heap, layout->segment_shift);
     blob->header = header;
     blob->frame_size = words > 0 ? (uint64_t)words * sizeof(void *) : 0;
-    blob->idle_end = block + block_size + SMALLEST_BLOB_HEADER;
+    blob->idle_end = block.end + SMALLEST_BLOB_HEADER;
     return true;
-}
-
-bool blob_find(const struct blob_layout *layout, uint64_t address, struct blob *blob) {
-    if (layout->heap.size)
-        return find_in_heap(layout, (uintptr_t)vm_read(0, layout->heap), address, blob);
-    uintptr_t heaps = (uintptr_t)vm_read(0, layout->heaps);
-    for (intptr_t i = 0; heaps && i < vm_read(heaps, layout->heap_count); i++)
-        if (find_in_heap(layout, ((const uintptr_t *)vm_read(heaps, layout->heap_list))[i], address, blob))
-            return true;
-    return false;
 }
 
 bool blob_is_temporary(const char *name) {

@@ -16,11 +16,18 @@ struct blob {
     uint64_t idle_end;   /* no other blob's code begins before this */
 };
 
+/* A block of a code heap, used or free. Free ones that touch are merged. */
+struct heap_block {
+    uintptr_t start, end; /* 0 if there is none */
+};
+
 /* False if this JVM does not describe its code cache as expected. */
 bool blob_layout_init(struct blob_layout *layout, const struct vm *vm);
 
-/* The code must be that of an event under way, so that it cannot be freed. Only the code cache's committed memory is
- * read. False if the code is not there. */
+/* Only the code cache's committed memory is read. */
+struct heap_block blob_find_block(const struct blob_layout *layout, uint64_t address);
+
+/* The code must be that of an event under way, so that it cannot be freed. False if the code is not there. */
 bool blob_find(const struct blob_layout *layout, uint64_t address, struct blob *blob);
 
 /* Whether GenerateEvents reports a blob of this name though nothing runs in it: code is assembled there, then copied.

@@ -2,13 +2,7 @@
  * being made as they pass has not yet run. */
 #include "agent/hotspot/occupants.h"
 
-enum { FREE_SEGMENT = 0xff, STATE_IN_USE = 0 };
-
-/* A block of a code heap. Free ones that touch are merged. */
-struct block {
-    uintptr_t start, end; /* 0 if there is none */
-    bool is_used;
-};
+enum { STATE_IN_USE = 0 };
 
 void occupant_layout_init(struct occupant_layout *layout, const struct vm *vm) {
     *layout = (struct occupant_layout){
@@ -20,34 +14,8 @@ void occupant_layout_init(struct occupant_layout *layout, const struct vm *vm) {
     layout->is_known = has_blobs && layout->is_used.size && layout->compile_id.size && layout->state.size;
 }
 
-/* A heap has a byte for each segment, which says how many segments to step back towards the block's start. */
-static struct block find_in_heap(const struct occupant_layout *layout, uintptr_t heap, uint64_t address) {
-    const struct blob_layout *fields = &layout->blobs;
-    uintptr_t low = (uintptr_t)vm_read(heap + fields->memory.offset, fields->low);
-    if (address < low || address >= (uintptr_t)vm_read(heap + fields->memory.offset, fields->high))
-        return (struct block){0};
-    const volatile uint8_t *steps = (const uint8_t *)vm_read(heap + fields->segments.offset, fields->low);
-    intptr_t shift = vm_read(heap, fields->segment_shift);
-    size_t segment = (address - low) >> shift;
-    for (uint8_t step = steps[segment]; step; step = steps[segment]) {
-        if (step == FREE_SEGMENT || step > segment)
-            return (struct block){0};
-        segment -= step;
-    }
-    uintptr_t start = low + (segment << shift);
-    uintptr_t size = (uintptr_t)vm_read(start, fields->block_length) << shift;
-    return (struct block){start, start + size, vm_read(start, layout->is_used)};
-}
-
-static struct block find_block(const struct occupant_layout *layout, uint64_t address) {
-    const struct blob_layout *fields = &layout->blobs;
-    if (fields->heap.size)
-        return find_in_heap(layout, (uintptr_t)vm_read(0, fields->heap), address);
-    uintptr_t heaps = (uintptr_t)vm_read(0, fields->heaps);
-    struct block block = {0};
-    for (intptr_t i = 0; heaps && !block.start && i < vm_read(heaps, fields->heap_count); i++)
-        block = find_in_heap(layout, ((const uintptr_t *)vm_read(heaps, fields->heap_list))[i], address);
-    return block;
+static bool is_used(const struct occupant_layout *layout, struct heap_block block) {
+    return block.start && vm_read(block.start, layout->is_used);
 }
 
 static struct occupant read_occupant(const struct occupant_layout *layout, uintptr_t header, bool is_method) {
@@ -60,8 +28,8 @@ static struct occupant read_occupant(const struct occupant_layout *layout, uintp
 struct occupant occupant_at(const struct occupant_layout *layout, uint64_t address, bool is_method) {
     if (!layout->is_known)
         return (struct occupant){0};
-    struct block block = find_block(layout, address);
-    if (!block.is_used)
+    struct heap_block block = blob_find_block(&layout->blobs, address);
+    if (!is_used(layout, block))
         return (struct occupant){0};
     return read_occupant(layout, block.start + layout->blobs.block_header_size, is_method);
 }
@@ -70,8 +38,8 @@ enum occupant_fate occupant_find_fate(const struct occupant_layout *layout, cons
                                       uint64_t start, uint64_t size) {
     if (!occupant->header)
         return OCCUPANT_PRESENT;
-    struct block block = find_block(layout, start);
-    if (!block.is_used)
+    struct heap_block block = blob_find_block(&layout->blobs, start);
+    if (!is_used(layout, block))
         return block.end >= start + size ? OCCUPANT_FREED : OCCUPANT_REPLACED;
     if (block.start + layout->blobs.block_header_size != occupant->header)
         return OCCUPANT_REPLACED;
