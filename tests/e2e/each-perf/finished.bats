@@ -148,6 +148,7 @@ library_is_named() {
     start_service "${PLAIN[@]}" Service "busy worker"
     perf-jvm record -p "$SERVICE_PID" -F 999 2>err 3>&- &
     CHILDREN=$!
+    # shellcheck disable=SC2317 # eventually calls it
     has_samples() { [ "$(perf-jvm fold 2>/dev/null | samples Service.steady)" -ge 100 ]; }
     eventually has_samples
     run perf-jvm record -p "$SERVICE_PID" -d 0.1

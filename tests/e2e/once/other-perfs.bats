@@ -7,6 +7,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m)
 # Puts a perf on PATH that first runs these lines. REAL is the real one.
 mock_perf() {
     mkdir -p bin
+    # shellcheck disable=SC2016 # the mock expands it
     printf '#!/bin/bash\nREAL=%q\n%s\nexec "$REAL" "$@"\n' "$PERF" "$(cat)" >bin/perf
     chmod +x bin/perf
     PATH=$PWD/bin:$PATH
@@ -81,6 +82,7 @@ END
     exits_with "$CHILDREN" 1
     equal "$(cat err) $(echo perf.data* ran*)" "perf-jvm: interrupted before the recording began perf.data* ran*"
 
+    # shellcheck disable=SC2016 # the mock expands it
     mock_perf <<<'trap "touch asked" INT; "$REAL" "$@"; while :; do sleep 0.1; done'
     perf-jvm record -- "${PLAIN[@]}" "${CHAIN[@]}" 200 2>err 3>&- &
     CHILDREN=$!
