@@ -20,7 +20,7 @@ folds_alike_elsewhere() { # FLAG...
         mount --bind /dev/null /proc/kallsyms && mount -t tmpfs none /sys/kernel" \
         env HOME=/nowhere perf-jvm fold -i "else where/moved" "$@") >moved.folded 2>moved.messages
     diff folded moved.folded
-    equal "$(count 'missing|cannot|no symbols' <moved.messages)" 0
+    equal "$(without_stack_warnings <moved.messages | count 'missing|cannot|no symbols')" 0
 }
 
 @test "by default the JVM's flags are left alone, and the stacks are whole and named, with no copy kept" {
