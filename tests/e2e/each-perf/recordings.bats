@@ -31,7 +31,8 @@ counts_agree() {
     paste <(leaves | cut -f2,3) <(leaves ours.data | cut -f2) | awk -F'\t' '$2 ~ /jitted-/ { print $1 == $3 }' | mostly 1 99.9 500
 
     # Native and kernel names too, where perf has one and no alias is in the way.
-    leaves | c++filt -p >demangled # perf may be built without a demangler
+    # perf may be built with no demangler, or with one that keeps the parameters.
+    leaves | c++filt -p | sed -E 's/(::[a-z_]+)\([^()\t]*\)( const)?( \[clone [^\t]*)?\t/\1\t/' >demangled
     symbols=$(awk -F'\t' '$3 ~ /libjvm/ && $2 ~ /^[A-Za-z_]+::[a-z_]+$/ { print $2 }' demangled | sort | uniq -c |
         sort -rn | awk 'NR <= 3 { print $2 }')
     equal "$(wc -w <<<"$symbols")" 3
