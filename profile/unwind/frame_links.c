@@ -76,8 +76,11 @@ static bool is_making_frame(struct code_point point) {
 }
 
 static enum frame_link stub_link(struct code_point point, enum stub_role role) {
+    /* An adapter never has a frame, though it saves the frame pointer with all other registers around a call. */
+    if (role == STUB_ADAPTER)
+        return LINK_PAST_CALLER;
     struct unwind_rule rule = traced_rules_in_stub(point, role);
-    bool is_in_doubt = rule.kind == RULE_NONE && (role == STUB_ADAPTER || (rule.holds_at_calls && !point.is_return));
+    bool is_in_doubt = rule.kind == RULE_NONE && rule.holds_at_calls && !point.is_return;
     bool lacks_frame = leaves_fp_alone(&rule) || is_making_frame(point);
     return is_in_doubt || lacks_frame ? LINK_PAST_CALLER : LINK_TO_CALLER;
 }
