@@ -176,6 +176,14 @@ start_service() {
     tell ready
 }
 
+# As start_service, with a small disk on the folder "disk", which is then filled. Removing $DISK/filler makes room.
+start_on_full_disk() { # COMMAND...
+    mkdir disk
+    start_service in_mount_namespace "mount -t tmpfs -o size=16m none disk" "$@"
+    DISK=/proc/$SERVICE_PID/root$PWD/disk
+    run dd if=/dev/zero of="$DISK/filler" bs=1M
+}
+
 tell() { # LINE: returns when it has been obeyed
     local before
     before=$(count '^done ' <service.out)

@@ -116,23 +116,19 @@ holds_no_files() {
 }
 
 @test "after the disk has filled and freed up, the code that was missed is written" {
-    mkdir disk
-    start_service in_mount_namespace "mount -t tmpfs -o size=16m none disk" \
-        "${JAVA[@]}" "-agentpath:$AGENT=dir=disk" -Xbatch Service
-    disk=/proc/$SERVICE_PID/root$PWD/disk
-    run dd if=/dev/zero of="$disk/filler" bs=1M
+    start_on_full_disk "${JAVA[@]}" "-agentpath:$AGENT=dir=disk" -Xbatch Service
     for class in Fill{1..6} Missed; do tell "load $class 20"; done
     eventually grep -q 'No space left on device; new code goes unnamed until writing works again' service.err
-    contains "$(perf-jvm dump --check "$(the_dump "$disk")")" valid
-    lacks "$(names_in "$(the_dump "$disk")")" Missed.work
+    contains "$(perf-jvm dump --check "$(the_dump "$DISK")")" valid
+    lacks "$(names_in "$(the_dump "$DISK")")" Missed.work
 
-    rm "$disk/filler"
+    rm "$DISK/filler"
     is_recovered() {
         tell "load Fresh$RANDOM 20"
-        names_in "$(the_dump "$disk")" | grep -F Missed.work >/dev/null
+        names_in "$(the_dump "$DISK")" | grep -F Missed.work >/dev/null
     }
     eventually is_recovered
-    contains "$(perf-jvm dump --check "$(the_dump "$disk")")" valid
+    contains "$(perf-jvm dump --check "$(the_dump "$DISK")")" valid
     finish_service
     equal "$(warnings | wc -l)" 1
 }

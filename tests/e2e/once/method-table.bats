@@ -18,17 +18,13 @@ setup() {
 }
 
 @test "after a full disk the table is declared void, and written again" {
-    mkdir disk
-    start_service in_mount_namespace "mount -t tmpfs -o size=16m none disk" \
-        "${JAVA[@]}" "-agentpath:$AGENT=dir=disk,interpreter" -Xbatch Service
-    disk=/proc/$SERVICE_PID/root$PWD/disk
-    run dd if=/dev/zero of="$disk/filler" bs=1M
+    start_on_full_disk "${JAVA[@]}" "-agentpath:$AGENT=dir=disk,interpreter" -Xbatch Service
     for class in Fill{1..40}; do tell "load $class 1"; done
     eventually grep -q 'No space left' service.err
-    rm "$disk/filler"
+    rm "$DISK/filler"
     is_written_again() {
         tell "load Fresh$RANDOM 20"
-        perf-jvm dump "$disk"/*/*.sidecar | awk '$2 == "vacated" { is_void = 1 } is_void && $2 == "gap" { has_ended = 1 }
+        perf-jvm dump "$DISK"/*/*.sidecar | awk '$2 == "vacated" { is_void = 1 } is_void && $2 == "gap" { has_ended = 1 }
             has_ended && /signature=Ljava.lang.Void;/ { found = 1 } END { exit !found }'
     }
     eventually is_written_again
