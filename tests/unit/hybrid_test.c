@@ -58,11 +58,7 @@ static struct profile *open_profile(const struct buffer *recording) {
 static void check(const struct buffer *recording, const char *event, unsigned samples, const char *warning) {
     AUTO(profile) struct profile *profile = open_profile(recording);
     AUTO_FREE char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    struct error error;
-    assert_true(fold_write(out, profile, &(struct report_options){.selection.event = event}, &error));
-    fclose(out);
+    assert_true(fold_to_text(&text, profile, (struct report_options){.selection.event = event}));
     AUTO_FREE char *expected = must_format("java;[unknown] %u\n", samples);
     assert_string_equal(text, expected);
     bool lacks_kernel = warning && strstr(warning, "using the event cycles:u");

@@ -35,11 +35,7 @@ static struct profile *open_profile(const struct buffer *recording) {
 static void check(const struct buffer *recording, const char *expected, const char *warning) {
     AUTO(profile) struct profile *profile = open_profile(recording);
     AUTO_FREE char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    struct error error;
-    assert_true(fold_write(out, profile, &(struct report_options){.selection.weighs_period = true}, &error));
-    fclose(out);
+    assert_true(fold_to_text(&text, profile, (struct report_options){.selection.weighs_period = true}));
     assert_string_equal(text, expected);
     size_t count = 0;
     for (size_t i = 0; i < profile_warning_count(profile); i++) {

@@ -64,6 +64,16 @@ static inline void put_sample(struct buffer *out, uint64_t time, uint32_t pid, u
                (uint64_t[]){ip, PAIR(pid, tid), time, 2, PERF_CONTEXT_USER, ip}, 6, NULL, 0);
 }
 
+/* Whether folding succeeded. The caller frees the text either way. */
+static inline bool fold_to_text(char **text, struct profile *profile, struct report_options options) {
+    size_t size;
+    FILE *out = open_memstream(text, &size);
+    struct error error;
+    bool is_written = fold_write(out, profile, &options, &error);
+    fclose(out);
+    return is_written;
+}
+
 /* The caller frees the result. NULL if the recording is refused. */
 static inline char *fold_bytes(const void *bytes, size_t size, const char *jit_dir, struct report_options options) {
     struct error error;
@@ -72,9 +82,7 @@ static inline char *fold_bytes(const void *bytes, size_t size, const char *jit_d
     if (!profile)
         return NULL;
     char *text;
-    FILE *out = open_memstream(&text, &size);
-    fold_write(out, profile, &options, &error);
-    fclose(out);
+    fold_to_text(&text, profile, options);
     profile_destroy(profile);
     return text;
 }
