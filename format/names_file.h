@@ -18,6 +18,11 @@ enum names_record_id { NAMES_TABLE = 1, NAMES_BLOCK = 2, NAMES_FACT = 3 };
 /* What record knew, and the samples do not show. */
 #define NAMES_FACT_KERNEL_PERCENT "kernel_percent" /* of the CPU time, if perf did not look into the kernel */
 #define NAMES_FACT_NEVER_STARTED "never_started"   /* the point of start= was not reached */
+#define NAMES_FACT_NO_PERF "no_perf"               /* why perf was not used */
+/* The names that -e gave, in order and joined with commas. "all" is spelled out. */
+#define NAMES_FACT_EVENTS "events"
+/* "FROM UNTIL FROM UNTIL ...": when the recording was on, in nanoseconds of perf's clock. Empty if it never was. */
+#define NAMES_FACT_SAMPLED "sampled"
 
 enum names_table_kind { NAMES_OF_FILE = 1, NAMES_OF_KERNEL = 2, NAMES_OF_PERF_MAP = 3 };
 
