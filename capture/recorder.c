@@ -70,6 +70,9 @@ void recorder_append_agent_options(const struct recorder *recorder, bool copies_
     buffer_append_text(out, "quiet");
     if (PERF_PLAN_KNOWS_FRAMES)
         buffer_append_text(out, copies_stacks ? ",unwind" : ",interpreter");
+    else
+        buffer_append_text(out, ",pauses"); /* which the other two imply */
+    event_list_append_options(recorder->options->events, out);
     if (recorder->options->is_gated) {
         buffer_append_byte(out, ',');
         gate_append_option(&recorder->gate, out);
@@ -100,6 +103,15 @@ static void read_times(struct recorder *recorder) {
         cpu_times_read(&recorder->times, recorder->sampler.plan.target);
 }
 
+static uint64_t perf_time_now(void) {
+    return clock_now() - (uint64_t)clock_namespace_offset();
+}
+
+static void note_end(struct recorder *recorder) {
+    if (!recorder->sampled.until)
+        recorder->sampled.until = perf_time_now();
+}
+
 bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
                     struct error *error) {
     const struct recorder_options *options = recorder->options;
@@ -117,6 +129,7 @@ bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, un
                                 "agent with control=, and run perf yourself");
     recorder->has_recorded =
         sampler_start(sampler, destination->fd, destination->temporary, options->output, recorder->interrupts, error);
+    recorder->sampled.from = perf_time_now();
     if (recorder->has_recorded)
         recorder->has_recorded = publish(recorder, error);
     if (!recorder->has_recorded)
@@ -143,6 +156,8 @@ struct signalfd_siginfo recorder_run(struct recorder *recorder, uint64_t deadlin
         readable = clock_now() < until ? sampler_run(&recorder->sampler, until, watched) : -1;
     }
     sampler_flush(&recorder->sampler);
+    if (recorder->sampler.has_ended)
+        note_end(recorder);
     read_times(recorder);
     return take_signal(readable);
 }
@@ -155,6 +170,7 @@ static void pass_on_messages(const struct recorder *recorder) {
 }
 
 bool recorder_stop(struct recorder *recorder, struct error *error) {
+    note_end(recorder);
     spend_signals(recorder->interrupts);
     bool is_complete = sampler_stop(&recorder->sampler, recorder->interrupts, error);
     if (is_complete)
@@ -171,6 +187,14 @@ static void append_facts(const struct recorder *recorder, struct buffer *out) {
     }
     if (!gate_has_opened(&recorder->gate))
         names_append_fact(out, NAMES_FACT_NEVER_STARTED, "yes");
+    AUTO(buffer) struct buffer periods = {0};
+    gate_append_openings(&recorder->gate, recorder->sampled, &periods);
+    names_append_fact(out, NAMES_FACT_SAMPLED, buffer_text(&periods));
+    const struct buffer *names = &recorder->options->events->names;
+    if (names->size) {
+        AUTO_FREE char *text = must(strndup((const char *)names->data, names->size));
+        names_append_fact(out, NAMES_FACT_EVENTS, text);
+    }
 }
 
 bool recorder_finish(struct recorder *recorder, struct error *error) {

@@ -5,11 +5,13 @@
 #include <sys/signalfd.h>
 
 #include "capture/cpu_times.h"
+#include "capture/event_list.h"
 #include "capture/perf/destination.h"
 #include "capture/perf/sampler.h"
 
 struct recorder_options {
     const char *output;
+    const struct event_list *events;
     struct perf_request perf;
     const char *agent_options; /* the user's */
     bool names_dir;            /* they hold dir= */
@@ -27,6 +29,7 @@ struct recorder {
     struct held_files held;
     struct sampler sampler;
     struct cpu_times times; /* only if perf does not look into the kernel */
+    struct period sampled;  /* on perf's clock; `until` is 0 while it lasts */
     sigset_t original_mask;
     int interrupts, children; /* readable when a signal has come that ends a recording, and when SIGCHLD has */
     bool has_recorded;        /* there is a new recording, whatever else has failed */

@@ -15,6 +15,7 @@ enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT };
 
 struct request {
     struct recorder_options options;
+    struct event_list events;
     char **command; /* NULL for a running JVM */
     pid_t pid;
     double seconds; /* 0 for no limit */
@@ -32,6 +33,12 @@ static double parse_seconds(const struct command *command, const char *text) {
     return seconds;
 }
 
+static void add_events(const struct command *command, struct event_list *events, const char *text) {
+    struct error error;
+    if (!event_list_add(events, text, &error))
+        cli_usage_error(command, "-e: %s", error.text);
+}
+
 static void take_flag(const struct command *command, struct request *request, struct buffer *agent_options, int flag) {
     struct recorder_options *options = &request->options;
     switch (flag) {
@@ -44,7 +51,7 @@ static void take_flag(const struct command *command, struct request *request, st
         options->perf.rate = optarg;
         break;
     case 'e':
-        options->perf.event = optarg;
+        add_events(command, &request->events, optarg);
         break;
     case 'a':
         options->perf.is_system_wide = true;
@@ -69,6 +76,16 @@ static void take_flag(const struct command *command, struct request *request, st
     default: /* -g, out of habit */
         break;
     }
+}
+
+/* Gives perf and the agent their shares of the events. */
+static void settle_events(struct request *request) {
+    struct recorder_options *options = &request->options;
+    struct event_list *events = &request->events;
+    event_list_add_agent_options(events, options->agent_options);
+    options->events = events;
+    options->perf.events = events->perf_names.size ? must_text(&events->perf_names) : NULL;
+    options->perf.has_default_event = event_list_needs_default(events);
 }
 
 static void check_flags(const struct command *command, struct request *request) {
@@ -192,8 +209,11 @@ static int run(const struct command *command, int argc, char **argv) {
     AUTO_FREE void *perf_arguments = options->perf.arguments.items;
     options->agent_options = buffer_text(&agent_options);
     request.command = optind < argc ? argv + optind : NULL;
+    settle_events(&request);
     check_flags(command, &request);
-    return record(&request);
+    int exit_code = record(&request);
+    event_list_deinit(&request.events);
+    return exit_code;
 }
 
 const struct command record_command = {
@@ -207,7 +227,15 @@ const struct command record_command = {
     "  -o FILE             The recording (default perf.data); an earlier one is kept as FILE.old\n"
     "  -F HZ               Samples per second (default 999, less on over 8 processors; 199 with --stacks dwarf, and\n"
     "                      when -p copies stacks)\n"
-    "  -e EVENT            What to sample (default cycles, or cpu-clock where there is no PMU)\n"
+    "  -e EVENT,...        What to sample; may be repeated. Each of these takes CPU samples too, where perf is "
+    "allowed:\n"
+    "                        cpu           cycles, or cpu-clock where there is no PMU (the default)\n"
+    "                        wall[=TIME]   all of each thread's time, running or waiting, as in wall=10ms\n"
+    "                        lock          waits for locks, and what their holders did meanwhile\n"
+    "                        alloc[=SIZE]  allocated bytes, as in alloc=64K; from JDK 11\n"
+    "                        live          allocated bytes that have survived a collection, and are still there\n"
+    "                        all           all of these\n"
+    "                      Any other name is one of perf's events\n"
     "  -a                  Record the whole system\n"
     "  -p PID              Record this running JVM, until Ctrl-C\n"
     "  -d SECONDS          With -p: stop after this time\n"

@@ -89,7 +89,11 @@ static void explain_status(const struct jvm *jvm, long status, struct error *err
     else if (status == AGENT_NONE_HELD)
         error_format(error, 0, "no such thread is held in JVM %d", jvm->pid);
     else if (status == AGENT_BAD_OPTION)
-        error_format(error, 0, "the agent in JVM %d refuses these options; its standard error says why", jvm->pid);
+        error_format(error, 0,
+                     "JVM %d has loaded an older release of the agent, such as 0.1.0, which refuses these options: it "
+                     "knows neither wall, lock, alloc nor live; it stays until the JVM ends, so restart that, or go "
+                     "without them",
+                     jvm->pid);
     else
         error_format(error, 0, "the agent in JVM %d answers with code %ld", jvm->pid, status);
 }

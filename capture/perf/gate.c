@@ -2,6 +2,7 @@
 #include "capture/perf/gate.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -87,4 +88,19 @@ bool gate_was_open(const struct gate *gate, uint64_t time) {
         return true;
     size_t rank = vector_rank(&gate->openings, from, time);
     return rank && period_holds(gate->openings.items[rank - 1], time);
+}
+
+static void append_overlap(struct buffer *out, struct period a, struct period b) {
+    uint64_t from = a.from > b.from ? a.from : b.from;
+    uint64_t until = a.until < b.until ? a.until : b.until;
+    if (from < until)
+        buffer_printf(out, "%s%" PRIu64 " %" PRIu64, out->size ? " " : "", from, until);
+}
+
+void gate_append_openings(const struct gate *gate, struct period whole, struct buffer *out) {
+    if (!gate->folder)
+        append_overlap(out, whole, PERIOD_ALWAYS);
+    vector_for_each (opening, &gate->openings) {
+        append_overlap(out, whole, *opening);
+    }
 }

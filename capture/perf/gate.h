@@ -28,3 +28,6 @@ void gate_answer(const struct gate *gate);
 bool gate_is_open(const struct gate *gate);
 bool gate_has_opened(const struct gate *gate);
 bool gate_was_open(const struct gate *gate, uint64_t time);
+
+/* Appends "FROM UNTIL FROM UNTIL ..." for the parts of the period in which it was open. */
+void gate_append_openings(const struct gate *gate, struct period whole, struct buffer *out);

@@ -46,7 +46,7 @@ static const char *find_argument(const struct perf_request *request, const char 
         if (matches_any(patterns, *argument))
             return *argument;
     }
-    return request->event && matches_any(patterns, request->event) ? request->event : NULL;
+    return request->events && matches_any(patterns, request->events) ? request->events : NULL;
 }
 
 bool perf_plan_check_arguments(const struct perf_request *request, struct error *error) {
@@ -216,11 +216,21 @@ static void add_made(struct words *words, char *word) {
     free(word);
 }
 
+static void add_events(struct words *words, const struct perf_request *request) {
+    if (request->has_default_event) {
+        bool has_cycles = !probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, false);
+        add(words, "-e");
+        add(words, has_cycles ? "cycles" : "cpu-clock");
+    }
+    if (request->events) {
+        add(words, "-e");
+        add(words, request->events);
+    }
+}
+
 static void add_sampling(struct words *words, const struct perf_plan *plan) {
     const struct perf_request *request = plan->request;
-    bool has_cycles = !probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, false);
-    add(words, "-e");
-    add(words, request->event ? request->event : has_cycles ? "cycles" : "cpu-clock");
+    add_events(words, request);
     add(words, "-F");
     add_made(words, request->rate ? must(strdup(request->rate)) : must_format("%u", plan->default_rate));
     add(words, plan->copies_stacks ? "--call-graph=dwarf,32768" : "-g");

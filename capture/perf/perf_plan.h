@@ -18,7 +18,9 @@ enum perf_stacks { STACKS_DEFAULT, STACKS_FRAME_POINTERS, STACKS_DWARF };
 
 /* What the user asked for. */
 struct perf_request {
-    const char *event, *rate; /* NULL for the defaults */
+    bool has_default_event; /* cycles or cpu-clock, which comes first */
+    const char *events;     /* the others, in perf's syntax, or NULL */
+    const char *rate;       /* NULL for the default */
     enum perf_stacks stacks;
     bool is_system_wide;
     VECTOR(const char *) arguments;

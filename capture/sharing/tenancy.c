@@ -9,7 +9,6 @@
 #include "capture/sharing/collection.h"
 #include "capture/sharing/eviction.h"
 #include "format/agent_folder.h"
-#include "format/agent_options.h"
 
 struct tenancy {
     struct jvm *jvm;
@@ -73,17 +72,9 @@ static bool move_in(struct tenancy *tenancy, const struct lodging *before, struc
     return true;
 }
 
-static bool has_added_watch(const struct tenancy *tenancy) {
-    AUTO(agent_options) struct agent_options options;
-    struct error ignored;
-    agent_options_init(&options, tenancy->options.agent_options, &ignored);
-    return agent_options_watch(&options);
-}
-
-/* A seat that is left abandoned makes whoever has the turn tell the agent, which costs an attach. */
-static void give_up_seat(struct tenancy *tenancy, bool has_turn) {
-    if (tenancy->seat_holder >= 0 && has_turn && !has_added_watch(tenancy))
-        lodging_clear_seats(&tenancy->lodging, UINT64_C(1) << tenancy->seat);
+/* The seat is left abandoned, which makes whoever has the turn tell the agent. That then writes the pauses and samples
+ * that it has buffered, and ends what only this recorder had asked for. */
+static void give_up_seat(struct tenancy *tenancy) {
     cleanup_close(&tenancy->seat_holder);
     tenancy->seat_holder = -1;
 }
@@ -100,7 +91,7 @@ static void release_agent(struct tenancy *tenancy) {
         tenancy->options.notify(
             "another \"perf-jvm record\" on JVM %d was killed, or could not leave; cleaning up after it",
             tenancy->jvm->pid);
-    give_up_seat(tenancy, true);
+    give_up_seat(tenancy);
     struct error cause;
     if (!eviction_release_agent(&tenancy->lodging, &cause))
         warn_of_leftovers(tenancy, &cause);
@@ -164,13 +155,13 @@ bool tenancy_end(struct tenancy *tenancy, const char *destination, struct error 
         release_agent(tenancy);
     else
         warn_of_leftovers(tenancy, &cause);
-    /* After the detach, at which the agent writes the code that the JVM had yet to report. */
+    /* After the agent was told, at which it writes its buffers, and at a detach the code that it had yet to hear of. */
     bool is_copied = !destination || finish_copy(tenancy, destination, error);
     bool is_only_original = !is_copied || collection_is_in_place(&tenancy->collection);
     bool may_remove = !is_only_original || lodging_has_mark(&tenancy->lodging, AGENT_FOLDER_KEEP);
     if (has_turn && may_remove)
         eviction_release_files(&tenancy->lodging);
-    give_up_seat(tenancy, has_turn);
+    give_up_seat(tenancy);
     destroy(tenancy);
     return is_copied;
 }
