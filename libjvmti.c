@@ -4,6 +4,7 @@
 
 #include "agent/callbacks.h"
 #include "agent/log.h"
+#include "agent/sampling_callbacks.h"
 #include "agent/setup.h"
 #include "agent/start_stack.h"
 #include "agent/watch_callbacks.h"
@@ -65,6 +66,9 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     thread_log_init(&agent->threads, vm, jvmti, &agent->vm, &agent->files);
     code_log_init(&agent->code, vm, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);
+    pauses_init(&agent->pauses, &agent->files);
+    struct sampling_context context = {.java_vm = vm, .jvmti = jvmti, .vm = &agent->vm, .pauses = &agent->pauses};
+    sampling_init(&agent->sampling, context, &agent->files, code_log_numbers(&agent->code));
     tenants_note_start(agent, request);
     if (!agent->options.quiet)
         LOG_UNLESS_TOOL(request, "jitdump in %s", agent_files_dump_path(&agent->files));
@@ -84,6 +88,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
         instance_stop(agent, jni);
         return AGENT_REFUSED;
     }
+    setup_sampling(agent, request, &agent->options);
     if (jni)
         setup_after_attach(agent, jni);
     return AGENT_OK;
@@ -111,6 +116,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_request 
         code_log_keep_perfmap(&agent->code);
     bool had_method_table = method_table_is_on(&agent->method_table);
     setup_stacks(agent, options);
+    setup_sampling(agent, request, options);
     if (jni)
         callbacks_catch_up_on_threads(agent, jni);
     if (jni && !had_method_table)
@@ -196,8 +202,16 @@ static jint start_or_extend(JavaVM *vm, JNIEnv *jni, const struct agent_request 
         add_watch(agent, watch, jni);
     if (wants_watch && place < agent->watch_count)
         tenants_note_watch(agent, request, place);
+    if (jni)
+        sampling_callbacks_settle(agent, jni);
     bool tells_stop = request->sender != AGENT_SENDER_OTHER && code_log_is_stopped(&agent->code);
     return tells_stop ? AGENT_HAS_STOPPED : AGENT_OK;
+}
+
+static void vacate_seats(struct agent *agent, JNIEnv *jni, uint64_t seats) {
+    tenants_drop_watches(agent, jni, seats);
+    sampling_drop_wishes(&agent->sampling, seats);
+    sampling_callbacks_settle(agent, jni);
 }
 
 /* Only here is it known for certain that the user has not asked for the agent meanwhile. */
@@ -208,7 +222,7 @@ static jint let_recorders_leave(struct agent *agent, JNIEnv *jni, const struct a
         return detach(agent, jni);
     thread_log_look(&agent->threads, jni);
     thread_log_flush(&agent->threads);
-    tenants_drop_watches(agent, jni, request->seats);
+    vacate_seats(agent, jni, request->seats);
     return AGENT_OK;
 }
 
@@ -220,8 +234,9 @@ static jint join(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, s
     if (!agent || !agent_request_is_withdrawn(request))
         return status;
     if (was_running) {
-        tenants_drop_watches(agent, jni, request->seats);
+        vacate_seats(agent, jni, request->seats);
     } else {
+        sampling_callbacks_stop(agent, jni);
         tenants_remove_files(agent);
         instance_stop(agent, jni);
     }

@@ -2,6 +2,7 @@
 #include "agent/callbacks.h"
 
 #include "agent/log.h"
+#include "agent/sampling_callbacks.h"
 #include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
 
@@ -22,6 +23,7 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, con
         return;
     bool lacks_methods = code_log_method_loaded(&agent->code, id, address, size, compile_info);
     look_for_threads(agent);
+    pauses_flush(&agent->pauses);
     if (!lacks_methods && !method_table_expects_changes(&agent->method_table))
         return;
     JNIEnv *jni;
@@ -51,7 +53,10 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
 
 static uint64_t on_redefinition_begin(void) {
     WITH_AGENT;
-    return agent ? agent_files_now(&agent->files) : 1; /* an agent that comes meanwhile doubts all that was before */
+    if (!agent)
+        return 1; /* an agent that comes meanwhile doubts all that was before */
+    stack_table_begin_redefinition(sampling_stacks(&agent->sampling));
+    return agent_files_now(&agent->files);
 }
 
 static void on_redefined(uint64_t since, jclass class) {
@@ -63,13 +68,23 @@ static void on_redefined(uint64_t since, jclass class) {
 
 static void on_redefinition_end(uint64_t since) {
     WITH_AGENT;
+    if (!agent)
+        return;
+    if (since < agent_files_start_time(&agent->files)) /* it began before this agent did */
+        stack_table_begin_redefinition(sampling_stacks(&agent->sampling));
+    stack_table_end_redefinition(sampling_stacks(&agent->sampling));
     JNIEnv *jni;
-    if (agent && (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
+    if ((*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
         method_table_end_changes(&agent->method_table, jni, since);
 }
 
+static const struct redefine_listener listener = {on_redefinition_begin, on_redefined, on_redefinition_end};
+
+void callbacks_follow_redefinitions(struct agent *agent) {
+    redefine_hook_install(agent->jvmti, &listener);
+}
+
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni) {
-    static const struct redefine_listener listener = {on_redefinition_begin, on_redefined, on_redefinition_end};
     if (!method_table_start(&agent->method_table, jni, &listener))
         log_unknown_jvm("names for interpreted frames");
 }
@@ -90,6 +105,18 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread
     WITH_AGENT;
     if (agent && agent->jvmti == jvmti)
         thread_log_started(&agent->threads, jni, thread);
+}
+
+static void JNICALL on_pause_begin(jvmtiEnv *jvmti) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        pauses_begin(&agent->pauses);
+}
+
+static void JNICALL on_pause_end(jvmtiEnv *jvmti) {
+    WITH_AGENT;
+    if (agent && agent->jvmti == jvmti)
+        pauses_end(&agent->pauses);
 }
 
 static void JNICALL on_rename(JNIEnv *jni, jobject thread, jstring name) {
@@ -118,9 +145,11 @@ static void JNICALL on_vm_init(UNUSED jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthre
         watch_callbacks_vm_event(agent->watches[i], EVENT_VM_INIT, jni);
         watch_go_live(agent->watches[i], jni);
     }
+    sampling_callbacks_settle(agent, jni);
 }
 
 void callbacks_flush(struct agent *agent, JNIEnv *jni) {
+    sampling_callbacks_stop(agent, jni);
     method_table_check(&agent->method_table, jni, true);
     code_log_replay(&agent->code);
 }
@@ -150,6 +179,8 @@ bool callbacks_listen(struct agent *agent) {
         .CompiledMethodLoad = on_method_load,
         .CompiledMethodUnload = on_method_unload,
         .DynamicCodeGenerated = on_stub,
+        .GarbageCollectionStart = on_pause_begin,
+        .GarbageCollectionFinish = on_pause_end,
     };
     if ((*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks))
         return false;

@@ -10,8 +10,11 @@ bool callbacks_listen(struct agent *agent);
 void callbacks_catch_up(struct agent *agent, JNIEnv *jni);
 void callbacks_catch_up_on_threads(struct agent *agent, JNIEnv *jni);
 
+/* The stacks of samples need this, as the method table does. */
+void callbacks_follow_redefinitions(struct agent *agent);
+
 /* Once the JVM is up: if the method table is on, fills it and keeps it current. */
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni);
 
-/* Before the files are closed: writes what the JVM has not yet reported. */
+/* Before the files are closed: ends the sampling, and writes what the JVM has not yet reported. */
 void callbacks_flush(struct agent *agent, JNIEnv *jni);

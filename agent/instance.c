@@ -27,6 +27,8 @@ struct agent *instance_enter(void) {
 static void destroy(struct agent *agent, JNIEnv *jni) {
     for (size_t i = 0; i < agent->watch_count; i++)
         watch_destroy(agent->watches[i], jni);
+    sampling_deinit(&agent->sampling, jni);
+    pauses_deinit(&agent->pauses);
     method_table_deinit(&agent->method_table, jni);
     code_log_deinit(&agent->code);
     thread_log_deinit(&agent->threads);
@@ -99,6 +101,7 @@ void instance_stop(struct agent *agent, JNIEnv *jni) {
     thread_log_stop(&agent->threads, jni);
     withdraw(agent);
     thread_log_flush(&agent->threads);
+    pauses_flush(&agent->pauses);
     for (size_t i = 0; i < agent->watch_count; i++)
         watch_finish(agent->watches[i]);
     agent_files_close(&agent->files, SIDECAR_DETACHED);

@@ -3,6 +3,7 @@
 
 #include "agent/code/code_log.h"
 #include "agent/code/method_table.h"
+#include "agent/sampling/sampling.h"
 #include "agent/tenants.h"
 #include "agent/threads.h"
 #include "agent/watch/watch.h"
@@ -17,6 +18,8 @@ struct agent {
     struct thread_log threads;
     struct code_log code;
     struct method_table method_table;
+    struct pauses pauses;
+    struct sampling sampling;
     struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */
     atomic_size_t watch_count;
     struct tenants tenants;

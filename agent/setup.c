@@ -26,10 +26,20 @@ jvmtiEnv *setup_connect(JavaVM *vm) {
     return NULL;
 }
 
+void setup_sampling(struct agent *agent, const struct agent_request *request, const struct agent_options *options) {
+    if (options->pauses)
+        pauses_listen(agent->jvmti);
+    if (sampling_wishes_any(&options->sampling))
+        callbacks_follow_redefinitions(agent);
+    uint64_t seats = request->sender == AGENT_SENDER_JOINING ? request->seats : 0;
+    sampling_add_wishes(&agent->sampling, seats, &options->sampling, !options->quiet);
+}
+
 void setup_stacks(struct agent *agent, const struct agent_options *options) {
+    if (options->unwind || options->interpreter || sampling_wishes_any(&options->sampling))
+        thread_log_be_thorough(&agent->threads);
     if (!options->unwind && !options->interpreter)
         return;
-    thread_log_be_thorough(&agent->threads);
     if (!rules_are_supported) {
         log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
         return;

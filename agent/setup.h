@@ -9,6 +9,9 @@ jvmtiEnv *setup_connect(JavaVM *vm);
 /* Switches on what `unwind` and `interpreter` ask for. */
 void setup_stacks(struct agent *agent, const struct agent_options *options);
 
+/* The same for `pauses`, and notes the wishes for samples, which then need sampling_callbacks_settle. */
+void setup_sampling(struct agent *agent, const struct agent_request *request, const struct agent_options *options);
+
 void setup_write_facts(struct agent *agent);
 
 /* Writes what was there before the agent. */

@@ -115,12 +115,6 @@ static void write_internal_thread(void *files, uint32_t id, const char *name) {
     write_record(files, agent_files_now(files), id, name, true);
 }
 
-static uint64_t own_cpu_time(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
-}
-
 bool thread_log_is_look_due(const struct thread_log *log) {
     uint64_t next = log->next_look;
     return next != NO_LOOK && clock_now() >= next;
@@ -129,9 +123,9 @@ bool thread_log_is_look_due(const struct thread_log *log) {
 void thread_log_look(struct thread_log *log, JNIEnv *jni) {
     if (atomic_exchange(&log->next_look, NO_LOOK) == NO_LOOK)
         return;
-    uint64_t before = own_cpu_time();
+    uint64_t before = clock_own_cpu();
     bool has_all = internal_threads_look(&log->internal, jni, write_internal_thread, log->files);
-    uint64_t for_cost = PAUSE_PER_LOOK * (own_cpu_time() - before);
+    uint64_t for_cost = PAUSE_PER_LOOK * (clock_own_cpu() - before);
     if (has_all || !log->pause)
         log->pause = SHORTEST_PAUSE;
     else if (log->pause < LONGEST_PAUSE)

@@ -24,3 +24,12 @@ int64_t clock_namespace_offset(void) {
     int64_t nanoseconds = strtoll(rest, NULL, 10);
     return seconds * (int64_t)SECOND + nanoseconds;
 }
+
+/* The clock's number is made as pthread_getcpuclockid makes it. */
+uint64_t clock_thread_cpu(uint32_t tid) {
+    enum { OF_THREAD = 4, AS_SCHEDULED = 2 };
+    struct timespec time;
+    if (clock_gettime((clockid_t)(~tid << 3 | OF_THREAD | AS_SCHEDULED), &time))
+        return UINT64_MAX;
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <time.h>
 
+#define MICROSECOND UINT64_C(1000)
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND UINT64_C(1000000000)
 
@@ -13,6 +14,16 @@ static inline uint64_t clock_now(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
+
+/* The CPU time of the calling thread, in nanoseconds. */
+static inline uint64_t clock_own_cpu(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+}
+
+/* The same for any thread of this process; UINT64_MAX if it has ended. */
+uint64_t clock_thread_cpu(uint32_t tid);
 
 /* The nanoseconds by which this process's monotonic clock is ahead of the kernel's, which dates perf's samples. It is 0
  * outside a time namespace. It reads /proc, so keep the result. */

@@ -7,12 +7,14 @@
 #include <strings.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 
 struct option {
     const char *name;
     const char *value_name; /* NULL for a flag */
     size_t field;
     bool (*parse)(void *field, char *value, struct error *error);
+    const char *usual_value; /* NULL if it needs one */
 };
 
 static const struct escape {
@@ -83,6 +85,32 @@ static bool parse_size(void *field, char *value, struct error *error) {
         return error_set(error, "a size is a whole number above 0 with K, M, G or T, such as 512M");
     *(uint64_t *)field = size << shift;
     return true;
+}
+
+static bool parse_allocation_interval(void *field, char *value, struct error *error) {
+    bool is_size = parse_size(field, value, error);
+    if (!is_size || *(uint64_t *)field > SAMPLING_LARGEST_ALLOC)
+        return error_set(error, "give the bytes between samples, up to 1G, such as 512K");
+    return true;
+}
+
+static bool parse_wall_interval(void *field, char *value, struct error *error) {
+    static const struct {
+        const char *name;
+        uint64_t size;
+    } units[] = {{"us", MICROSECOND}, {"ms", MILLISECOND}, {"s", SECOND}};
+    char *unit;
+    uint64_t count = strtoull(value, &unit, 10);
+    unit = trim(unit);
+    for (size_t i = 0; i < ARRAY_LENGTH(units) && isdigit((unsigned char)*value); i++) {
+        bool is_in_range = count >= 1 && count <= SAMPLING_LONGEST_WALL / units[i].size &&
+                           count * units[i].size >= SAMPLING_SHORTEST_WALL;
+        if (is_in_range && !strcasecmp(unit, units[i].name)) {
+            *(uint64_t *)field = count * units[i].size;
+            return true;
+        }
+    }
+    return error_set(error, "give the time between samples as a whole number with its unit, from 1ms to 10s");
 }
 
 static bool parse_text(void *field, char *value, struct error *error) {
@@ -156,23 +184,28 @@ static bool parse_point(void *field, char *value, struct error *error) {
 #define FIELD(name) offsetof(struct agent_options, name)
 
 static const struct option table[] = {
-    {"dir", "PATH", FIELD(dir), parse_path},
-    {"names", "jvm", FIELD(jvm_names), parse_names},
-    {"perfmap", NULL, FIELD(perfmap), NULL},
-    {"unwind", NULL, FIELD(unwind), NULL},
-    {"interpreter", NULL, FIELD(interpreter), NULL},
-    {"maxsize", "SIZE", FIELD(max_size), parse_size},
-    {"quiet", NULL, FIELD(quiet), NULL},
-    {"detach", NULL, FIELD(detach), NULL},
-    {"events", "EVENT+...", FIELD(events), parse_events},
-    {"log", NULL, FIELD(logs), NULL},
-    {"thread", "GLOB", FIELD(thread), parse_text},
-    {"count", "METHOD+...", 0, parse_counted},
-    {"start", "POINT", FIELD(points[POINT_START]), parse_point},
-    {"stop", "POINT", FIELD(points[POINT_STOP]), parse_point},
-    {"control", "CTL+ACK+EVENT", FIELD(control), parse_control},
-    {"hold", "POINT", FIELD(points[POINT_HOLD]), parse_point},
-    {"resume", "THREAD", FIELD(resumed), parse_text},
+    {"dir", "PATH", FIELD(dir), parse_path, NULL},
+    {"names", "jvm", FIELD(jvm_names), parse_names, NULL},
+    {"perfmap", NULL, FIELD(perfmap), NULL, NULL},
+    {"unwind", NULL, FIELD(unwind), NULL, NULL},
+    {"interpreter", NULL, FIELD(interpreter), NULL, NULL},
+    {"maxsize", "SIZE", FIELD(max_size), parse_size, NULL},
+    {"quiet", NULL, FIELD(quiet), NULL, NULL},
+    {"detach", NULL, FIELD(detach), NULL, NULL},
+    {"events", "EVENT+...", FIELD(events), parse_events, NULL},
+    {"log", NULL, FIELD(logs), NULL, NULL},
+    {"thread", "GLOB", FIELD(thread), parse_text, NULL},
+    {"count", "METHOD+...", 0, parse_counted, NULL},
+    {"start", "POINT", FIELD(points[POINT_START]), parse_point, NULL},
+    {"stop", "POINT", FIELD(points[POINT_STOP]), parse_point, NULL},
+    {"control", "CTL+ACK+EVENT", FIELD(control), parse_control, NULL},
+    {"hold", "POINT", FIELD(points[POINT_HOLD]), parse_point, NULL},
+    {"resume", "THREAD", FIELD(resumed), parse_text, "*"},
+    {"pauses", NULL, FIELD(pauses), NULL, NULL},
+    {"wall", "TIME", FIELD(sampling.wall_interval), parse_wall_interval, "50ms"},
+    {"lock", NULL, FIELD(sampling.has_holders), NULL, NULL},
+    {"alloc", "SIZE", FIELD(sampling.alloc_interval), parse_allocation_interval, "512K"},
+    {"live", NULL, FIELD(sampling.has_survivors), NULL, NULL},
 };
 
 static bool refuse_unknown(const char *name, struct error *error) {
@@ -199,9 +232,11 @@ static bool parse_one(struct agent_options *options, char *text, struct error *e
         *(bool *)field = true;
         return !value || error_set(error, "option \"%s\" takes no value", option->name);
     }
-    char every_thread[] = "*";
-    if (!value && field == &options->resumed)
-        value = every_thread;
+    char usual[8];
+    if (!value && option->usual_value) {
+        snprintf(usual, sizeof usual, "%s", option->usual_value);
+        value = usual;
+    }
     if (!value || !*value)
         return error_set(error, "option \"%s\" needs a value: %s=%s", option->name, option->name, option->value_name);
     char given[200];
@@ -209,6 +244,15 @@ static bool parse_one(struct agent_options *options, char *text, struct error *e
     struct error cause;
     return option->parse(field, value, &cause) ||
            error_set(error, "wrong option \"%s=%s\": %s", option->name, given, cause.text);
+}
+
+static void add_implied(struct agent_options *options) {
+    struct error ignored;
+    if (options->sampling.has_holders && !options->sampling.wall_interval)
+        parse_one(options, (char[]){"wall"}, &ignored);
+    if (options->sampling.has_survivors && !options->sampling.alloc_interval)
+        parse_one(options, (char[]){"alloc"}, &ignored);
+    options->pauses |= options->unwind || options->interpreter || sampling_wishes_any(&options->sampling);
 }
 
 bool agent_options_init(struct agent_options *options, const char *text, struct error *error) {
@@ -219,6 +263,7 @@ bool agent_options_init(struct agent_options *options, const char *text, struct 
     for (char *rest = copy; rest;)
         if (!parse_one(options, strsep(&rest, ","), error))
             return false;
+    add_implied(options);
     return !options->logs || options->events ||
            error_set(error, "option \"log\" prints events; choose some with events=");
 }

@@ -5,6 +5,7 @@
 
 #include "format/event_types.h"
 #include "format/point.h"
+#include "format/sampling.h"
 
 /* What Agent_OnAttach returns. jcmd and jattach print it as "return code". */
 enum agent_status {
@@ -28,6 +29,9 @@ struct agent_options {
     bool quiet;
     bool detach;
     char *resumed; /* a pattern of thread names, or NULL */
+
+    bool pauses;
+    struct sampling_wishes sampling;
 
     uint32_t events; /* EVENT_BIT of each */
     bool logs;

@@ -38,6 +38,12 @@ enum sidecar_record_id {
     SIDECAR_COMPILERS = 20,
     SIDECAR_RENAMES = 21,
     SIDECAR_NAMES_END = 22,
+    SIDECAR_PAUSES = 23,
+    SIDECAR_SAMPLING = 30,
+    SIDECAR_STACKS = 31,
+    SIDECAR_TICK = 32,
+    SIDECAR_HOLDERS = 33,
+    SIDECAR_NOTICE = 36,
 };
 
 enum { SIDECAR_THREAD_LIFELONG = 1 }; /* after the name in a thread record */

@@ -20,6 +20,12 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_COMPILERS] = {"compilers", {0}, {0}},
     [SIDECAR_RENAMES] = {"renames", {0}, {0}},
     [SIDECAR_NAMES_END] = {"names-end", {0}, {0}},
+    [SIDECAR_PAUSES] = {"pauses", {0}, {0}},
+    [SIDECAR_SAMPLING] = {"sampling", {"wall", "alloc", "extras", "lacks"}, {0}},
+    [SIDECAR_STACKS] = {"stacks", {"first"}, {0}},
+    [SIDECAR_TICK] = {"tick", {"first"}, {0}},
+    [SIDECAR_HOLDERS] = {"holders", {0}, {0}},
+    [SIDECAR_NOTICE] = {"notice", {"kind", "value"}, {0}},
 };
 
 bool sidecar_reader_init(struct record_reader *reader, struct sidecar_state *state, const char *path,
@@ -93,6 +99,18 @@ bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method) {
         continue;
     method->lines.end = rest->at;
     return !rest->overrun && method->size < UINT16_MAX + 1;
+}
+
+bool sidecar_next_stack(struct cursor *rest, uint64_t number, uint64_t *shorter, struct sidecar_frame *frame) {
+    if (!cursor_left(rest))
+        return false;
+    uint64_t distance = cursor_varint(rest);
+    if (!distance || distance > number)
+        cursor_fail(rest);
+    *shorter = number - distance;
+    frame->method = cursor_varint(rest);
+    read_position(rest, frame);
+    return !rest->overrun;
 }
 
 bool sidecar_next_compiler(struct cursor *rest, uint64_t *index, enum compiler *compiler) {

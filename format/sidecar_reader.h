@@ -61,6 +61,10 @@ bool sidecar_next_method(struct cursor *rest, struct sidecar_method *method);
 /* Sets the bytecode index at which the next line starts, and the frame's line and file. */
 bool sidecar_next_line(struct cursor *lines, uint64_t *start, struct sidecar_frame *frame);
 
+/* An entry of a stacks record: the stack with this number is the shorter one and a frame. False at the end; `overrun`
+ * then tells whether the record is damaged. */
+bool sidecar_next_stack(struct cursor *rest, uint64_t number, uint64_t *shorter, struct sidecar_frame *frame);
+
 /* An entry of a compilers record. False at the end; `overrun` then tells whether the record is damaged. */
 bool sidecar_next_compiler(struct cursor *rest, uint64_t *index, enum compiler *compiler);
 

@@ -14,7 +14,7 @@ static uint32_t next_number(struct definitions *definitions) {
     return atomic_fetch_add_explicit(definitions->last_number, 1, memory_order_relaxed) + 1;
 }
 
-static void add_class(struct definitions *definitions, struct method_class *class) {
+void definitions_add_class(struct definitions *definitions, struct method_class *class) {
     struct buffer *out = &definitions->records;
     size_t offset = record_begin(out, SIDECAR_CLASS, 0);
     class->number = next_number(definitions);
@@ -28,7 +28,7 @@ static void add_class(struct definitions *definitions, struct method_class *clas
 uint32_t definitions_add(struct definitions *definitions, struct method_class *owner, const char *name,
                          const char *descriptor) {
     if (owner->number <= definitions->last_lost)
-        add_class(definitions, owner);
+        definitions_add_class(definitions, owner);
     struct buffer *out = &definitions->records;
     size_t offset = record_begin(out, SIDECAR_METHOD, 0);
     uint32_t number = next_number(definitions);

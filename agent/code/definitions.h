@@ -15,6 +15,9 @@ struct definitions {
 
 void definitions_deinit(struct definitions *definitions);
 
+/* Defines a class, and sets its number. */
+void definitions_add_class(struct definitions *definitions, struct method_class *class);
+
 /* Defines a method, and its class if need be, and returns its number. */
 uint32_t definitions_add(struct definitions *definitions, struct method_class *owner, const char *name,
                          const char *descriptor);

@@ -59,15 +59,6 @@ void internal_threads_deinit(struct internal_threads *threads) {
     map_deinit(&threads->named);
 }
 
-/* UINT64_MAX if the thread has ended. The clock's number is made as pthread_getcpuclockid makes it. */
-static uint64_t cpu_time(uint32_t tid) {
-    enum { OF_THREAD = 4, AS_SCHEDULED = 2 };
-    struct timespec time;
-    if (clock_gettime((clockid_t)(~tid << 3 | OF_THREAD | AS_SCHEDULED), &time))
-        return UINT64_MAX;
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 /* Fills the map from each thread of the process to its CPU time. */
 static bool read_cpu_times(struct map *times) {
     AUTO_CLOSE int fd = descriptor_open("/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
@@ -78,7 +69,7 @@ static bool read_cpu_times(struct map *times) {
     bool is_whole = true;
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         uint32_t tid = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        uint64_t time = tid ? cpu_time(tid) : UINT64_MAX;
+        uint64_t time = tid ? clock_thread_cpu(tid) : UINT64_MAX;
         if (time == UINT64_MAX)
             continue;
         union map_value *slot = map_insert(times, tid);
@@ -194,7 +185,7 @@ static void name_threads(struct internal_threads *threads, JNIEnv *jni, jint cou
 static bool forget_ended(struct internal_threads *threads) {
     AUTO(buffer) struct buffer ended = {0};
     map_for_each (slot, &threads->named) {
-        if (cpu_time(tid_of(slot)) != UINT64_MAX)
+        if (clock_thread_cpu(tid_of(slot)) != UINT64_MAX)
             continue;
         if (threads->lists_ended_threads && slot->value.number == LIVES_TO_THE_END)
             return false;

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/procfs.h"
 #include "base/root.h"
-#include "capture/jvm/counters.h"
+#include "format/counters.h"
 
 enum { LARGEST_COUNTERS = 2 << 20 }; /* the most that -XX:PerfDataMemorySize takes */
 

@@ -46,12 +46,6 @@ static void look(struct thread_ids *ids) {
     ids->alive = alive;
 }
 
-static uint64_t own_cpu_time(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
-}
-
 static void *watch(void *context) {
     struct thread_ids *ids = context;
     struct pollfd sources[] = {{.fd = ids->quit, .events = POLLIN}, {.fd = ids->writes, .events = POLLIN}};
@@ -59,9 +53,9 @@ static void *watch(void *context) {
         char events[4096];
         if (read(ids->writes, events, sizeof events) < 0)
             break;
-        uint64_t before = own_cpu_time();
+        uint64_t before = clock_own_cpu();
         look(ids);
-        struct timespec pause = clock_timespec(PAUSE_PER_LOOK * (own_cpu_time() - before));
+        struct timespec pause = clock_timespec(PAUSE_PER_LOOK * (clock_own_cpu() - before));
         ppoll(sources, 1, &pause, NULL);
     }
     return NULL;

@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 
 #include "base/procfs.h"
-#include "capture/jvm/counters.h"
 #include "capture/jvm/flag_table.h"
 #include "capture/jvm/jattach.h"
 #include "capture/sharing/mirror.h"
 #include "format/agent_request.h"
+#include "format/counters.h"
 #include "tests/unit/support.h"
 
 static void fill(int fd, const void *data, size_t size, size_t offset) {

@@ -1,5 +1,5 @@
 /* A header, then entries that each hold their own length, and the offsets of their name and value. */
-#include "capture/jvm/counters.h"
+#include "format/counters.h"
 
 static const char *text_at(struct cursor entry, uint32_t offset) {
     cursor_take(&entry, offset);
@@ -7,13 +7,14 @@ static const char *text_at(struct cursor entry, uint32_t offset) {
     return entry.overrun ? NULL : text;
 }
 
-const char *counters_find_text(struct cursor file, const char *name) {
+/* Sets `value` to the entry's bytes from its value on. */
+static bool find(struct cursor file, const char *name, struct cursor *value) {
     static const uint8_t magic[] = {0xca, 0xfe, 0xc0, 0xc0};
     enum { FIRST_ENTRY_FIELD = 24 };
     struct cursor header = file;
     const uint8_t *start = cursor_take(&header, FIRST_ENTRY_FIELD);
     if (!start || memcmp(start, magic, sizeof magic) != 0)
-        return NULL;
+        return false;
     cursor_take(&file, cursor_u32(&header));
     for (uint32_t left = cursor_u32(&header); left; left--) {
         struct cursor fields = file;
@@ -24,9 +25,22 @@ const char *counters_find_text(struct cursor file, const char *name) {
         struct cursor entry = cursor_split(&file, length);
         const char *found = text_at(entry, name_offset);
         if (!found)
-            return NULL;
-        if (!strcmp(found, name))
-            return text_at(entry, value_offset);
+            return false;
+        if (!strcmp(found, name)) {
+            cursor_take(&entry, value_offset);
+            *value = entry;
+            return !entry.overrun;
+        }
     }
-    return NULL;
+    return false;
+}
+
+const char *counters_find_text(struct cursor file, const char *name) {
+    struct cursor value;
+    return find(file, name, &value) ? text_at(value, 0) : NULL;
+}
+
+const volatile uint64_t *counters_find_number(struct cursor file, const char *name) {
+    struct cursor value;
+    return find(file, name, &value) ? cursor_take(&value, sizeof(uint64_t)) : NULL;
 }

@@ -1,0 +1,18 @@
+/* Asks the JVM what a frame of a stack trace is. */
+#pragma once
+
+#include "agent/code/method_class.h"
+#include "agent/jvmti_text.h"
+
+/* For AUTO(frame_facts). */
+struct frame_facts {
+    struct method_class *owner;
+    uint64_t owner_hash; /* equal for classes with the same name, source file and SMAP */
+    struct jvmti_text name, descriptor;
+    struct source_position position;
+};
+
+/* The frame's class must be loaded. A location of -1, as a native method has, gives no line. False if the JVM gives no
+ * answer or memory ran out; deinit is needed either way. */
+bool frame_facts_init(struct frame_facts *facts, jvmtiEnv *jvmti, JNIEnv *jni, jvmtiFrameInfo frame, bool reads_smap);
+void frame_facts_deinit(struct frame_facts *facts);

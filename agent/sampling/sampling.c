@@ -1,0 +1,162 @@
+/* Only the sampler's thread starts and stops the parts, so they need no lock among themselves. */
+#include "agent/sampling/sampling.h"
+
+#include "agent/local_refs.h"
+#include "agent/log.h"
+#include "agent/sampling/agent_thread.h"
+#include "base/cleanup.h"
+
+#define LONGEST_SLEEP (200 * MILLISECOND)
+#define PATIENCE (2 * SECOND)
+
+void sampling_init(struct sampling *sampling, struct sampling_context context, struct agent_files *files,
+                   atomic_uint *last_number) {
+    *sampling = (struct sampling){.context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
+    sampling->context.log = &sampling->log;
+    sampling->context.stacks = &sampling->stacks;
+    sample_log_init(&sampling->log, files);
+    stack_table_init(&sampling->stacks, context.jvmti, &sampling->log, context.pauses, last_number);
+}
+
+void sampling_deinit(struct sampling *sampling, UNUSED JNIEnv *jni) {
+    stack_table_deinit(&sampling->stacks);
+    sample_log_deinit(&sampling->log);
+    alarm_release(sampling->alarm);
+}
+
+void sampling_add_wishes(struct sampling *sampling, uint64_t seats, const struct sampling_wishes *wishes,
+                         bool is_loud) {
+    SCOPE_LOCK(&sampling->lock);
+    if (!seats)
+        sampling_wishes_merge(&sampling->of_user, wishes);
+    for (unsigned seat = 0; seat < SAMPLING_SEATS; seat++)
+        if (seats >> seat & 1)
+            sampling->by_seat[seat] = *wishes;
+    sampling->is_loud |= is_loud && sampling_wishes_any(wishes);
+}
+
+void sampling_drop_wishes(struct sampling *sampling, uint64_t seats) {
+    if (seats)
+        sampling_add_wishes(sampling, seats, &(struct sampling_wishes){0}, false);
+}
+
+void sampling_drop_all_wishes(struct sampling *sampling) {
+    SCOPE_LOCK(&sampling->lock);
+    sampling->of_user = (struct sampling_wishes){0};
+    memset(sampling->by_seat, 0, sizeof sampling->by_seat);
+}
+
+/* With the lock held. */
+static struct sampling_wishes all_wishes(const struct sampling *sampling) {
+    if (sampling->is_full)
+        return (struct sampling_wishes){0};
+    struct sampling_wishes wishes = sampling->of_user;
+    for (size_t seat = 0; seat < SAMPLING_SEATS; seat++)
+        sampling_wishes_merge(&wishes, &sampling->by_seat[seat]);
+    return wishes;
+}
+
+static struct sampling_wishes current_wishes(struct sampling *sampling) {
+    SCOPE_LOCK(&sampling->lock);
+    return all_wishes(sampling);
+}
+
+/* What is to be done about the thread, of which `has_thread` then says that it has been. */
+enum thread_need { THREAD_NONE, THREAD_TO_START, THREAD_TO_KEEP };
+
+static enum thread_need claim_thread(struct sampling *sampling) {
+    SCOPE_LOCK(&sampling->lock);
+    if (sampling->has_thread)
+        return THREAD_TO_KEEP;
+    struct sampling_wishes wishes = all_wishes(sampling);
+    sampling->has_thread = sampling_wishes_any(&wishes);
+    return sampling->has_thread ? THREAD_TO_START : THREAD_NONE;
+}
+
+static void write_settings(struct sampling *sampling) {
+    AUTO(buffer) struct buffer record = {0};
+    sampling->losses = sample_log_losses(&sampling->log);
+    sampling_append_settings(&record, sample_log_now(&sampling->log), &sampling->settings);
+    sample_log_append(&sampling->log, &record);
+}
+
+static bool start_thread(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction run) {
+    if (!sampling->alarm)
+        sampling->alarm = alarm_create();
+    if (!sampling->alarm)
+        return false;
+    alarm_share(sampling->alarm);
+    if (agent_thread_start(sampling->context.jvmti, jni, "perf-jvm sampler", run, sampling->alarm))
+        return true;
+    alarm_release(sampling->alarm);
+    return false;
+}
+
+static void do_without_thread(struct sampling *sampling) {
+    sampling->settings = (struct sampling_settings){current_wishes(sampling), LACKS_SAMPLER};
+    write_settings(sampling);
+    sampling->settings = (struct sampling_settings){0};
+    sample_log_flush(&sampling->log, &(struct error){0});
+    if (sampling->is_loud)
+        log_line("the JVM cannot start the sampler's thread; going on without wall, lock, alloc and live");
+    SCOPE_LOCK(&sampling->lock);
+    sampling->has_thread = false;
+}
+
+void sampling_settle(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction run) {
+    enum thread_need need = claim_thread(sampling);
+    if (need == THREAD_NONE)
+        return;
+    if (need == THREAD_TO_START && !start_thread(sampling, jni, run)) {
+        do_without_thread(sampling);
+        return;
+    }
+    alarm_ask(sampling->alarm, PATIENCE);
+}
+
+static bool are_same(const struct sampling_wishes *a, const struct sampling_wishes *b) {
+    return a->wall_interval == b->wall_interval && a->alloc_interval == b->alloc_interval &&
+           a->has_holders == b->has_holders && a->has_survivors == b->has_survivors;
+}
+
+/* Starts, changes and stops the parts. */
+static void follow_wishes(struct sampling *sampling, UNUSED JNIEnv *jni, const struct sampling_wishes *wishes) {
+    sampling->settings = (struct sampling_settings){*wishes, 0};
+    write_settings(sampling);
+}
+
+static void flush(struct sampling *sampling) {
+    pauses_flush(sampling->context.pauses);
+    struct error error;
+    if (sample_log_flush(&sampling->log, &error) || sampling->is_full)
+        return;
+    if (sampling->is_loud)
+        log_line("%s; no more samples are taken", error.text);
+    SCOPE_LOCK(&sampling->lock);
+    sampling->is_full = true;
+}
+
+/* A wish may have come since the parts were stopped. */
+static bool try_to_retire(struct sampling *sampling) {
+    stack_table_empty(&sampling->stacks);
+    SCOPE_LOCK(&sampling->lock);
+    struct sampling_wishes wishes = all_wishes(sampling);
+    sampling->has_thread = sampling_wishes_any(&wishes);
+    return !sampling->has_thread;
+}
+
+uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, UNUSED bool is_asked) {
+    AUTO(local_refs) struct local_refs refs;
+    uint64_t next = clock_now() + LONGEST_SLEEP;
+    if (!local_refs_init(&refs, jni, 0))
+        return next;
+    struct sampling_wishes wishes = current_wishes(sampling);
+    if (!are_same(&wishes, &sampling->settings.wishes))
+        follow_wishes(sampling, jni, &wishes);
+    else if (sampling->losses != sample_log_losses(&sampling->log))
+        write_settings(sampling);
+    flush(sampling);
+    if (sampling_wishes_any(&wishes))
+        return next;
+    return try_to_retire(sampling) ? 0 : clock_now();
+}

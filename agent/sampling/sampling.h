@@ -1,0 +1,63 @@
+/* The agent's own sampling: who has asked for what, and the thread that does it. There is one sampler for all who ask,
+ * and it goes by their shortest intervals. Without such a wish there is no thread. */
+#pragma once
+
+#include "agent/sampling/alarm.h"
+#include "agent/sampling/stack_table.h"
+
+enum { SAMPLING_SEATS = 64 };
+
+/* What the parts of the sampler share. It does not change. */
+struct sampling_context {
+    JavaVM *java_vm;
+    jvmtiEnv *jvmti; /* the agent's own */
+    const struct vm *vm;
+    struct pauses *pauses;
+    struct sample_log *log;
+    struct stack_table *stacks;
+};
+
+/* The members are private. It must not be moved. */
+struct sampling {
+    struct sampling_context context;
+    struct sample_log log;
+    struct stack_table stacks;
+    struct alarm *_Atomic alarm; /* NULL until a thread is first needed */
+
+    pthread_mutex_t lock; /* guards these; never held across a call into the JVM */
+    struct sampling_wishes of_user, by_seat[SAMPLING_SEATS];
+    bool is_loud; /* somebody has asked who is not told by the tool */
+    bool has_thread;
+    bool is_full;
+
+    /* For the sampler's thread. */
+    struct sampling_settings settings;
+    unsigned losses; /* of the log, when the settings were written */
+};
+
+void sampling_init(struct sampling *sampling, struct sampling_context context, struct agent_files *files,
+                   atomic_uint *last_number);
+
+/* No step or callback may be under way. With a NULL `jni`, nothing can have been sampled. */
+void sampling_deinit(struct sampling *sampling, JNIEnv *jni);
+
+/* These change the wishes, which take effect at sampling_settle. `seats` are recorders'; with none, it is the user. */
+void sampling_add_wishes(struct sampling *sampling, uint64_t seats, const struct sampling_wishes *wishes, bool is_loud);
+void sampling_drop_wishes(struct sampling *sampling, uint64_t seats);
+void sampling_drop_all_wishes(struct sampling *sampling);
+
+/* Once the JVM is up: starts or ends the thread as the wishes need, and has all that is sampled so far written.
+ * `run` is the thread's function. Its argument is a share in the alarm, and it calls sampling_step. */
+void sampling_settle(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction run);
+
+/* For the thread. `is_asked` means that sampling_settle waits for this step. Returns when the next is due, by
+ * clock_now, or 0 if the thread is to end. */
+uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked);
+
+static inline struct stack_table *sampling_stacks(struct sampling *sampling) {
+    return &sampling->stacks;
+}
+
+static inline bool sampling_has_alarm(const struct sampling *sampling, const struct alarm *alarm) {
+    return sampling->alarm == alarm;
+}
