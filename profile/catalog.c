@@ -26,15 +26,16 @@ void catalog_join_event(struct catalog *catalog, size_t part, size_t whole) {
     catalog->events.items[part].whole = whole;
 }
 
-void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time) {
+void catalog_count_samples(struct catalog *catalog, size_t event, uint64_t count, uint64_t first_time,
+                           uint64_t last_time) {
     struct profile_outline *outline = &catalog->outline;
-    if (!outline->sample_count || time < outline->first_time)
-        outline->first_time = time;
-    if (time > outline->last_time)
-        outline->last_time = time;
-    outline->sample_count++;
+    if (!outline->sample_count || first_time < outline->first_time)
+        outline->first_time = first_time;
+    if (last_time > outline->last_time)
+        outline->last_time = last_time;
+    outline->sample_count += count;
     struct sample_event *events = catalog->events.items;
-    events[event].sample_count++;
+    events[event].sample_count += count;
     if (events[event].whole != event)
-        events[events[event].whole].sample_count++;
+        events[events[event].whole].sample_count += count;
 }

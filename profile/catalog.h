@@ -23,4 +23,10 @@ size_t catalog_add_event(struct catalog *catalog, struct sample_event event);
 /* From now on the part's samples count for the whole too. */
 void catalog_join_event(struct catalog *catalog, size_t part, size_t whole);
 
-void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time);
+/* For samples that lie between these times. */
+void catalog_count_samples(struct catalog *catalog, size_t event, uint64_t count, uint64_t first_time,
+                           uint64_t last_time);
+
+static inline void catalog_count_sample(struct catalog *catalog, size_t event, uint64_t time) {
+    catalog_count_samples(catalog, event, 1, time, time);
+}

@@ -2,7 +2,7 @@
 #include "profile/profile.h"
 
 #include "base/cleanup.h"
-#include "profile/source/perf_source.h"
+#include "profile/source/agent_source.h"
 
 struct profile {
     struct profile_options options;
@@ -20,6 +20,7 @@ static struct profile *create(const struct profile_options *options, const struc
         return NULL;
     }
     vector_push(&profile->sources, recording);
+    vector_push(&profile->sources, agent_source_create(perf_source_of(profile)));
     return profile;
 }
 

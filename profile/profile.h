@@ -28,7 +28,8 @@ struct profile_options {
 struct profile_outline {
     const char *name; /* for messages and titles */
     const struct sample_event *events;
-    size_t event_count; /* at least 1 */
+    size_t event_count;          /* at least 1 */
+    const char *preferred_event; /* the first that "record -e" named, or NULL */
     uint64_t sample_count;
     uint64_t first_time, last_time; /* of the samples */
     bool has_wall_clock;

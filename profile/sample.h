@@ -15,6 +15,7 @@ enum frame_kind {
     FRAME_NATIVE,
     FRAME_KERNEL,
     FRAME_MARK, /* not code: [truncated], or the name of a process or thread */
+    FRAME_JAVA, /* a method, of which it is not known how it ran */
     FRAME_KIND_COUNT,
 };
 
@@ -57,10 +58,12 @@ struct stack {
 
 /* One thing that was measured. */
 struct sample_event {
-    const char *name;     /* as --event takes it, such as "cpu-clock" */
-    const char *quantity; /* what a weight is an amount of, such as "cpu" */
-    const char *unit;     /* of a weight: "nanoseconds" or "count" */
-    uint64_t sample_count;
+    const char *name;      /* as --event takes it, such as "cpu-clock" */
+    const char *quantity;  /* what a weight is an amount of, such as "cpu" */
+    const char *unit;      /* of a weight: "nanoseconds", "bytes" or "count" */
+    bool counts_weight;    /* its samples differ so much in weight that their number says little */
+    bool is_cpu;           /* it, or its whole, is the one that measures CPU time */
+    uint64_t sample_count; /* of those that are stored; a stored wait stands for any number */
     /* The index of the event that it counts as: its own, unless it is the part of another for one kind of core. */
     size_t whole;
 };
@@ -92,6 +95,7 @@ struct sample_visitor {
     bool (*wants)(void *argument, const struct sample *sample);
     void (*visit)(void *argument, const struct sample *sample);
     void *argument;
+    const struct sample_event *event; /* if it is set, samples of others than it and its parts may be left out */
 };
 
 static inline struct frame frame_mark(uint32_t name) {
@@ -99,7 +103,7 @@ static inline struct frame frame_mark(uint32_t name) {
 }
 
 static inline bool frame_is_method(const struct frame *frame) {
-    return frame->kind <= FRAME_INTERPRETED;
+    return frame->kind <= FRAME_INTERPRETED || frame->kind == FRAME_JAVA;
 }
 
 /* The frame "Interpreter". A method that is known always has a file. */

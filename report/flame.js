@@ -13,8 +13,9 @@ const KINDS = [
     ['native', 'Native'],
     ['kernel', 'Kernel'],
     ['mark', ''],
+    ['compiled', 'Java'],
 ];
-const MARK = KINDS.length - 1;
+const MARK = 6;
 
 const byId = (id) => document.getElementById(id);
 const canvas = byId('graph');

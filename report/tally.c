@@ -89,7 +89,7 @@ bool tally_init(struct tally *tally, struct profile *profile, const struct repor
     if (!selection_init(&tallier.selection, &options->selection, profile, error))
         return false;
     tally->event = tallier.selection.event;
-    profile_visit(profile, &(struct sample_visitor){wants_sample, count_sample, &tallier});
+    profile_visit(profile, &(struct sample_visitor){wants_sample, count_sample, &tallier, tally->event});
     const struct profile_outline *outline = profile_outline(profile);
     if (!tally->total.samples && outline->sample_count)
         profile_warn(profile, "no sample of %s matches the flags", outline->name);

@@ -38,6 +38,16 @@ static void note_depth(struct perf_source *source, const struct perf_sample *sam
         source->deepest_chain = depth;
 }
 
+/* perf dates what it finds at its start to 0. */
+static void note_time(struct perf_source *source, uint64_t time) {
+    if (!time || time == UINT64_MAX)
+        return;
+    if (!source->extent.from || time < source->extent.from)
+        source->extent.from = time;
+    if (time >= source->extent.until)
+        source->extent.until = time + 1;
+}
+
 static void count_sample(struct perf_source *source, struct first_pass *pass, const struct perf_record *record) {
     struct perf_sample sample;
     if (!perf_decode_sample(&source->file, record, &sample)) {
@@ -50,10 +60,12 @@ static void count_sample(struct perf_source *source, struct first_pass *pass, co
         catalog_count_sample(source->catalog, source->first_event + share->event, sample.time);
     }
     note_depth(source, &sample);
+    note_time(source, sample.time);
 }
 
-static void keep_change(const struct perf_source *source, struct first_pass *pass, struct perf_record record) {
+static void keep_change(struct perf_source *source, struct first_pass *pass, struct perf_record record) {
     uint64_t time = perf_record_time(&source->file, &record);
+    note_time(source, time);
     size_t size = cursor_left(&record.body);
     record.body = cursor_over(pool_copy(&pass->bodies, record.body.at, size), size);
     vector_push(&pass->changes, (struct change){time, pass->changes.count, record});
@@ -71,6 +83,8 @@ static void take_record(struct perf_source *source, struct first_pass *pass, str
         count_sample(source, pass, record);
     } else if (resolver_takes(type)) {
         keep_change(source, pass, *record);
+    } else if (type == PERF_RECORD_EXIT) {
+        note_time(source, perf_record_time(&source->file, record));
     } else if (type == PERF_KERNEL_DEFERRED_CHAIN) {
         keep_deferred_chain(source, record);
     } else if (type == PERF_USER_TIME_CONVERSION) {
@@ -133,6 +147,26 @@ static void init_resolver(struct perf_source *source) {
     source->guest = locations_mark(locations, store_string(store, "[guest]"));
 }
 
+static bool measures_cpu(const struct perf_event *event) {
+    bool is_cycles = event->attr.type == PERF_TYPE_HARDWARE && (uint32_t)event->attr.config == PERF_COUNT_HW_CPU_CYCLES;
+    return is_cycles || perf_event_is_clock(event);
+}
+
+/* The first, with its parts for other kinds of core. */
+static void mark_cpu_event(struct perf_source *source) {
+    struct sample_event *events = source->catalog->events.items;
+    size_t first = 0;
+    while (first < source->file.events.count && !measures_cpu(&source->file.events.items[first]))
+        first++;
+    if (first == source->file.events.count)
+        return;
+    source->cpu_event = &source->file.events.items[first];
+    size_t whole = events[source->first_event + first].whole;
+    vector_for_each (event, &source->catalog->events) {
+        event->is_cpu = event->whole == whole;
+    }
+}
+
 static void enter_header(struct perf_source *source) {
     struct catalog *catalog = source->catalog;
     catalog->outline.name = perf_source_path(source);
@@ -146,6 +180,7 @@ static void enter_header(struct perf_source *source) {
                                                          .unit = is_clock ? "nanoseconds" : "count"});
     }
     perf_hybrid_join(catalog, &source->file, source->first_event);
+    mark_cpu_event(source);
     vector_for_each (part, &source->file.parts) {
         pool_add_text(&catalog->inputs, part->path);
     }
@@ -185,7 +220,8 @@ static void load(struct perf_source *source) {
 }
 
 static void visit(struct source *source, const struct sample_visitor *visitor) {
-    perf_scan_visit((struct perf_source *)source, visitor);
+    if (!visitor->event || !visitor->event->counts_weight) /* which none of perf's does */
+        perf_scan_visit((struct perf_source *)source, visitor);
 }
 
 static void destroy(struct source *common) {

@@ -21,8 +21,10 @@ struct perf_source {
     struct resolver resolver;
     struct unwinder unwinder;
     struct perf_deferred deferred;
-    bool has_trace;     /* from the hardware, such as Intel PT */
-    size_t first_event; /* in the catalog */
+    bool has_trace;                     /* from the hardware, such as Intel PT */
+    size_t first_event;                 /* in the catalog */
+    const struct perf_event *cpu_event; /* the first that measures CPU time, or NULL */
+    struct period extent;               /* of its records */
     uint64_t deepest_chain;
     bool has_marks;                                            /* see perf_stacks_have_marks */
     const struct location *truncated, *virtual_thread, *guest; /* the marks that end a stack */

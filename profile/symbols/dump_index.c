@@ -3,6 +3,7 @@
 
 #include "format/agent_folder.h"
 #include "format/renames.h"
+#include "format/sampling.h"
 #include "profile/symbols/dump_tables.h"
 
 uint64_t dump_index_time(const struct dump_index *dump, uint64_t timestamp) {
@@ -132,6 +133,15 @@ static void add_compilers(struct dump_index *dump, struct cursor entries) {
     }
 }
 
+static void add_pauses(struct dump_index *dump, const struct record *record) {
+    struct cursor rest = record->payload;
+    uint64_t end = record->timestamp;
+    const struct span_type *type = span_type_of_event(EVENT_GARBAGE_COLLECTION_START);
+    for (struct period pause; sampling_next_pause(&rest, &end, &pause);)
+        vector_push(&dump->spans,
+                    (struct span){type, 0, {dump_index_time(dump, pause.from), dump_index_time(dump, pause.until)}});
+}
+
 static void add_sidecar_record(struct dump_index *dump, struct store *store, const struct sidecar_record *record) {
     uint64_t number = record->numbers[0];
     uint64_t time = dump_index_time(dump, record->common.timestamp);
@@ -163,6 +173,12 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
         break;
     case SIDECAR_EVENT:
         add_event(dump, &(struct span_event){number, (uint32_t)record->numbers[1], time, record->rest});
+        break;
+    case SIDECAR_PAUSES:
+        add_pauses(dump, &record->common);
+        break;
+    case SIDECAR_SAMPLING:
+        dump->has_samples = true;
         break;
     case SIDECAR_GAP:
         add_gap(dump, dump_index_time(dump, number), time);
@@ -266,6 +282,7 @@ void dump_index_destroy(struct dump_index *dump) {
     free(dump->threads.items);
     free(dump->spans.items);
     span_pairing_deinit(&dump->pairing);
+    map_deinit(&dump->host_ids);
     map_deinit(&dump->method_frames);
     map_deinit(&dump->kept_methods);
     map_deinit(&dump->method_answers);

@@ -128,21 +128,28 @@ static void add_name(struct threads *threads, const struct dump_index *dump, uin
         threads_add_jvm_name(threads, pid, tid, (struct jvm_name){.time = dump->names_end});
 }
 
-static void add_names_and_spans(struct process *process, const struct dump_index *dump, const char *marker,
+uint32_t generated_thread_id(const struct process *process, const struct dump_index *dump, uint32_t own_id) {
+    enum { ID_BITS = 22 }; /* the kernel's ids have no more */
+    if (dump->header.pid == process->pid)
+        return own_id;
+    uint32_t id = (uint32_t)map_get(&dump->host_ids, own_id).number;
+    return id ? id : UINT32_C(1) << 31 | process->number << ID_BITS | own_id;
+}
+
+static void add_names_and_spans(struct process *process, struct dump_index *dump, const char *marker,
                                 struct threads *threads, struct span_set *spans) {
     if (!dump->is_timed)
         return;
-    bool is_in_namespace = dump->header.pid != process->pid;
-    AUTO(map) struct map host_ids = {0};
-    if (is_in_namespace && dump->threads.count)
-        find_host_ids(process, dump, marker, &host_ids);
+    if (dump->header.pid != process->pid && dump->threads.count)
+        find_host_ids(process, dump, marker, &dump->host_ids);
     vector_for_each (thread, &dump->threads) {
-        uint32_t tid = is_in_namespace ? (uint32_t)map_get(&host_ids, thread->tid).number : thread->tid;
-        if (tid)
-            add_name(threads, dump, process->pid, tid, thread->name);
+        uint32_t tid = generated_thread_id(process, dump, thread->tid);
+        if (dump->has_samples)
+            threads_add(threads, tid);
+        add_name(threads, dump, process->pid, tid, thread->name);
     }
     vector_for_each (span, &dump->spans) {
-        uint32_t tid = is_in_namespace ? (uint32_t)map_get(&host_ids, span->tid).number : span->tid;
+        uint32_t tid = generated_thread_id(process, dump, span->tid);
         span_set_add(spans, process->number, &(struct span){span->type, tid, span->period});
     }
 }

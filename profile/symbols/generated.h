@@ -15,5 +15,8 @@ struct generated_search {
 void generated_load_dumps(struct store *store, struct process *process, const struct generated_search *search,
                           struct threads *threads, struct span_set *spans);
 
+/* The id that perf saw for a thread of the JVM. Where that is not known, one that no other thread has. */
+uint32_t generated_thread_id(const struct process *process, const struct dump_index *dump, uint32_t own_id);
+
 /* The name in the process's perf map, or NULL. The map is used only if there is no dump. */
 const char *generated_perf_map_symbol(struct process *process, uint64_t address);

@@ -38,6 +38,10 @@ static struct thread *get_thread(struct threads *threads, uint32_t tid) {
     return slot->pointer;
 }
 
+void threads_add(struct threads *threads, uint32_t tid) {
+    get_thread(threads, tid);
+}
+
 static void add_kernel_change(struct thread *thread, uint64_t time, enum change_kind kind, const char *name) {
     vector_push(&thread->changes,
                 (struct change){.time = time, .order = thread->changes.count, .kind = kind, .name = name});

@@ -34,6 +34,9 @@ void threads_deinit(struct threads *threads);
 void threads_fork(struct threads *threads, uint32_t tid, uint32_t parent_tid, uint64_t time);
 void threads_rename(struct threads *threads, uint32_t tid, uint64_t time, const char *name);
 
+/* For a thread that has samples although the kernel may not have told of it. */
+void threads_add(struct threads *threads, uint32_t tid);
+
 /* After all of the kernel's events. The text is borrowed. */
 void threads_add_jvm_name(struct threads *threads, uint32_t pid, uint32_t tid, struct jvm_name name);
 
