@@ -29,6 +29,11 @@ uint64_t clock_thread_cpu(uint32_t tid);
  * outside a time namespace. It reads /proc, so keep the result. */
 int64_t clock_namespace_offset(void);
 
+/* The time as perf would date it. It reads /proc. */
+static inline uint64_t clock_kernel_now(void) {
+    return clock_now() - (uint64_t)clock_namespace_offset();
+}
+
 static inline struct timespec clock_timespec(uint64_t nanoseconds) {
     return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
 }

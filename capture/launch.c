@@ -37,7 +37,7 @@ static bool make_tool_options(struct buffer *out, const struct recorder *recorde
     buffer_append_byte(&agent, ',');
     recorder_append_agent_options(recorder, copies_stacks, &agent);
     append_quoted(out, buffer_text(&agent));
-    if (!copies_stacks)
+    if (!copies_stacks && recorder_uses_perf(recorder))
         buffer_append_text(out, " -XX:+PreserveFramePointer");
     const char *own = getenv("JAVA_TOOL_OPTIONS");
     if (own)
@@ -80,6 +80,14 @@ static int wait_for_command(struct recorder *recorder, pid_t child) {
     return process_wait(child);
 }
 
+/* The user's dir= comes after ours, and wins. */
+static void expect_jvms(struct recorder *recorder) {
+    AUTO(agent_options) struct agent_options users;
+    struct error ignored; /* they have been checked */
+    agent_options_init(&users, recorder->options->agent_options, &ignored);
+    recorder_expect_jvms(recorder, users.dir ? users.dir : recorder->destination.folder);
+}
+
 /* Closes the pipe, which lets the child run if all went well, and otherwise ends it. */
 static bool start(struct recorder *recorder, const char *library, pid_t child, int hold, struct error *error) {
     AUTO_CLOSE int closed_on_return = hold;
@@ -88,9 +96,10 @@ static bool start(struct recorder *recorder, const char *library, pid_t child, i
     AUTO(buffer) struct buffer options = {0};
     if (!make_tool_options(&options, recorder, library, copies_stacks, error))
         return false;
-    unsigned rate = perf_plan_rate_for_command(request, recorder->options->notify);
+    unsigned rate = recorder_uses_perf(recorder) ? perf_plan_rate_for_command(request, recorder->options->notify) : 0;
     if (!recorder_start(recorder, child, copies_stacks, rate, error))
         return false;
+    expect_jvms(recorder);
     return file_write_all(hold, "a pipe", options.data, options.size, error);
 }
 
@@ -111,8 +120,8 @@ static bool check_command(const char *name, int *status, struct error *error) {
     return error_set(error, "cannot run %s: %s", name, exists ? "it is not executable" : "command not found");
 }
 
-bool launch_check(const struct recorder *recorder, char **command, int *status, struct error *error) {
-    if (!perf_plan_check_machine(&recorder->options->perf, 0, error))
+bool launch_check(struct recorder *recorder, char **command, int *status, struct error *error) {
+    if (!recorder_check_perf(recorder, 0, error))
         return false;
     return check_command(command[0], status, error);
 }

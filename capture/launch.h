@@ -4,5 +4,5 @@
 #include "capture/recorder.h"
 
 /* Both set `status` as a shell would, also if the command cannot be run. The first runs nothing. */
-bool launch_check(const struct recorder *recorder, char **command, int *status, struct error *error);
+bool launch_check(struct recorder *recorder, char **command, int *status, struct error *error);
 bool launch_record(struct recorder *recorder, char **command, int *status, struct error *error);

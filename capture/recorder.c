@@ -20,9 +20,12 @@ static int block(const int *numbers) {
     return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
+static struct sampler idle_sampler(struct recorder *recorder) {
+    return (struct sampler){.gate = &recorder->gate, .held = &recorder->held, .child = PERF_CHILD_NONE};
+}
+
 bool recorder_init(struct recorder *recorder, const struct recorder_options *options, struct error *error) {
-    *recorder = (struct recorder){
-        .options = options, .sampler = {.gate = &recorder->gate, .held = &recorder->held, .child = PERF_CHILD_NONE}};
+    *recorder = (struct recorder){.options = options, .sampler = idle_sampler(recorder)};
     sigprocmask(SIG_BLOCK, NULL, &recorder->original_mask);
     signal(SIGCHLD, SIG_DFL);
     recorder->interrupts = block((const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0});
@@ -58,6 +61,8 @@ static void unblock_signals(const struct recorder *recorder) {
 
 void recorder_deinit(struct recorder *recorder) {
     sampler_deinit(&recorder->sampler);
+    roster_deinit(&recorder->roster);
+    free(recorder->why_no_perf);
     held_files_deinit(&recorder->held);
     gate_deinit(&recorder->gate);
     destination_deinit(&recorder->destination);
@@ -66,9 +71,20 @@ void recorder_deinit(struct recorder *recorder) {
     cleanup_close(&recorder->children);
 }
 
+bool recorder_check_perf(struct recorder *recorder, pid_t pid, struct error *error) {
+    struct error cause;
+    if (perf_plan_check_machine(&recorder->options->perf, pid, &cause))
+        return true;
+    if (!event_list_needs_agent(recorder->options->events))
+        return error_set(error, "%.900s; without perf, \"-e wall\" still shows where each thread's time goes",
+                         cause.text);
+    recorder->why_no_perf = must(strdup(cause.text));
+    return true;
+}
+
 void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out) {
     buffer_append_text(out, "quiet");
-    if (PERF_PLAN_KNOWS_FRAMES)
+    if (PERF_PLAN_KNOWS_FRAMES && recorder_uses_perf(recorder))
         buffer_append_text(out, copies_stacks ? ",unwind" : ",interpreter");
     else
         buffer_append_text(out, ",pauses"); /* which the other two imply */
@@ -103,17 +119,24 @@ static void read_times(struct recorder *recorder) {
         cpu_times_read(&recorder->times, recorder->sampler.plan.target);
 }
 
-static uint64_t perf_time_now(void) {
-    return clock_now() - (uint64_t)clock_namespace_offset();
-}
-
 static void note_end(struct recorder *recorder) {
     if (!recorder->sampled.until)
-        recorder->sampled.until = perf_time_now();
+        recorder->sampled.until = clock_kernel_now();
 }
 
-bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
-                    struct error *error) {
+/* A perf that ends at once, though the user gave it nothing to refuse, is of no use here. Ubuntu's script does that
+ * when it has no perf for the running kernel. */
+static bool can_do_without(const struct recorder *recorder) {
+    const struct recorder_options *options = recorder->options;
+    bool has_users_flags = options->perf.events || options->perf.arguments.count || options->perf.rate;
+    const struct sampler *sampler = &recorder->sampler;
+    bool has_sent_nothing = sampler->has_ended && !sampler->plan.writes_file && !spool_has_header(&sampler->spool);
+    return event_list_needs_agent(options->events) && has_sent_nothing && !has_users_flags;
+}
+
+/* Also succeeds if it finds that the recording must do without perf. */
+static bool start_perf(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
+                       struct error *error) {
     const struct recorder_options *options = recorder->options;
     const struct destination *destination = &recorder->destination;
     struct sampler *sampler = &recorder->sampler;
@@ -127,15 +150,50 @@ bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, un
     if (sampler->plan.stays_as_is && options->is_gated)
         return error_set(error, "start= and stop= do not work with a hardware trace or --kcore; give them to the "
                                 "agent with control=, and run perf yourself");
-    recorder->has_recorded =
-        sampler_start(sampler, destination->fd, destination->temporary, options->output, recorder->interrupts, error);
-    recorder->sampled.from = perf_time_now();
-    if (recorder->has_recorded)
-        recorder->has_recorded = publish(recorder, error);
+    if (sampler_start(sampler, destination->fd, destination->temporary, options->output, recorder->interrupts, error))
+        return true;
+    if (!can_do_without(recorder))
+        return false;
+    recorder->why_no_perf = must(strdup(error->text));
+    sampler_deinit(sampler);
+    *sampler = idle_sampler(recorder);
+    return true;
+}
+
+static bool start_roster(struct recorder *recorder, pid_t pid, struct error *error) {
+    if (!roster_begin(&recorder->roster, recorder->destination.fd, recorder->options->output, pid, error))
+        return false;
+    recorder->options->notify("recording without CPU samples, so all running time is one mark, [running], because %s",
+                              recorder->why_no_perf);
+    return true;
+}
+
+static bool start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
+                  struct error *error) {
+    if (recorder_uses_perf(recorder)) {
+        if (!start_perf(recorder, pid, copies_stacks, default_rate, error))
+            return false;
+    }
+    if (!recorder_uses_perf(recorder)) {
+        if (!start_roster(recorder, pid, error))
+            return false;
+    }
+    recorder->sampled.from = clock_kernel_now();
+    return publish(recorder, error);
+}
+
+bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
+                    struct error *error) {
+    recorder->has_recorded = start(recorder, pid, copies_stacks, default_rate, error);
     if (!recorder->has_recorded)
-        sampler_deinit(sampler);
+        sampler_deinit(&recorder->sampler);
     read_times(recorder);
     return recorder->has_recorded;
+}
+
+void recorder_expect_jvms(struct recorder *recorder, const char *folder) {
+    if (!recorder_uses_perf(recorder))
+        roster_watch(&recorder->roster, folder);
 }
 
 static void obey_agent(struct recorder *recorder) {
@@ -156,6 +214,7 @@ struct signalfd_siginfo recorder_run(struct recorder *recorder, uint64_t deadlin
         readable = clock_now() < until ? sampler_run(&recorder->sampler, until, watched) : -1;
     }
     sampler_flush(&recorder->sampler);
+    roster_update(&recorder->roster);
     if (recorder->sampler.has_ended)
         note_end(recorder);
     read_times(recorder);
@@ -172,6 +231,8 @@ static void pass_on_messages(const struct recorder *recorder) {
 bool recorder_stop(struct recorder *recorder, struct error *error) {
     note_end(recorder);
     spend_signals(recorder->interrupts);
+    if (!recorder_uses_perf(recorder))
+        return roster_end(&recorder->roster, error);
     bool is_complete = sampler_stop(&recorder->sampler, recorder->interrupts, error);
     if (is_complete)
         pass_on_messages(recorder);
@@ -187,6 +248,8 @@ static void append_facts(const struct recorder *recorder, struct buffer *out) {
     }
     if (!gate_has_opened(&recorder->gate))
         names_append_fact(out, NAMES_FACT_NEVER_STARTED, "yes");
+    if (!recorder_uses_perf(recorder))
+        names_append_fact(out, NAMES_FACT_NO_PERF, recorder->why_no_perf);
     AUTO(buffer) struct buffer periods = {0};
     gate_append_openings(&recorder->gate, recorder->sampled, &periods);
     names_append_fact(out, NAMES_FACT_SAMPLED, buffer_text(&periods));

@@ -7,6 +7,7 @@
 #include "capture/cpu_times.h"
 #include "capture/event_list.h"
 #include "capture/perf/destination.h"
+#include "capture/perf/roster.h"
 #include "capture/perf/sampler.h"
 
 struct recorder_options {
@@ -28,6 +29,8 @@ struct recorder {
     struct gate gate;
     struct held_files held;
     struct sampler sampler;
+    char *why_no_perf; /* NULL while perf is to be used; otherwise the roster takes its place */
+    struct roster roster;
     struct cpu_times times; /* only if perf does not look into the kernel */
     struct period sampled;  /* on perf's clock; `until` is 0 while it lasts */
     sigset_t original_mask;
@@ -40,12 +43,22 @@ struct recorder {
 bool recorder_init(struct recorder *recorder, const struct recorder_options *options, struct error *error);
 void recorder_deinit(struct recorder *recorder);
 
+/* Fails if perf cannot sample this process, of which 0 is ourselves, and the agent is to take no samples either. */
+bool recorder_check_perf(struct recorder *recorder, pid_t pid, struct error *error);
+
+static inline bool recorder_uses_perf(const struct recorder *recorder) {
+    return !recorder->why_no_perf;
+}
+
 /* Appends the options that the agent needs for this recording, then the user's. */
 void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out);
 
 /* Returns once the process, and those that it starts, are being sampled, and the recording has its name. */
 bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
                     struct error *error);
+
+/* For a command, before it runs: its JVMs will make their agents' folders in this one. */
+void recorder_expect_jvms(struct recorder *recorder, const char *folder);
 
 /* Records for a tenth of a second at most, and not past the deadline. It returns sooner with a signal, or when a
  * child has ended. The number is 0 if no signal has come. */

@@ -7,9 +7,9 @@
 
 /* Until the time is up, a signal comes, or the JVM or perf ends. Without the agent's files there is no point in
  * going on either. */
-static bool record_until(struct recorder *recorder, struct tenancy *tenancy, pid_t pid, uint64_t end,
+static bool record_until(struct recorder *recorder, struct tenancy *tenancy, const struct jvm *jvm, uint64_t end,
                          struct error *error) {
-    while (clock_now() < end && !recorder->sampler.has_ended && !kill(pid, 0)) {
+    while (clock_now() < end && !recorder->sampler.has_ended && !jvm_has_exited(jvm)) {
         if (!tenancy_copy(tenancy, recorder->destination.folder, error))
             return false;
         struct signalfd_siginfo received = recorder_run(recorder, end);
@@ -19,13 +19,14 @@ static bool record_until(struct recorder *recorder, struct tenancy *tenancy, pid
     return true;
 }
 
-static bool sample(struct recorder *recorder, struct tenancy *tenancy, pid_t pid, double seconds, struct error *error) {
+static bool sample(struct recorder *recorder, struct tenancy *tenancy, const struct jvm *jvm, double seconds,
+                   struct error *error) {
     uint64_t end = UINT64_MAX;
     if (seconds > 0)
         end = clock_now() + (uint64_t)(seconds * 1e9);
     else
-        recorder->options->notify("recording JVM %d; press Ctrl-C to stop", pid);
-    if (record_until(recorder, tenancy, pid, end, error))
+        recorder->options->notify("recording JVM %d; press Ctrl-C to stop", jvm->pid);
+    if (record_until(recorder, tenancy, jvm, end, error))
         return recorder_stop(recorder, error);
     recorder_stop(recorder, &(struct error){0});
     return false;
@@ -36,9 +37,10 @@ bool running_record(struct recorder *recorder, pid_t pid, double seconds, struct
     struct jvm jvm;
     if (!jvm_inspect(&jvm, pid, error))
         return false;
-    if (!perf_plan_check_machine(&options->perf, pid, error))
+    if (!recorder_check_perf(recorder, pid, error))
         return false;
-    bool copies_stacks = perf_plan_copies_stacks(&options->perf, !jvm_has_flag(&jvm, "PreserveFramePointer"));
+    bool copies_stacks = recorder_uses_perf(recorder) &&
+                         perf_plan_copies_stacks(&options->perf, !jvm_has_flag(&jvm, "PreserveFramePointer"));
     AUTO(buffer) struct buffer agent_options = {0};
     recorder_append_agent_options(recorder, copies_stacks, &agent_options);
     struct tenancy_options terms = {buffer_text(&agent_options), options->names_dir, options->notify};
@@ -48,7 +50,7 @@ bool running_record(struct recorder *recorder, pid_t pid, double seconds, struct
     bool is_done =
         recorder_start(recorder, pid, copies_stacks, copies_stacks ? PERF_PLAN_LOW_RATE : PERF_PLAN_USUAL_RATE, error);
     if (is_done)
-        is_done = sample(recorder, tenancy, pid, seconds, error);
+        is_done = sample(recorder, tenancy, &jvm, seconds, error);
     const char *folder = recorder->has_recorded ? recorder->destination.folder : NULL;
     if (is_done)
         return tenancy_end(tenancy, folder, error);

@@ -2,6 +2,7 @@
 #include "format/perf_encode.h"
 
 #include <sys/mman.h>
+#include <time.h>
 
 #define WORD sizeof(uint64_t)
 
@@ -58,12 +59,21 @@ void perf_encode_mapping(struct buffer *out, const struct perf_event *event, con
     perf_encode_end(out, offset);
 }
 
-void perf_encode_name(struct buffer *out, const struct perf_event *event, const struct perf_task *task, uint64_t time) {
-    size_t offset = perf_encode_begin(out, PERF_RECORD_COMM, 0);
+static void encode_comm(struct buffer *out, uint16_t misc, const struct perf_event *event, const struct perf_task *task,
+                        uint64_t time) {
+    size_t offset = perf_encode_begin(out, PERF_RECORD_COMM, misc);
     BUFFER_APPEND(out, uint32_t, task->pid, task->tid);
     append_name(out, offset, task->name);
     perf_append_sample_id(out, event, task->pid, task->tid, time);
     perf_encode_end(out, offset);
+}
+
+void perf_encode_name(struct buffer *out, const struct perf_event *event, const struct perf_task *task, uint64_t time) {
+    encode_comm(out, 0, event, task, time);
+}
+
+void perf_encode_exec(struct buffer *out, const struct perf_event *event, const struct perf_task *task, uint64_t time) {
+    encode_comm(out, PERF_RECORD_MISC_COMM_EXEC, event, task, time);
 }
 
 void perf_encode_with_chain(struct buffer *out, const struct perf_record *record, const struct perf_sample *sample,
@@ -114,4 +124,58 @@ void perf_encode_build_id(struct buffer *out, const char *path, const struct bui
     BUFFER_APPEND(out, uint8_t, id->size, 0, 0, 0);
     append_name(out, offset, path);
     perf_encode_end(out, offset);
+}
+
+static size_t begin_feature(struct buffer *out, enum perf_feature feature) {
+    size_t offset = perf_encode_begin(out, PERF_USER_FEATURE, 0);
+    BUFFER_APPEND(out, uint64_t, feature);
+    return offset;
+}
+
+static void end_feature(struct buffer *out, size_t offset) {
+    perf_encode_pad(out, offset);
+    perf_encode_end(out, offset);
+}
+
+/* A feature's string has its padded size before it. */
+static void append_sized_text(struct buffer *out, const char *text) {
+    size_t size = strnlen(text, LONGEST_NAME) + 1;
+    BUFFER_APPEND(out, uint32_t, (uint32_t)(size + -size % WORD));
+    append_name(out, out->size, text);
+}
+
+void perf_encode_pipe_header(struct buffer *out, const struct perf_event *event) {
+    BUFFER_APPEND(out, uint64_t, PERF_FILE_MAGIC, PERF_PIPE_HEADER_SIZE);
+    size_t offset = perf_encode_begin(out, PERF_USER_ATTRIBUTE, 0);
+    buffer_append(out, &event->attr, event->attr.size);
+    append_between(out, event->ids.at, event->ids.end);
+    perf_encode_end(out, offset);
+
+    offset = begin_feature(out, PERF_FEATURE_EVENT_DESC);
+    BUFFER_APPEND(out, uint32_t, 1, event->attr.size);
+    buffer_append(out, &event->attr, event->attr.size);
+    BUFFER_APPEND(out, uint32_t, (uint32_t)(cursor_left(&event->ids) / WORD));
+    append_sized_text(out, event->name);
+    append_between(out, event->ids.at, event->ids.end);
+    end_feature(out, offset);
+}
+
+void perf_encode_text_feature(struct buffer *out, enum perf_feature feature, const char *text) {
+    size_t offset = begin_feature(out, feature);
+    append_sized_text(out, text);
+    end_feature(out, offset);
+}
+
+void perf_encode_clock_feature(struct buffer *out, uint64_t wall_time, uint64_t monotonic_time) {
+    enum { VERSION = 1 };
+    size_t offset = begin_feature(out, PERF_FEATURE_CLOCK_DATA);
+    BUFFER_APPEND(out, uint32_t, VERSION, CLOCK_MONOTONIC);
+    BUFFER_APPEND(out, uint64_t, wall_time, monotonic_time);
+    end_feature(out, offset);
+}
+
+void perf_encode_spool_feature(struct buffer *out) {
+    size_t offset = begin_feature(out, PERF_FEATURE_SPOOL);
+    BUFFER_APPEND(out, uint64_t, 0); /* an empty feature would end the list */
+    end_feature(out, offset);
 }

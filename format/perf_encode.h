@@ -17,6 +17,9 @@ void perf_encode_mapping(struct buffer *out, const struct perf_event *event, con
                          uint64_t time);
 void perf_encode_name(struct buffer *out, const struct perf_event *event, const struct perf_task *task, uint64_t time);
 
+/* The name of a program that starts. */
+void perf_encode_exec(struct buffer *out, const struct perf_event *event, const struct perf_task *task, uint64_t time);
+
 /* The sample with another address and call chain, and without a copy of the stack. The chain is cut to fit. */
 void perf_encode_with_chain(struct buffer *out, const struct perf_record *record, const struct perf_sample *sample,
                             uint64_t ip, const uint64_t *chain, size_t depth);
@@ -26,3 +29,13 @@ void perf_encode_trimmed(struct buffer *out, const struct perf_record *record, c
 
 /* An entry of the build-id feature. */
 void perf_encode_build_id(struct buffer *out, const char *path, const struct build_id *id, bool is_in_kernel);
+
+/* Opens a recording in the pipe format, with this one event. Features follow, and then all other records. */
+void perf_encode_pipe_header(struct buffer *out, const struct perf_event *event);
+void perf_encode_text_feature(struct buffer *out, enum perf_feature feature, const char *text);
+
+/* One moment, in nanoseconds since 1970 and on the monotonic clock. */
+void perf_encode_clock_feature(struct buffer *out, uint64_t wall_time, uint64_t monotonic_time);
+
+/* Marks the recording as one that "perf-jvm record" has yet to finish. */
+void perf_encode_spool_feature(struct buffer *out);

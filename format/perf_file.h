@@ -53,6 +53,11 @@ static inline bool perf_event_is_clock(const struct perf_event *event) {
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+/* It takes no samples, and only carries the records of mappings and names. */
+static inline bool perf_event_is_dummy(const struct perf_event *event) {
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
 /* Whether its call chains were unwound from stack copies, whose size the event still states. */
 static inline bool perf_event_is_unwound(const struct perf_event *event) {
     return event->attr.sample_stack_user && !(event->attr.sample_type & PERF_SAMPLE_STACK_USER);

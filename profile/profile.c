@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "profile/source/agent_source.h"
+#include "profile/source/perf_survey.h"
 
 struct profile {
     struct profile_options options;
@@ -21,6 +22,7 @@ static struct profile *create(const struct profile_options *options, const struc
     }
     vector_push(&profile->sources, recording);
     vector_push(&profile->sources, agent_source_create(perf_source_of(profile)));
+    perf_survey_warn_if_empty(perf_source_of(profile));
     return profile;
 }
 

@@ -11,6 +11,7 @@
 #include "format/agent_options.h"
 
 #define LIBRARY_NAME "libperf-jvmti.so"
+#define PAUSES_OPTION ",pauses"
 
 enum {
     LONGEST_OPTIONS = 1000,
@@ -178,6 +179,17 @@ static long send_with_usable_dir(const struct jvm *jvm, struct agent_request req
     return status;
 }
 
+/* A recorder asks for the pauses by itself, and would rather do without than fail on an agent that predates them. */
+static long send_without_pauses(const struct jvm *jvm, struct agent_request request, const char *options,
+                                const char *dir, struct error *error) {
+    const char *pauses = strstr(options, PAUSES_OPTION);
+    if (!pauses)
+        return AGENT_BAD_OPTION;
+    AUTO(buffer) struct buffer others = {0};
+    buffer_printf(&others, "%.*s%s", (int)(pauses - options), options, pauses + strlen(PAUSES_OPTION));
+    return send_with_usable_dir(jvm, request, buffer_text(&others), dir, error);
+}
+
 bool loader_attach(const struct jvm *jvm, struct agent_request request, const char *options, bool *has_stopped,
                    struct error *error) {
     AUTO(agent_options) struct agent_options parsed;
@@ -187,6 +199,8 @@ bool loader_attach(const struct jvm *jvm, struct agent_request request, const ch
     AUTO_CLOSE int ticket_holder = openat(found, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     request.ticket = agent_request_take_ticket(ticket_holder);
     long status = send_with_usable_dir(jvm, request, options, parsed.dir, error);
+    if (status == AGENT_BAD_OPTION && request.sender == AGENT_SENDER_JOINING && !sampling_wishes_any(&parsed.sampling))
+        status = send_without_pauses(jvm, request, options, parsed.dir, error);
     *has_stopped = status == AGENT_HAS_STOPPED;
     return status == AGENT_OK || *has_stopped;
 }

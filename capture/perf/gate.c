@@ -70,7 +70,7 @@ bool gate_take_request(struct gate *gate) {
     bool opens = !strcmp(buffer_text(&line), "enable all");
     if (!opens && strcmp(buffer_text(&line), "disable all") != 0)
         return false;
-    uint64_t now = clock_now() - (uint64_t)clock_namespace_offset();
+    uint64_t now = clock_kernel_now();
     if (opens && !gate_is_open(gate))
         vector_push(&gate->openings, (struct period){now, UINT64_MAX});
     else if (!opens && gate_is_open(gate))
@@ -91,10 +91,9 @@ bool gate_was_open(const struct gate *gate, uint64_t time) {
 }
 
 static void append_overlap(struct buffer *out, struct period a, struct period b) {
-    uint64_t from = a.from > b.from ? a.from : b.from;
-    uint64_t until = a.until < b.until ? a.until : b.until;
-    if (from < until)
-        buffer_printf(out, "%s%" PRIu64 " %" PRIu64, out->size ? " " : "", from, until);
+    struct period common = period_common(a, b);
+    if (period_length(common))
+        buffer_printf(out, "%s%" PRIu64 " %" PRIu64, out->size ? " " : "", common.from, common.until);
 }
 
 void gate_append_openings(const struct gate *gate, struct period whole, struct buffer *out) {

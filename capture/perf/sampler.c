@@ -192,8 +192,7 @@ void sampler_follow_gate(struct sampler *sampler) {
         return;
     vector_for_each (event, &sampler->spool.file.events) {
         AUTO_FREE char *command = must_format("%s %s", gate_is_open(sampler->gate) ? "enable" : "disable", event->name);
-        bool is_dummy = event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
-        if (!is_dummy && strlen(command) < LONGEST_COMMAND)
+        if (!perf_event_is_dummy(event) && strlen(command) < LONGEST_COMMAND)
             send_command(sampler, command);
     }
     await_answers(sampler);

@@ -46,7 +46,8 @@ static void add_process(struct snapshot *snapshot, uint32_t pid) {
     AUTO(regions) struct regions regions;
     regions_init(&regions, pid);
     for (struct perf_mapping region; regions_next(&regions, &region);) {
-        held_files_add(snapshot->held, &region);
+        if (snapshot->held)
+            held_files_add(snapshot->held, &region);
         if (snapshot->event && region.is_executable)
             perf_encode_mapping(snapshot->records, snapshot->event, &region, 0);
     }

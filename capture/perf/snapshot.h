@@ -5,5 +5,6 @@
 
 #include "capture/perf/held_files.h"
 
-/* For one process, or with 0 for all. It holds their files, and appends their records unless `event` is NULL. */
+/* For one process, or with 0 for all. It holds their files unless `held` is NULL, and appends their records
+ * unless `event` is. */
 void snapshot_take(pid_t pid, struct held_files *held, const struct perf_event *event, struct buffer *records);

@@ -48,9 +48,7 @@ static void take_header(struct spool *spool) {
     if (!end || spool->header.size)
         return;
     buffer_append(&spool->header, spool->input.data, (size_t)(end - spool->input.data));
-    size_t offset = perf_encode_begin(&spool->header, PERF_USER_FEATURE, 0);
-    BUFFER_APPEND(&spool->header, uint64_t, PERF_FEATURE_SPOOL, 0);
-    perf_encode_end(&spool->header, offset);
+    perf_encode_spool_feature(&spool->header);
     must_succeed(!spool->header.failed);
     drop_input(spool, end);
     struct error ignored; /* with no events, it has no header */

@@ -25,6 +25,7 @@ struct perf_source {
     size_t first_event;                 /* in the catalog */
     const struct perf_event *cpu_event; /* the first that measures CPU time, or NULL */
     struct period extent;               /* of its records */
+    const char *why_no_samples;         /* NULL if it has some */
     uint64_t deepest_chain;
     bool has_marks;                                            /* see perf_stacks_have_marks */
     const struct location *truncated, *virtual_thread, *guest; /* the marks that end a stack */

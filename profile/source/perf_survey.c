@@ -19,9 +19,19 @@ void perf_survey_take(struct perf_survey *survey, const struct perf_record *reco
     }
 }
 
+static bool is_without_perf(const struct perf_source *source) {
+    return source->file.events.count == 1 && perf_event_is_dummy(source->file.events.items);
+}
+
 static void warn_of_damage(const struct perf_survey *survey, const struct perf_source *source) {
     struct store *store = &source->catalog->store;
-    if (source->file.has_feature[PERF_FEATURE_SPOOL])
+    bool is_spool = source->file.has_feature[PERF_FEATURE_SPOOL];
+    if (is_spool && is_without_perf(source))
+        store_warn(store,
+                   "%s is unfinished: \"perf-jvm record\" was killed or is still running; all that the agent has "
+                   "written is used",
+                   perf_source_path(source));
+    else if (is_spool)
         store_warn(store,
                    "%s is unfinished: \"perf-jvm record\" was killed or is still running; all that it had is there and "
                    "is used, but it holds stack copies and needs this machine's libraries",
@@ -77,8 +87,7 @@ static bool happens_only_in_kernel(const struct perf_event_attr *attr) {
     return attr->type == PERF_TYPE_TRACEPOINT || (attr->type == PERF_TYPE_SOFTWARE && is_scheduling);
 }
 
-static void warn_of_no_samples(const struct perf_survey *survey, const struct perf_source *source) {
-    struct store *store = &source->catalog->store;
+static const char *explain_no_samples(const struct perf_survey *survey, const struct perf_source *source) {
     const struct perf_event *event = source->file.events.items;
     const char *cause =
         perf_event_is_clock(event) || event->attr.type == PERF_TYPE_HARDWARE
@@ -87,17 +96,29 @@ static void warn_of_no_samples(const struct perf_survey *survey, const struct pe
     if (saved_names_fact(&source->resolver.saved, NAMES_FACT_NEVER_STARTED))
         cause =
             "the program never reached the point of start=; check its spelling, and give the class with its package";
+    else if (is_without_perf(source))
+        cause = "perf took none, and no JVM had an agent that took its own";
     else if (event->attr.exclude_kernel && happens_only_in_kernel(&event->attr))
         cause = "its event happens in the kernel, which perf did not look into; " PERF_SOURCE_KERNEL_CURE;
     else if (survey->lost || survey->lost_samples || survey->malformed || survey->has_fault || source->has_trace)
         cause = "none could be read, as the other warnings say";
-    store_warn(store, "%s has no samples: %s", perf_source_path(source), cause);
+    return cause;
 }
 
-void perf_survey_warn(const struct perf_survey *survey, const struct perf_source *source) {
+void perf_survey_warn(const struct perf_survey *survey, struct perf_source *source) {
     warn_of_damage(survey, source);
     warn_of_losses(survey, &source->catalog->store);
     warn_of_unread(survey, source);
     if (!survey->samples)
-        warn_of_no_samples(survey, source);
+        source->why_no_samples = explain_no_samples(survey, source);
+}
+
+void perf_survey_warn_if_empty(const struct perf_source *source) {
+    bool has_agents_events = false;
+    vector_for_each (event, &source->catalog->events) {
+        has_agents_events |= event->counts_weight;
+    }
+    bool was_never_on = saved_names_fact(&source->resolver.saved, NAMES_FACT_NEVER_STARTED);
+    if (source->why_no_samples && (!has_agents_events || was_never_on))
+        store_warn(&source->catalog->store, "%s has no samples: %s", perf_source_path(source), source->why_no_samples);
 }

@@ -17,4 +17,7 @@ struct perf_survey {
 void perf_survey_take(struct perf_survey *survey, const struct perf_record *record);
 
 /* Once the saved names are read. */
-void perf_survey_warn(const struct perf_survey *survey, const struct perf_source *source);
+void perf_survey_warn(const struct perf_survey *survey, struct perf_source *source);
+
+/* Once all sources have entered their events: says why perf has no samples, unless the agent's make up for that. */
+void perf_survey_warn_if_empty(const struct perf_source *source);

@@ -114,6 +114,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
     contains "$output" 'a Gradle daemon that is already running is missed, and a new one keeps the agent'
     run env PATH="$PWD/bin" "$BUILD/perf-jvm" record gradlew
     contains "$status:$output" "1:perf-jvm: perf is not installed; install linux-perf"
+    contains "$output" 'without perf, "-e wall" still'
 }
 
 @test "without permission, the message names the sysctl" {

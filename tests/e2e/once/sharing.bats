@@ -152,7 +152,8 @@ start_plain() {
     lacks "$events" class=After
 }
 
-@test "an agent of the first release is shared, detached and cleaned up after" {
+# Starts the service with that release's agent, and then installs this one over it.
+start_with_first_release() {
     git -C "$ROOT" cat-file -e "$FIRST_RELEASE^{commit}" 2>/dev/null || skip "needs commit $FIRST_RELEASE in git's history"
     tree=$BUILD/releases/$FIRST_RELEASE-agent
     if [ ! -e "$tree/build/libperf-jvmti.so" ]; then
@@ -165,6 +166,18 @@ start_plain() {
     start_plain "-agentpath:$PWD/installed/libperf-jvmti.so=dir=theirs,quiet"
     cp --remove-destination "$AGENT" installed # an upgrade
     PATH=$PWD/installed:$PATH
+}
+
+@test "an agent of the first release is named as the cause when it refuses wall, and need not know pauses" {
+    start_with_first_release
+    run perf-jvm record -p "$SERVICE_PID" -d 0.1 -e wall
+    contains "$status:$output" "1:perf-jvm: JVM $SERVICE_PID has loaded an older release of the agent, such as 0.1.0"
+    perf-jvm record -p "$SERVICE_PID" -d 0.1 --agent pauses
+    finish_service
+}
+
+@test "an agent of the first release is shared, detached and cleaned up after" {
+    start_with_first_release
     perf-jvm record -p "$SERVICE_PID" -d 0.1 --agent events=ClassLoad
     contains "$(perf-jvm detach "$SERVICE_PID")" "$PWD/theirs/"
 
