@@ -67,6 +67,7 @@ static bool take_flag(struct reading *reading, int flag) {
         break;
     case FLAG_WEIGHT:
         report->selection.weighs_period = parse_weight(reading, optarg);
+        report->selection.weighs_samples = !report->selection.weighs_period;
         break;
     case FLAG_DURING:
         report->selection.during = parse_span(reading, optarg);

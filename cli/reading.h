@@ -51,8 +51,9 @@ enum reading_flag {
     "  --thread GLOB       Only threads with this name\n"                                                              \
     "  --time START,END    Only this time, in seconds as perf prints them, or as 10%-50% or 10%/2\n"                   \
     "  --during SPAN       Only during \"gc\", or a thread's \"contention\" for a monitor; needs events=\n"            \
-    "  --event NAME        This event, not the first\n"                                                                \
-    "  --weight WHAT       Count \"samples\" (the default) or their \"period\"\n"                                      \
+    "  --event NAME        cpu, wall, lock, lock-holder, alloc, live or one of perf's; not the first that was named\n" \
+    "  --weight WHAT       Count \"samples\", or their \"period\"; wall and the like count that: nanoseconds or "      \
+    "bytes\n"                                                                                                          \
     "  --by-thread         Add the thread's name after the process's\n"                                                \
     "  --signatures        Add parameters to Java frames\n"                                                            \
     "  --lines             Add :LINE to Java frames\n"

@@ -46,10 +46,19 @@ it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
 *-o* _file_
 	The recording, by default perf.data. An earlier one is kept as _file_.old.
 
-*-F* _hz_, *-e* _event_, *-a*
-	As for *perf record*. The default event is cycles, or else cpu-clock. The
-	default rate is 999 Hz; with stack copies it is lowered on more than eight
-	processors, and is 199 Hz with *-p* or *--stacks dwarf*.
+*-e* _event_,...
+	What to sample; may be repeated. *cpu*, the default, is cycles, or else
+	cpu-clock. *wall*[=_time_] is all of each thread's time, running or waiting.
+	*lock* is waits for locks, and what their holders did. *alloc*[=_size_] is
+	allocated bytes, and *live* those that have survived a collection and are
+	still there; both need JDK 11. *all* is all of these. Each takes CPU samples
+	too; where perf is not installed or not allowed, all but *cpu* go on without.
+	Any other name is an event of *perf record*.
+
+*-F* _hz_, *-a*
+	As for *perf record*. The default rate is 999 Hz; with stack copies it is
+	lowered on more than eight processors, and is 199 Hz with *-p* or
+	*--stacks dwarf*.
 
 *--stacks* fp|dwarf
 	Follow frame pointers, or copy stacks and leave the JVM's flags alone. On
@@ -65,14 +74,19 @@ it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
 	The recording, by default perf.data, and the result. - is standard input or
 	output.
 
-*--pid* _pid_,..., *--thread* _glob_, *--time* _start_,_end_, *--event* _name_
+*--pid* _pid_,..., *--thread* _glob_, *--time* _start_,_end_
 	Choose samples.
+
+*--event* _name_
+	cpu, wall, lock, lock-holder, alloc, live, or an event of perf's. The default
+	is the first that *record -e* named.
 
 *--during* gc|contention
 	Only samples inside those spans, which *events=* must have stored.
 
 *--weight* samples|period
-	What a count is.
+	What a count is. The default is samples for cpu and perf's events, and for the
+	others the period: nanoseconds or bytes.
 
 *--by-thread*, *--signatures*, *--lines*, *--no-inline*
 	Add the thread's name, parameters or lines; leave out inlined frames.
@@ -94,6 +108,9 @@ Joined with commas, after *-agentpath:*_library_*=*, *--agent* or *attach* _pid_
 *unwind*, *interpreter*
 	Describe frames, for *--call-graph dwarf*; name interpreted frames. *record*
 	sets these itself.
+
+*wall*[=_time_], *lock*, *alloc*[=_size_], *live*, *pauses*
+	Take the samples that *record -e* describes; note the collector's pauses.
 
 *events=*_name_+...|all, *log*, *thread=*_glob_
 	Store these JVMTI events; also print them; limit events, counts and points to

@@ -8,6 +8,12 @@ _perf_jvm() {
     elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]]; then
         case $before in
         --stacks) choices="fp dwarf" ;;
+        -e | --event)
+            choices="cpu wall lock alloc live lock-holder"
+            [ "$command" != record ] || choices="${choices% *} all"
+            # In a list, the last name is completed.
+            [[ $word != *,* ]] || choices=${word%,*},${choices// / ${word%,*},}
+            ;;
         --weight) choices="samples period" ;;
         --during) choices="gc contention" ;;
         --format) choices="text json trace" ;;

@@ -24,6 +24,8 @@ struct label {
 struct page {
     const struct profile *profile; /* the one being counted */
     const struct report_options *options;
+    const struct sample_event *event; /* of the one that was counted last */
+    bool counts_weight;
     struct pool texts, labels;
     struct buffer scratch, json;
 };
@@ -78,11 +80,15 @@ static bool append_profile(struct page *page, const char *key, struct profile *p
     AUTO(tally) struct tally tally;
     if (!tally_init(&tally, profile, options, true, label, page, error))
         return false;
+    page->event = tally.event;
+    page->counts_weight = tally.counts_weight;
     buffer_printf(&page->json, "\"%s\":{\"seconds\":%.3f,\"file\":", key,
                   (double)(tally.last_time - tally.first_time) / 1e9);
     text_append_json(&page->json, profile_outline(profile)->name);
     buffer_append_text(&page->json, ",\"event\":");
     text_append_json(&page->json, tally.event->name);
+    buffer_append_text(&page->json, ",\"unit\":");
+    text_append_json(&page->json, tally.event->unit);
     buffer_append_text(&page->json, ",\"stacks\":[");
     append_stacks(&page->json, &tally);
     buffer_append_text(&page->json, "]},");
@@ -91,8 +97,7 @@ static bool append_profile(struct page *page, const char *key, struct profile *p
 
 static void append_tables(struct page *page) {
     struct buffer *json = &page->json;
-    buffer_printf(json, "\"byThread\":%d,\"byPeriod\":%d,\"texts\":[", page->options->by_thread,
-                  page->options->selection.weighs_period);
+    buffer_printf(json, "\"byThread\":%d,\"byPeriod\":%d,\"texts\":[", page->options->by_thread, page->counts_weight);
     for (uint32_t i = 0; i < page->texts.entries.count; i++) {
         buffer_append_text(json, i ? "," : "");
         text_append_json(json, pool_text(&page->texts, i));
@@ -122,6 +127,14 @@ static void write_until(FILE *out, const char **template, const char *mark) {
     *template = found + strlen(mark);
 }
 
+/* The two recordings may prefer different events. Where neither does, the base's first will do, as the same
+ * measure has other names on other machines. */
+static const char *event_for_base(const struct sample_event *event, const struct profile *base) {
+    if (!event->counts_weight && !profile_outline(base)->preferred_event)
+        return NULL;
+    return event->is_cpu ? "cpu" : event->name;
+}
+
 bool flame_write(FILE *out, struct profile *profile, struct profile *base, const struct report_options *options,
                  struct error *error) {
     AUTO(page) struct page page = {.options = options};
@@ -131,6 +144,8 @@ bool flame_write(FILE *out, struct profile *profile, struct profile *base, const
     buffer_append_byte(&page.json, '{');
     if (!append_profile(&page, "profile", profile, options, error))
         return false;
+    if (base && !options->selection.event)
+        base_options.selection.event = event_for_base(page.event, base);
     if (base && !append_profile(&page, "base", base, &base_options, error))
         return false;
     append_tables(&page);

@@ -101,10 +101,25 @@ function childrenOf(node) {
 
 const textOf = (node) => (node.parent ? data.texts[node.name] : 'all');
 const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
-const amount = (weight) => `${weight.toLocaleString('en')} ${
-    data.byPeriod  ? data.profile.event
-    : weight === 1 ? 'sample'
-                   : 'samples'}`;
+const SCALES = {
+    nanoseconds: {step: 1000, names: ['ns', 'µs', 'ms', 's']},
+    bytes: {step: 1024, names: ['B', 'KB', 'MB', 'GB', 'TB']},
+};
+const scale = () => data.byPeriod && SCALES[data.profile.unit];
+
+function amount(weight) {
+    if (!scale())
+        return `${weight.toLocaleString('en')} ${
+            data.byPeriod  ? data.profile.event
+            : weight === 1 ? 'sample'
+                           : 'samples'}`;
+    const {step, names} = scale();
+    let power = 0;
+    while (power + 1 < names.length && weight >= step ** (power + 1))
+        power++;
+    return `${(weight / step ** power).toLocaleString('en', {maximumFractionDigits: 2})} ${names[power]}`;
+}
+
 const shareChange = (node) => node.weight / state.root.weight - (node.base && node.base / state.root.base);
 
 // --- Drawing
@@ -362,7 +377,8 @@ function fillHeader() {
     const total = [...threads.values()].reduce((sum, weight) => sum + weight, 0);
     document.title = `${file} – flame graph`;
     byId('title').textContent = data.base ? `${file} against ${data.base.file}` : file;
-    byId('summary').textContent = `${amount(total)}${data.byPeriod ? '' : ` of ${event}`} in ${seconds.toFixed(1)} s`;
+    byId('summary').textContent =
+        `${amount(total)}${data.byPeriod && !scale() ? '' : ` of ${event}`} in ${seconds.toFixed(1)} s`;
     byId('thread').append(new Option('All threads', -1));
     for (const [name, weight] of [...threads].sort((a, b) => b[1] - a[1])) {
         byId('thread').append(new Option(`${data.texts[name]} (${percent(weight, total)})`, name));

@@ -57,7 +57,7 @@ static struct pprof_summary summarize(const struct profile *profile, const struc
     return (struct pprof_summary){
         .period_type = tally->event->quantity,
         .period_unit = tally->event->unit,
-        .prefers_period = tally->options->selection.weighs_period,
+        .prefers_period = tally->counts_weight,
         .period = tally->total.samples ? tally->total.period / tally->total.samples : 0,
         .start_ns = has_start ? tally->first_time + outline->wall_clock_offset : 0,
         .duration_ns = tally->last_time - tally->first_time,

@@ -3,9 +3,9 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <strings.h>
 
 #include "base/cleanup.h"
+#include "report/event_choice.h"
 
 #define SEPARATORS ", \t"
 
@@ -102,72 +102,6 @@ bool selection_check(const struct selection_options *options, struct error *erro
     return parse(&selection, options, (struct period){0}, error);
 }
 
-/* perf adds modifiers to a name that it falls back on, as in "cpu-clock:ppp", "cpu_atom/cycles/P" and
- * "cpu_atom/cycles:u/". */
-static bool is_named(const char *name, const char *wanted, bool allows_modifiers) {
-    if (!allows_modifiers)
-        return !strcasecmp(name, wanted);
-    size_t length = strlen(wanted);
-    if (length && wanted[length - 1] == '/')
-        length--;
-    return !strncasecmp(name, wanted, length) && (!name[length] || strchr(":/,", name[length]));
-}
-
-static const struct sample_event *whole_of(const struct profile_outline *outline, const struct sample_event *event) {
-    return &outline->events[event->whole];
-}
-
-static const struct sample_event *find_event(const struct profile_outline *outline, const char *wanted,
-                                             bool allows_modifiers) {
-    for (const struct sample_event *event = outline->events; event < outline->events + outline->event_count; event++) {
-        if (is_named(whole_of(outline, event)->name, wanted, allows_modifiers))
-            return whole_of(outline, event);
-        if (is_named(event->name, wanted, allows_modifiers))
-            return event;
-    }
-    return NULL;
-}
-
-static const struct sample_event *first_sampled_event(const struct profile_outline *outline) {
-    for (size_t i = 0; i < outline->event_count; i++)
-        if (whole_of(outline, &outline->events[i])->sample_count)
-            return whole_of(outline, &outline->events[i]);
-    return whole_of(outline, outline->events);
-}
-
-/* Leaves out the parts of other events. Returns how many they are. */
-static size_t list_sampled_events(const struct profile_outline *outline, struct buffer *names) {
-    size_t count = 0;
-    for (size_t i = 0; i < outline->event_count; i++) {
-        if (!outline->events[i].sample_count || outline->events[i].whole != i)
-            continue;
-        buffer_printf(names, "%s%s", count ? ", " : "", outline->events[i].name);
-        count++;
-    }
-    return count;
-}
-
-static bool choose_event(struct selection *selection, struct profile *profile, struct error *error) {
-    const struct profile_outline *outline = profile_outline(profile);
-    const char *wanted = selection->options->event;
-    AUTO(buffer) struct buffer names = {0};
-    size_t sampled = list_sampled_events(outline, &names);
-    if (!wanted) {
-        selection->event = first_sampled_event(outline);
-        if (sampled > 1)
-            profile_warn(profile, "using the event %s; choose among %s with --event", selection->event->name,
-                         buffer_text(&names));
-        return true;
-    }
-    selection->event = find_event(outline, wanted, false);
-    if (!selection->event)
-        selection->event = find_event(outline, wanted, true);
-    if (!selection->event)
-        return error_set(error, "%s has no event \"%s\"; it has samples of %s", outline->name, wanted,
-                         sampled ? buffer_text(&names) : "none");
-    return true;
-}
-
 bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
                     struct error *error) {
     const struct span_type *during = options->during;
@@ -177,7 +111,11 @@ bool selection_init(struct selection *selection, const struct selection_options 
     const struct profile_outline *outline = profile_outline(profile);
     if (!parse(selection, options, (struct period){outline->first_time, outline->last_time}, error))
         return false;
-    return choose_event(selection, profile, error);
+    selection->event = event_choice_make(profile, options->event, error);
+    if (!selection->event)
+        return false;
+    selection->counts_weight = options->weighs_period || (selection->event->counts_weight && !options->weighs_samples);
+    return true;
 }
 
 void selection_deinit(struct selection *selection) {
@@ -205,7 +143,7 @@ static bool takes_thread(struct selection *selection, const struct profile *prof
 
 static bool takes_event(const struct selection *selection, const struct profile *profile,
                         const struct sample_event *event) {
-    return event == selection->event || whole_of(profile_outline(profile), event) == selection->event;
+    return event == selection->event || event_choice_whole(profile_outline(profile), event) == selection->event;
 }
 
 bool selection_takes(struct selection *selection, const struct profile *profile, const struct sample *sample) {

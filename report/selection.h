@@ -10,7 +10,7 @@ struct selection_options {
     const char *pids; /* joined with commas */
     const char *thread, *time, *event;
     const struct span_type *during;
-    bool weighs_period;
+    bool weighs_period, weighs_samples; /* with neither, the event decides */
 };
 
 struct selection {
@@ -19,12 +19,13 @@ struct selection {
     struct map thread_matches; /* by name: 1 for no, 2 for yes */
     VECTOR(struct period) times;
     const struct sample_event *event;
+    bool counts_weight; /* a sample counts for its weight, and not as one */
 };
 
 /* Checks the syntax alone, so that a slip is reported before any file is read. */
 bool selection_check(const struct selection_options *options, struct error *error);
 
-/* With no event named it takes the first that has samples, and adds a warning if there are others. */
+/* event_choice_make says which event it takes. */
 bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
                     struct error *error);
 void selection_deinit(struct selection *selection);

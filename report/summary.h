@@ -1,4 +1,5 @@
-/* The few lines that end a recording: how many samples, how well they resolve, and the hottest methods. */
+/* The few lines that end a recording: how many samples perf took and how well they resolve, the total of each of the
+ * agent's events, and the heaviest methods of each. */
 #pragma once
 
 #include <stdio.h>

@@ -2,6 +2,7 @@
 #include "report/tally.h"
 
 #include "base/cleanup.h"
+#include "report/event_choice.h"
 
 struct label_run {
     uint32_t first, count;
@@ -80,6 +81,20 @@ static void count_sample(void *argument, const struct sample *sample) {
     add_count(&tally->total, sample);
 }
 
+static bool has_filters(const struct selection_options *options) {
+    return options->pids || options->thread || options->time || options->during;
+}
+
+/* Where there are only perf's events, and no samples at all, the profile has said why. */
+static void warn_of_nothing(struct profile *profile, const struct sample_event *event,
+                            const struct report_options *options) {
+    const struct profile_outline *outline = profile_outline(profile);
+    if (event->sample_count && has_filters(&options->selection))
+        profile_warn(profile, "no sample of %s matches the flags", outline->name);
+    else if (outline->sample_count || event_choice_first_of_agent(outline))
+        profile_warn(profile, "%s has no samples of %s, though that was recorded", outline->name, event->name);
+}
+
 bool tally_init(struct tally *tally, struct profile *profile, const struct report_options *options, bool has_threads,
                 tally_labeller *labeller, void *report, struct error *error) {
     *tally = (struct tally){.options = options};
@@ -89,10 +104,12 @@ bool tally_init(struct tally *tally, struct profile *profile, const struct repor
     if (!selection_init(&tallier.selection, &options->selection, profile, error))
         return false;
     tally->event = tallier.selection.event;
-    profile_visit(profile, &(struct sample_visitor){wants_sample, count_sample, &tallier, tally->event});
-    const struct profile_outline *outline = profile_outline(profile);
-    if (!tally->total.samples && outline->sample_count)
-        profile_warn(profile, "no sample of %s matches the flags", outline->name);
+    tally->counts_weight = tallier.selection.counts_weight;
+    struct sample_visitor visitor = {
+        .wants = wants_sample, .visit = count_sample, .argument = &tallier, .event = tally->event};
+    profile_visit(profile, &visitor);
+    if (!tally->total.samples)
+        warn_of_nothing(profile, tally->event, options);
     return true;
 }
 

@@ -25,6 +25,7 @@ typedef void tally_labeller(void *report, struct frame_list frames, struct tally
 struct tally {
     const struct report_options *options;
     const struct sample_event *event;
+    bool counts_weight;                /* a stack's weight is its period, and not its number of samples */
     struct pool stacks;                /* arrays of labels: the process, the thread if wanted, then root to leaf */
     VECTOR(struct tally_count) counts; /* by stack */
     struct tally_count total;
@@ -35,7 +36,7 @@ struct tally_stack {
     const uint32_t *labels;
     size_t depth;
     struct tally_count count;
-    uint64_t weight; /* one of the counts, as the options say */
+    uint64_t weight; /* one of the counts */
 };
 
 /* Call deinit after a failure too. */
@@ -55,5 +56,5 @@ static inline struct tally_stack tally_stack(const struct tally *tally, size_t i
     const struct pool_entry *entry = &tally->stacks.entries.items[index];
     struct tally_count count = tally->counts.items[index];
     return (struct tally_stack){entry->data, entry->size / sizeof(uint32_t), count,
-                                tally->options->selection.weighs_period ? count.period : count.samples};
+                                tally->counts_weight ? count.period : count.samples};
 }

@@ -40,6 +40,9 @@ records_with() { # COMMAND...
     COMP_WORDS=(perf-jvm flame --ba) COMP_CWORD=2
     _perf_jvm "my prefix/bin/perf-jvm"
     equal "${COMPREPLY[*]}" --base
+    COMP_WORDS=(perf-jvm record -e "wall,al") COMP_CWORD=3
+    _perf_jvm "my prefix/bin/perf-jvm"
+    equal "${COMPREPLY[*]}" "wall,alloc wall,all"
 
     make -s -C "a clone" uninstall PREFIX="$PWD/my prefix"
     equal "$(find "my prefix" -type f)" ""
