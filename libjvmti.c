@@ -67,7 +67,11 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     code_log_init(&agent->code, vm, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);
     pauses_init(&agent->pauses, &agent->files);
-    struct sampling_context context = {.java_vm = vm, .jvmti = jvmti, .vm = &agent->vm, .pauses = &agent->pauses};
+    struct sampling_context context = {.java_vm = vm,
+                                       .jvmti = jvmti,
+                                       .vm = &agent->vm,
+                                       .pauses = &agent->pauses,
+                                       .allocation_handlers = &sampling_callbacks_for_allocations};
     sampling_init(&agent->sampling, context, &agent->files, code_log_numbers(&agent->code));
     tenants_note_start(agent, request);
     if (!agent->options.quiet)

@@ -20,6 +20,21 @@ static void JNICALL run_sampler(UNUSED jvmtiEnv *jvmti, JNIEnv *jni, void *alarm
     alarm_release(alarm);
 }
 
+static void JNICALL on_sampled_object(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass class,
+                                      jlong size) {
+    WITH_AGENT;
+    if (agent)
+        allocations_reported(sampling_allocations(&agent->sampling), jvmti, jni, thread, object, class, size);
+}
+
+static void JNICALL on_new_allocator(jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread) {
+    WITH_AGENT;
+    if (agent)
+        allocations_thread_started(sampling_allocations(&agent->sampling), jvmti);
+}
+
+const struct allocation_handlers sampling_callbacks_for_allocations = {on_sampled_object, on_new_allocator};
+
 void sampling_callbacks_settle(struct agent *agent, JNIEnv *jni) {
     sampling_settle(&agent->sampling, jni, run_sampler);
     pauses_flush(&agent->pauses);

@@ -43,6 +43,8 @@ enum sidecar_record_id {
     SIDECAR_STACKS = 31,
     SIDECAR_TICK = 32,
     SIDECAR_HOLDERS = 33,
+    SIDECAR_ALLOCATIONS = 34,
+    SIDECAR_SURVIVORS = 35,
     SIDECAR_NOTICE = 36,
 };
 

@@ -25,6 +25,8 @@ static const struct sidecar_layout layouts[] = {
     [SIDECAR_STACKS] = {"stacks", {"first"}, {0}},
     [SIDECAR_TICK] = {"tick", {"first"}, {0}},
     [SIDECAR_HOLDERS] = {"holders", {0}, {0}},
+    [SIDECAR_ALLOCATIONS] = {"allocations", {0}, {0}},
+    [SIDECAR_SURVIVORS] = {"survivors", {0}, {0}},
     [SIDECAR_NOTICE] = {"notice", {"kind", "value"}, {0}},
 };
 

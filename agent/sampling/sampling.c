@@ -16,9 +16,11 @@ void sampling_init(struct sampling *sampling, struct sampling_context context, s
     sampling->context.stacks = &sampling->stacks;
     sample_log_init(&sampling->log, files);
     stack_table_init(&sampling->stacks, context.jvmti, &sampling->log, context.pauses, last_number);
+    allocations_init(&sampling->allocations, context.java_vm, context.vm, &sampling->log, &sampling->stacks);
 }
 
-void sampling_deinit(struct sampling *sampling, UNUSED JNIEnv *jni) {
+void sampling_deinit(struct sampling *sampling, JNIEnv *jni) {
+    allocations_deinit(&sampling->allocations, jni);
     stack_table_deinit(&sampling->stacks);
     sample_log_deinit(&sampling->log);
     alarm_release(sampling->alarm);
@@ -119,9 +121,20 @@ static bool are_same(const struct sampling_wishes *a, const struct sampling_wish
            a->has_holders == b->has_holders && a->has_survivors == b->has_survivors;
 }
 
+static unsigned follow_with_allocations(struct sampling *sampling, JNIEnv *jni, const struct sampling_wishes *wishes) {
+    unsigned lacks = allocations_follow(&sampling->allocations, jni, wishes, sampling->context.allocation_handlers);
+    unsigned to_tell = sampling->is_loud ? lacks & ~sampling->settings.lacks : 0;
+    if (to_tell & LACKS_ALLOC_EVENT)
+        log_line("alloc and live need JDK 11 or later; going on without them");
+    if (to_tell & LACKS_ALLOC_CAPABILITY)
+        log_line("another agent samples allocations, and only one can; going on without alloc and live");
+    return lacks;
+}
+
 /* Starts, changes and stops the parts. */
-static void follow_wishes(struct sampling *sampling, UNUSED JNIEnv *jni, const struct sampling_wishes *wishes) {
-    sampling->settings = (struct sampling_settings){*wishes, 0};
+static void follow_wishes(struct sampling *sampling, JNIEnv *jni, const struct sampling_wishes *wishes) {
+    unsigned lacks = follow_with_allocations(sampling, jni, wishes);
+    sampling->settings = (struct sampling_settings){*wishes, lacks};
     write_settings(sampling);
 }
 
@@ -145,7 +158,7 @@ static bool try_to_retire(struct sampling *sampling) {
     return !sampling->has_thread;
 }
 
-uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, UNUSED bool is_asked) {
+uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked) {
     AUTO(local_refs) struct local_refs refs;
     uint64_t next = clock_now() + LONGEST_SLEEP;
     if (!local_refs_init(&refs, jni, 0))
@@ -155,6 +168,7 @@ uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, UNUSED bool is_as
         follow_wishes(sampling, jni, &wishes);
     else if (sampling->losses != sample_log_losses(&sampling->log))
         write_settings(sampling);
+    allocations_step(&sampling->allocations, jni, is_asked);
     flush(sampling);
     if (sampling_wishes_any(&wishes))
         return next;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/sampling/alarm.h"
+#include "agent/sampling/allocations.h"
 #include "agent/sampling/stack_table.h"
 
 enum { SAMPLING_SEATS = 64 };
@@ -15,6 +16,7 @@ struct sampling_context {
     struct pauses *pauses;
     struct sample_log *log;
     struct stack_table *stacks;
+    const struct allocation_handlers *allocation_handlers;
 };
 
 /* The members are private. It must not be moved. */
@@ -22,6 +24,7 @@ struct sampling {
     struct sampling_context context;
     struct sample_log log;
     struct stack_table stacks;
+    struct allocations allocations;
     struct alarm *_Atomic alarm; /* NULL until a thread is first needed */
 
     pthread_mutex_t lock; /* guards these; never held across a call into the JVM */
@@ -56,6 +59,10 @@ uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked);
 
 static inline struct stack_table *sampling_stacks(struct sampling *sampling) {
     return &sampling->stacks;
+}
+
+static inline struct allocations *sampling_allocations(struct sampling *sampling) {
+    return &sampling->allocations;
 }
 
 static inline bool sampling_has_alarm(const struct sampling *sampling, const struct alarm *alarm) {

@@ -2,9 +2,10 @@
 #include "profile/source/agent_source.h"
 
 #include "base/cleanup.h"
+#include "profile/source/heap_samples.h"
 #include "profile/source/sampled_kinds.h"
 
-static const struct sampled_kind *const kinds[] = {&wall_kind, &lock_kind, &lock_holder_kind};
+static const struct sampled_kind *const kinds[] = {&wall_kind, &lock_kind, &lock_holder_kind, &alloc_kind, &live_kind};
 
 struct agent_source {
     struct source source;

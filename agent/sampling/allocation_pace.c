@@ -1,0 +1,67 @@
+/* The callbacks earn a share of the time that passes, and may save up for a burst. */
+#include "agent/sampling/allocation_pace.h"
+
+#include "format/sampling.h"
+
+#define MOST_CREDIT ((int64_t)(100 * MILLISECOND))
+
+enum {
+    BUDGET_PERCENT = 4,
+    REPORT_COST = 1000,       /* nanoseconds, nearly all in the JVM, where the agent cannot measure them */
+    FINE_INTERVAL = 32 << 10, /* well below the objects that a busy thread's TLAB has no room for */
+    SAMPLES_PER_DOUBT = 25,   /* with fewer, doubts are frequent */
+    DOUBT_TO_REFINE = 32 * SAMPLES_PER_DOUBT,
+    MOST_DOUBT = 4 * DOUBT_TO_REFINE,
+};
+
+void allocation_pace_init(struct allocation_pace *pace, uint32_t wanted, uint64_t now) {
+    *pace = (struct allocation_pace){.wanted = wanted, .credit = MOST_CREDIT, .last_time = now, .cheap_since = now};
+}
+
+uint32_t allocation_pace_of_reports(const struct allocation_pace *pace) {
+    uint32_t interval = pace->is_fine && pace->wanted > FINE_INTERVAL ? FINE_INTERVAL : pace->wanted;
+    return interval > pace->affordable ? interval : pace->affordable;
+}
+
+uint32_t allocation_pace_of_samples(const struct allocation_pace *pace) {
+    return pace->wanted > pace->affordable ? pace->wanted : pace->affordable;
+}
+
+static void slow_down(struct allocation_pace *pace, uint64_t spent, uint64_t earned) {
+    uint64_t interval = allocation_pace_of_reports(pace);
+    for (; spent > earned && 2 * interval <= SAMPLING_LARGEST_ALLOC; spent /= 2)
+        interval *= 2;
+    pace->affordable = (uint32_t)interval;
+    pace->credit = MOST_CREDIT / 8; /* so that chance alone does not slow it again */
+}
+
+static void keep_to_budget(struct allocation_pace *pace, const struct allocation_usage *usage, uint64_t now) {
+    uint64_t earned = (now - pace->last_time) * BUDGET_PERCENT / 100;
+    uint64_t spent = usage->reports * REPORT_COST + usage->sample_time;
+    pace->last_time = now;
+    pace->credit += (int64_t)earned - (int64_t)spent;
+    if (pace->credit > MOST_CREDIT)
+        pace->credit = MOST_CREDIT;
+    if (pace->credit < 0)
+        slow_down(pace, spent, earned);
+    if (3 * spent > earned)
+        pace->cheap_since = now;
+    if (now - pace->cheap_since >= SECOND) {
+        pace->affordable /= 2;
+        pace->cheap_since = now;
+    }
+}
+
+static void weigh_doubts(struct allocation_pace *pace, const struct allocation_usage *usage) {
+    pace->doubt += (int64_t)usage->doubts * SAMPLES_PER_DOUBT - (int64_t)usage->samples;
+    if (pace->doubt > MOST_DOUBT)
+        pace->doubt = MOST_DOUBT;
+    if (pace->doubt < 0)
+        pace->doubt = 0;
+    pace->is_fine = pace->doubt >= (pace->is_fine ? 1 : DOUBT_TO_REFINE);
+}
+
+void allocation_pace_update(struct allocation_pace *pace, const struct allocation_usage *usage, uint64_t now) {
+    keep_to_budget(pace, usage, now);
+    weigh_doubts(pace, usage);
+}
