@@ -105,15 +105,15 @@ const SCALES = {
     nanoseconds: {step: 1000, names: ['ns', 'µs', 'ms', 's']},
     bytes: {step: 1024, names: ['B', 'KB', 'MB', 'GB', 'TB']},
 };
-const scale = () => data.byPeriod && SCALES[data.profile.unit];
+const unitScale = () => data.byPeriod && SCALES[data.profile.unit];
 
 function amount(weight) {
-    if (!scale())
+    if (!unitScale())
         return `${weight.toLocaleString('en')} ${
             data.byPeriod  ? data.profile.event
             : weight === 1 ? 'sample'
                            : 'samples'}`;
-    const {step, names} = scale();
+    const {step, names} = unitScale();
     let power = 0;
     while (power + 1 < names.length && weight >= step ** (power + 1))
         power++;
@@ -378,7 +378,7 @@ function fillHeader() {
     document.title = `${file} – flame graph`;
     byId('title').textContent = data.base ? `${file} against ${data.base.file}` : file;
     byId('summary').textContent =
-        `${amount(total)}${data.byPeriod && !scale() ? '' : ` of ${event}`} in ${seconds.toFixed(1)} s`;
+        `${amount(total)}${data.byPeriod && !unitScale() ? '' : ` of ${event}`} in ${seconds.toFixed(1)} s`;
     byId('thread').append(new Option('All threads', -1));
     for (const [name, weight] of [...threads].sort((a, b) => b[1] - a[1])) {
         byId('thread').append(new Option(`${data.texts[name]} (${percent(weight, total)})`, name));
