@@ -151,14 +151,14 @@ static void visit_survivors(struct sampled_jvms *jvms, const struct sample_event
 }
 
 const struct sampled_kind alloc_kind = {
-    .event = {.name = "alloc", .quantity = "alloc_space", .unit = "bytes"},
+    .event = {.name = "alloc", .quantity = "alloc_space", .unit = "bytes", .counts_weight = true},
     .is_wished = wishes_allocations,
     .count = count_allocations,
     .visit = visit_allocations,
 };
 
 const struct sampled_kind live_kind = {
-    .event = {.name = "live", .quantity = "inuse_space", .unit = "bytes"},
+    .event = {.name = "live", .quantity = "inuse_space", .unit = "bytes", .counts_weight = true},
     .is_wished = wishes_survivors,
     .count = count_survivors,
     .visit = visit_survivors,
