@@ -103,8 +103,16 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
 
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     WITH_AGENT;
+    if (!agent || agent->jvmti != jvmti)
+        return;
+    thread_log_started(&agent->threads, jni, thread);
+    sampling_note_thread_start(&agent->sampling, jni, thread);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread) {
+    WITH_AGENT;
     if (agent && agent->jvmti == jvmti)
-        thread_log_started(&agent->threads, jni, thread);
+        sampling_note_thread_end(&agent->sampling);
 }
 
 static void JNICALL on_pause_begin(jvmtiEnv *jvmti) {
@@ -174,6 +182,7 @@ bool callbacks_listen(struct agent *agent) {
         .VMInit = on_vm_init,
         .VMDeath = on_vm_death,
         .ThreadStart = on_thread_start,
+        .ThreadEnd = on_thread_end,
         .ClassFileLoadHook = on_class_file,
         .ClassPrepare = on_class_prepare,
         .CompiledMethodLoad = on_method_load,

@@ -93,3 +93,8 @@ uint64_t pauses_collector_clock(struct pauses *pauses) {
     SCOPE_LOCK(&pauses->lock);
     return pauses->total;
 }
+
+bool pauses_is_collecting(struct pauses *pauses) {
+    SCOPE_LOCK(&pauses->lock);
+    return pauses->began;
+}

@@ -45,6 +45,9 @@ uint64_t pauses_clock(struct pauses *pauses);
 /* The same for those of the collector's pauses that have ended. */
 uint64_t pauses_collector_clock(struct pauses *pauses);
 
+/* Whether one of the collector's is under way. */
+bool pauses_is_collecting(struct pauses *pauses);
+
 /* How many of the collector's have begun. No class that was in use is unloaded without one. */
 static inline uint64_t pauses_count(const struct pauses *pauses) {
     return pauses->count;

@@ -3,10 +3,8 @@
 #include "agent/hotspot/internal_threads.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 
-#include "agent/jvmti_text.h"
 #include "agent/local_refs.h"
 #include "base/buffer.h"
 #include "base/cleanup.h"
@@ -16,6 +14,8 @@
 
 #define BEAN "Java_sun_management_HotspotThread_"
 
+enum { FULLEST_HEAP = 75 }; /* percent */
+
 enum lifetime { LIVES_TO_THE_END = 1, MAY_END };
 
 /* The CPU times between which a thread's was read by the JVM. */
@@ -24,38 +24,17 @@ struct task {
     uint64_t least, most;
 };
 
-static void *open_management(jvmtiEnv *jvmti) {
-    AUTO(jvmti_text) struct jvmti_text folders = {jvmti, NULL};
-    if ((*jvmti)->GetSystemProperty(jvmti, "sun.boot.library.path", &folders.text))
-        return NULL;
-    AUTO(buffer) struct buffer path = {0};
-    buffer_printf(&path, "%.*s/libmanagement.so", (int)strcspn(folders.text, ":"), folders.text);
-    return path.failed ? NULL : dlopen(buffer_text(&path), RTLD_LAZY);
-}
-
 bool internal_threads_init(struct internal_threads *threads, const struct vm *vm, JavaVM *java_vm, jvmtiEnv *jvmti) {
     *threads = (struct internal_threads){.lists_ended_threads = vm->release < 13};
-    if (!vm->library)
+    if (!management_init(&threads->management, vm, java_vm, jvmti))
         return false;
-    threads->library = open_management(jvmti);
-    if (!threads->library)
-        return false;
-    threads->count = dlsym(threads->library, BEAN "getInternalThreadCount");
-    threads->times = dlsym(threads->library, BEAN "getInternalThreadTimes0");
-    threads->most_memory = dlsym(vm->library, "JVM_MaxMemory");
-    threads->total_memory = dlsym(vm->library, "JVM_TotalMemory");
-    threads->free_memory = dlsym(vm->library, "JVM_FreeMemory");
-    /* It only fetches the JVM's table of functions, so the JDK may call it as well. */
-    jint(JNICALL * on_load)(JavaVM *, void *) = dlsym(threads->library, "JNI_OnLoad");
-    if (!threads->count || !threads->times || !threads->most_memory || !threads->total_memory ||
-        !threads->free_memory || !on_load)
-        return false;
-    return on_load(java_vm, NULL) > 0;
+    threads->count = management_find(&threads->management, BEAN "getInternalThreadCount");
+    threads->times = management_find(&threads->management, BEAN "getInternalThreadTimes0");
+    return threads->count && threads->times;
 }
 
 void internal_threads_deinit(struct internal_threads *threads) {
-    if (threads->library)
-        dlclose(threads->library);
+    management_deinit(&threads->management);
     map_deinit(&threads->named);
 }
 
@@ -197,18 +176,12 @@ static bool forget_ended(struct internal_threads *threads) {
     return true;
 }
 
-/* An allocation that fails would set off -XX:+ExitOnOutOfMemoryError and its kin. */
-static bool heap_has_room(const struct internal_threads *threads) {
-    jlong used = threads->total_memory() - threads->free_memory();
-    return used < threads->most_memory() / 4 * 3;
-}
-
 bool internal_threads_look(struct internal_threads *threads, JNIEnv *jni, internal_thread_visitor *visit,
                            void *argument) {
     jint count = threads->count(jni, NULL);
     if (!forget_ended(threads))
         return false;
-    if ((size_t)count > threads->named.count && heap_has_room(threads))
+    if ((size_t)count > threads->named.count && management_heap_percent(&threads->management) < FULLEST_HEAP)
         name_threads(threads, jni, count, visit, argument);
     return (size_t)count <= threads->named.count;
 }

@@ -2,17 +2,16 @@
  */
 #pragma once
 
-#include "agent/hotspot/vm.h"
+#include "agent/hotspot/management.h"
 #include "base/map.h"
 
 typedef void internal_thread_visitor(void *argument, uint32_t tid, const char *name);
 
 /* The members are private. A zeroed struct may be given to deinit. */
 struct internal_threads {
-    void *library;
+    struct management management;
     jint(JNICALL *count)(JNIEnv *jni, jobject unused);
     jint(JNICALL *times)(JNIEnv *jni, jobject unused, jobjectArray names, jlongArray times);
-    jlong(JNICALL *most_memory)(void), (JNICALL * total_memory)(void), (JNICALL * free_memory)(void);
     bool lists_ended_threads;
     struct map named; /* by tid, to enum lifetime */
 };

@@ -1,7 +1,7 @@
-/* It is among the counters that jstat reads, which stay mapped to the end of the process. */
+/* It is among the counters that jstat reads, which stay mapped to the end of the process. Its unit is a tick of
+ * the JVM's clock, which on Linux is a nanosecond. */
 #include "agent/hotspot/safepoints.h"
 
-#include "base/clock.h"
 #include "format/counters.h"
 
 const volatile uint64_t *safepoints_find_time(const struct vm *vm) {
@@ -11,8 +11,5 @@ const volatile uint64_t *safepoints_find_time(const struct vm *vm) {
         return NULL;
     struct cursor counters =
         cursor_over((const void *)vm_read(0, start), (size_t)(vm_read(0, top) - vm_read(0, start)));
-    const volatile uint64_t *ticks_per_second = counters_find_number(counters, "sun.os.hrt.frequency");
-    if (!ticks_per_second || *ticks_per_second != SECOND)
-        return NULL;
     return counters_find_number(counters, "sun.rt.safepointTime");
 }

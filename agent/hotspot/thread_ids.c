@@ -50,9 +50,13 @@ uint32_t thread_ids_read(const struct thread_ids *ids, int memory, JNIEnv *jni, 
     return (*jni)->GetLongField(jni, thread, ids->native_thread) == native ? id : 0;
 }
 
+jfieldID thread_ids_find_java_id(JNIEnv *jni) {
+    return find_long_field(jni, "tid");
+}
+
 void virtual_ids_init(struct virtual_ids *ids, JNIEnv *jni) {
     ids->native_thread = find_long_field(jni, "eetop");
-    ids->java_id = find_long_field(jni, "tid");
+    ids->java_id = thread_ids_find_java_id(jni);
 }
 
 uint64_t virtual_ids_read(const struct virtual_ids *ids, JNIEnv *jni, jthread thread) {

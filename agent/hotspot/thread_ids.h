@@ -17,6 +17,9 @@ int thread_ids_open_memory(void);
 /* 0 if the thread has ended, or its memory cannot be read. */
 uint32_t thread_ids_read(const struct thread_ids *ids, int memory, JNIEnv *jni, jthread thread);
 
+/* The field of a thread with its id in Java, or NULL. */
+jfieldID thread_ids_find_java_id(JNIEnv *jni);
+
 /* A zeroed struct knows no virtual thread. */
 struct virtual_ids {
     jfieldID native_thread, java_id;

@@ -16,11 +16,13 @@ void sampling_init(struct sampling *sampling, struct sampling_context context, s
     sampling->context.stacks = &sampling->stacks;
     sample_log_init(&sampling->log, files);
     stack_table_init(&sampling->stacks, context.jvmti, &sampling->log, context.pauses, last_number);
+    wall_init(&sampling->wall, &sampling->context);
     allocations_init(&sampling->allocations, context.java_vm, context.vm, &sampling->log, &sampling->stacks);
 }
 
 void sampling_deinit(struct sampling *sampling, JNIEnv *jni) {
     allocations_deinit(&sampling->allocations, jni);
+    wall_deinit(&sampling->wall, jni);
     stack_table_deinit(&sampling->stacks);
     sample_log_deinit(&sampling->log);
     alarm_release(sampling->alarm);
@@ -134,6 +136,9 @@ static unsigned follow_with_allocations(struct sampling *sampling, JNIEnv *jni, 
 /* Starts, changes and stops the parts. */
 static void follow_wishes(struct sampling *sampling, JNIEnv *jni, const struct sampling_wishes *wishes) {
     unsigned lacks = follow_with_allocations(sampling, jni, wishes);
+    lacks |= wall_follow(&sampling->wall, jni, wishes);
+    if (sampling->is_loud && lacks & ~sampling->settings.lacks & LACKS_THREAD_IDS)
+        log_unknown_jvm("wall and lock");
     sampling->settings = (struct sampling_settings){*wishes, lacks};
     write_settings(sampling);
 }
@@ -158,19 +163,35 @@ static bool try_to_retire(struct sampling *sampling) {
     return !sampling->has_thread;
 }
 
+static uint64_t not_after(uint64_t time, uint64_t latest) {
+    return time < latest ? time : latest;
+}
+
 uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked) {
+    uint64_t latest = clock_now() + LONGEST_SLEEP;
+    if (!is_asked && pauses_is_collecting(sampling->context.pauses))
+        return not_after(wall_step_in_pause(&sampling->wall), latest);
     AUTO(local_refs) struct local_refs refs;
-    uint64_t next = clock_now() + LONGEST_SLEEP;
     if (!local_refs_init(&refs, jni, 0))
-        return next;
+        return latest;
     struct sampling_wishes wishes = current_wishes(sampling);
     if (!are_same(&wishes, &sampling->settings.wishes))
         follow_wishes(sampling, jni, &wishes);
     else if (sampling->losses != sample_log_losses(&sampling->log))
         write_settings(sampling);
+    uint64_t next = wall_step(&sampling->wall, jni, is_asked);
     allocations_step(&sampling->allocations, jni, is_asked);
     flush(sampling);
     if (sampling_wishes_any(&wishes))
-        return next;
+        return not_after(next, latest);
     return try_to_retire(sampling) ? 0 : clock_now();
+}
+
+void sampling_note_thread_start(struct sampling *sampling, JNIEnv *jni, jthread thread) {
+    if (wall_note_thread_start(&sampling->wall, jni, thread))
+        alarm_ring(sampling->alarm);
+}
+
+void sampling_note_thread_end(struct sampling *sampling) {
+    wall_note_thread_end(&sampling->wall);
 }

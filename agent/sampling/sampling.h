@@ -4,20 +4,9 @@
 
 #include "agent/sampling/alarm.h"
 #include "agent/sampling/allocations.h"
-#include "agent/sampling/stack_table.h"
+#include "agent/sampling/wall.h"
 
 enum { SAMPLING_SEATS = 64 };
-
-/* What the parts of the sampler share. It does not change. */
-struct sampling_context {
-    JavaVM *java_vm;
-    jvmtiEnv *jvmti; /* the agent's own */
-    const struct vm *vm;
-    struct pauses *pauses;
-    struct sample_log *log;
-    struct stack_table *stacks;
-    const struct allocation_handlers *allocation_handlers;
-};
 
 /* The members are private. It must not be moved. */
 struct sampling {
@@ -25,6 +14,7 @@ struct sampling {
     struct sample_log log;
     struct stack_table stacks;
     struct allocations allocations;
+    struct wall wall;
     struct alarm *_Atomic alarm; /* NULL until a thread is first needed */
 
     pthread_mutex_t lock; /* guards these; never held across a call into the JVM */
@@ -56,6 +46,10 @@ void sampling_settle(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction 
 /* For the thread. `is_asked` means that sampling_settle waits for this step. Returns when the next is due, by
  * clock_now, or 0 if the thread is to end. */
 uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked);
+
+/* For ThreadStart and ThreadEnd, on the thread itself. */
+void sampling_note_thread_start(struct sampling *sampling, JNIEnv *jni, jthread thread);
+void sampling_note_thread_end(struct sampling *sampling);
 
 static inline struct stack_table *sampling_stacks(struct sampling *sampling) {
     return &sampling->stacks;

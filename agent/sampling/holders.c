@@ -1,0 +1,156 @@
+/* A holder's stack counts only if the same thread holds the lock before and after it is taken. */
+#include "agent/sampling/holders.h"
+
+#include "agent/local_refs.h"
+#include "base/cleanup.h"
+
+enum { MOST_ATTEMPTS = 3, MOST_ASKED = 4 };
+
+#define TIME_TO_CHANGE_HANDS (100 * MICROSECOND)
+
+/* The threads that were last seen waiting for one lock. */
+struct queue {
+    struct followed_thread *const *threads;
+    size_t count;
+};
+
+struct inquiry {
+    struct looker *looker;
+    const struct roster *roster;
+    JNIEnv *jni;
+    struct queue queue;
+};
+
+void holders_deinit(struct holders *holders) {
+    buffer_deinit(&holders->waiters);
+    buffer_deinit(&holders->entries);
+    buffer_deinit(&holders->written);
+}
+
+enum lock_news { LOCK_FOUND, LOCK_CHANGES_HANDS, LOCK_HAS_NO_WAITER };
+
+/* The lock is reached through a thread that still waits for it. */
+static enum lock_news view_lock(const struct inquiry *inquiry, struct lock_view *view) {
+    enum lock_news news = inquiry->queue.count > MOST_ASKED ? LOCK_CHANGES_HANDS : LOCK_HAS_NO_WAITER;
+    for (size_t i = 0; i < inquiry->queue.count && i < MOST_ASKED; i++) {
+        const struct followed_thread *thread = inquiry->queue.threads[i];
+        struct waiter waiter = looker_find_waiter(inquiry->looker, inquiry->jni, thread->thread);
+        if (!locks_find(&inquiry->looker->locks, inquiry->jni, &waiter, view))
+            continue;
+        if (!view->key || (view->key == thread->lock_key && view->holder_id < 1))
+            return LOCK_CHANGES_HANDS;
+        if (view->key == thread->lock_key && view->holder_id != thread->java_id)
+            return LOCK_FOUND;
+    }
+    return news;
+}
+
+/* True if it is a virtual thread's. */
+static bool take_stack(const struct inquiry *inquiry, jthread holder) {
+    struct looker *looker = inquiry->looker;
+    struct waiter target = {.thread = holder,
+                            .is_virtual = carriers_is_virtual(&looker->carriers, inquiry->jni, holder)};
+    if (!target.is_virtual)
+        target = looker_find_waiter(looker, inquiry->jni, holder);
+    tracer_take(&looker->tracer, &target.thread, 1);
+    return target.is_virtual;
+}
+
+static bool still_holds(const struct inquiry *inquiry, jlong holder_id) {
+    struct lock_view view;
+    return view_lock(inquiry, &view) == LOCK_FOUND && view.holder_id == holder_id;
+}
+
+/* Sets the holding's thread and stack, if they can be told. */
+static void describe_holder(const struct inquiry *inquiry, const struct lock_view *lock, struct holding *holding) {
+    const struct followed_thread *holder = roster_find(inquiry->roster, lock->holder_id);
+    if (holder && sighting_is_wait(&holder->sighting) && clock_thread_cpu(holder->tid) == holder->clocks.running) {
+        holding->tid = holder->tid;
+        holding->stack = holder->sighting.stack;
+        return;
+    }
+    if (!holder && !lock->holder)
+        return;
+    bool is_virtual = take_stack(inquiry, holder ? holder->thread : lock->holder);
+    if (!still_holds(inquiry, lock->holder_id))
+        return;
+    holding->tid = holder ? holder->tid : 0;
+    holding->stack = tracer_store(&inquiry->looker->tracer, inquiry->jni, 0, is_virtual);
+}
+
+static enum lock_news attempt(const struct inquiry *inquiry, struct holding *holding) {
+    AUTO(local_refs) struct local_refs refs;
+    if (!local_refs_init(&refs, inquiry->jni, 2 * MOST_ASKED * (LOCKS_LOCAL_REFS + 1)))
+        return LOCK_CHANGES_HANDS;
+    struct lock_view lock;
+    enum lock_news news = view_lock(inquiry, &lock);
+    if (news == LOCK_FOUND)
+        describe_holder(inquiry, &lock, holding);
+    return news;
+}
+
+static void append_holding(const struct inquiry *inquiry, struct buffer *out) {
+    const struct followed_thread *first = inquiry->queue.threads[0];
+    struct holding holding = {first->sighting.lock_class, (uint32_t)inquiry->queue.count, 0, STACK_UNKNOWN};
+    for (int i = 0; i < MOST_ATTEMPTS && first->lock_key && holding.stack == STACK_UNKNOWN; i++) {
+        if (i) {
+            struct timespec pause = clock_timespec(TIME_TO_CHANGE_HANDS);
+            nanosleep(&pause, NULL);
+        }
+        if (attempt(inquiry, &holding) == LOCK_HAS_NO_WAITER)
+            return;
+    }
+    sampling_append_holding(out, &holding);
+}
+
+static int compare_locks(const void *left, const void *right) {
+    const struct followed_thread *a = *(struct followed_thread *const *)left,
+                                 *b = *(struct followed_thread *const *)right;
+    if (a->lock_key != b->lock_key)
+        return a->lock_key < b->lock_key ? -1 : 1;
+    return (a->sighting.lock_class > b->sighting.lock_class) - (a->sighting.lock_class < b->sighting.lock_class);
+}
+
+static struct queue list_waiters(struct buffer *list, const struct roster *roster) {
+    buffer_clear(list);
+    for (struct followed_thread *thread = roster->youngest; thread; thread = thread->older)
+        if (thread->sighting.activity == ACTIVITY_LOCKED_OUT)
+            BUFFER_APPEND(list, struct followed_thread *, thread);
+    size_t count = list->size / sizeof(struct followed_thread *);
+    if (count)
+        qsort(list->data, count, sizeof(struct followed_thread *), compare_locks);
+    return (struct queue){(struct followed_thread *const *)list->data, count};
+}
+
+static void append_if_changed(struct holders *holders, uint64_t time, struct buffer *out) {
+    struct buffer entries = holders->entries;
+    bool is_same = entries.size == holders->written.size &&
+                   (!entries.size || !memcmp(entries.data, holders->written.data, entries.size));
+    if (is_same || entries.failed)
+        return;
+    size_t offset = record_begin(out, SIDECAR_HOLDERS, time);
+    buffer_append(out, entries.data, entries.size);
+    record_end(out, offset, 0);
+    holders->entries = holders->written;
+    holders->written = entries;
+}
+
+void holders_look(struct holders *holders, struct looker *looker, const struct roster *roster, JNIEnv *jni,
+                  struct buffer *out) {
+    uint64_t time = sample_log_now(looker->context->log);
+    buffer_clear(&holders->entries);
+    struct queue rest = list_waiters(&holders->waiters, roster);
+    while (rest.count) {
+        struct queue queue = {rest.threads, 1};
+        while (queue.count < rest.count && !compare_locks(&rest.threads[0], &rest.threads[queue.count]))
+            queue.count++;
+        append_holding(&(struct inquiry){looker, roster, jni, queue}, &holders->entries);
+        rest = (struct queue){rest.threads + queue.count, rest.count - queue.count};
+    }
+    append_if_changed(holders, time, out);
+}
+
+void holders_end(struct holders *holders, uint64_t time, struct buffer *out) {
+    buffer_clear(&holders->entries);
+    append_if_changed(holders, time, out);
+}

@@ -1,0 +1,99 @@
+/* A parked thread's blocker is the inner synchronizer of its lock, and that knows its exclusive owner. */
+#include "agent/sampling/locks.h"
+
+#include "agent/jvmti_text.h"
+#include "base/cleanup.h"
+
+#define PACKAGE "Ljava/util/concurrent/locks/"
+
+/* Other synchronizers, such as those of a latch or a semaphore, count as locks only while a thread owns them. */
+static const struct {
+    const char *blocker, *lock; /* the start of the one's signature, and all of the other's */
+} known_locks[] = {
+    {PACKAGE "ReentrantLock$", PACKAGE "ReentrantLock;"},
+    {PACKAGE "ReentrantReadWriteLock$", PACKAGE "ReentrantReadWriteLock;"},
+    {PACKAGE "StampedLock;", PACKAGE "StampedLock;"},
+};
+
+/* After a failure an exception may be pending. */
+static void find_fields(struct locks *locks, JNIEnv *jni) {
+    jclass ownable = (*jni)->FindClass(jni, "java/util/concurrent/locks/AbstractOwnableSynchronizer");
+    if (!ownable)
+        return;
+    locks->owner = (*jni)->GetFieldID(jni, ownable, "exclusiveOwnerThread", "Ljava/lang/Thread;");
+    if (!locks->owner)
+        return;
+    locks->ownable = (*jni)->NewGlobalRef(jni, ownable);
+    jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
+    if (thread && locks->ownable)
+        locks->blocker = (*jni)->GetFieldID(jni, thread, "parkBlocker", "Ljava/lang/Object;");
+}
+
+void locks_init(struct locks *locks, const struct sampling_context *context, const struct roster *roster, JNIEnv *jni) {
+    *locks = (struct locks){.context = context, .roster = roster};
+    locks->knows_monitors = monitors_init(&locks->monitors, context->vm, context->java_vm, context->jvmti);
+    find_fields(locks, jni);
+    (*jni)->ExceptionClear(jni);
+}
+
+void locks_deinit(struct locks *locks, JNIEnv *jni) {
+    monitors_deinit(&locks->monitors, jni);
+    if (locks->ownable)
+        (*jni)->DeleteGlobalRef(jni, locks->ownable);
+    buffer_deinit(&locks->signature);
+    *locks = (struct locks){0};
+}
+
+static void identify(const struct locks *locks, const char *signature, jint hash, struct lock_view *view) {
+    view->class = stack_table_add_signature(locks->context->stacks, signature);
+    view->key = hash_text((uint32_t)hash, signature) | 1;
+}
+
+static void find_monitor(struct locks *locks, JNIEnv *jni, jthread thread, struct lock_view *view) {
+    struct monitor monitor;
+    buffer_clear(&locks->signature);
+    if (!monitors_find(&locks->monitors, jni, roster_java_id(locks->roster, jni, thread), &monitor, &locks->signature))
+        return;
+    identify(locks, buffer_text(&locks->signature), monitor.hash, view);
+    view->holder_id = monitor.holder;
+}
+
+/* NULL if it is none of them. */
+static const char *known_lock(const char *blocker) {
+    for (size_t i = 0; i < ARRAY_LENGTH(known_locks); i++)
+        if (!strncmp(blocker, known_locks[i].blocker, strlen(known_locks[i].blocker)))
+            return known_locks[i].lock;
+    return NULL;
+}
+
+static bool find_synchronizer(const struct locks *locks, JNIEnv *jni, jthread thread, struct lock_view *view) {
+    jvmtiEnv *jvmti = locks->context->jvmti;
+    jobject blocker = locks->blocker ? (*jni)->GetObjectField(jni, thread, locks->blocker) : NULL;
+    if (!blocker)
+        return false;
+    if ((*jni)->IsInstanceOf(jni, blocker, locks->ownable))
+        view->holder = (*jni)->GetObjectField(jni, blocker, locks->owner);
+    AUTO(jvmti_text) struct jvmti_text signature = {jvmti, NULL};
+    if ((*jvmti)->GetClassSignature(jvmti, (*jni)->GetObjectClass(jni, blocker), &signature.text, NULL))
+        return false;
+    const char *lock = known_lock(signature.text);
+    if (!lock && !view->holder)
+        return false;
+    jint hash = 0;
+    (*jvmti)->GetObjectHashCode(jvmti, blocker, &hash);
+    identify(locks, lock ? lock : signature.text, hash, view);
+    if (view->holder)
+        view->holder_id = roster_java_id(locks->roster, jni, view->holder);
+    return true;
+}
+
+bool locks_find(struct locks *locks, JNIEnv *jni, const struct waiter *waiter, struct lock_view *view) {
+    *view = (struct lock_view){0};
+    if (waiter->state & JVMTI_THREAD_STATE_PARKED)
+        return find_synchronizer(locks, jni, waiter->thread, view);
+    if (!(waiter->state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER))
+        return false;
+    if (!waiter->is_virtual)
+        find_monitor(locks, jni, waiter->thread, view);
+    return true;
+}

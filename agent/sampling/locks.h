@@ -1,0 +1,42 @@
+/* Finds the lock that a thread waits for: a monitor, or one of java.util.concurrent. For the sampler's thread. */
+#pragma once
+
+#include "agent/hotspot/monitors.h"
+#include "agent/sampling/roster.h"
+
+/* The members are private. A zeroed struct may be given to deinit. */
+struct locks {
+    const struct sampling_context *context;
+    const struct roster *roster;
+    struct monitors monitors;
+    bool knows_monitors;
+    jfieldID blocker, owner;
+    jclass ownable; /* a global reference */
+    struct buffer signature;
+};
+
+struct lock_view {
+    uint32_t class;  /* 0 if it is not known */
+    uint64_t key;    /* likewise */
+    jlong holder_id; /* in Java; below 1 if there is no one holder, or that is not known */
+    jthread holder;  /* a local reference, if it is to be had */
+};
+
+/* A thread as JVMTI has just found it. */
+struct waiter {
+    jthread thread;
+    jint state;
+    bool is_virtual;
+};
+
+void locks_init(struct locks *locks, const struct sampling_context *context, const struct roster *roster, JNIEnv *jni);
+void locks_deinit(struct locks *locks, JNIEnv *jni);
+
+static inline bool locks_knows_monitors(const struct locks *locks) {
+    return locks->knows_monitors;
+}
+
+/* False if it waits for no lock. It leaves up to LOCKS_LOCAL_REFS references. */
+bool locks_find(struct locks *locks, JNIEnv *jni, const struct waiter *waiter, struct lock_view *view);
+
+enum { LOCKS_LOCAL_REFS = 3 };

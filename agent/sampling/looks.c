@@ -1,0 +1,154 @@
+/* A thread's state, its lock and its stack are asked for one after another. They belong together for certain if its CPU
+ * time has not moved meanwhile. To drop all other looks would hide short waits, so one counts too if it agrees with an
+ * earlier, certain look at that very stack. */
+#include "agent/sampling/looks.h"
+
+#include "agent/local_refs.h"
+#include "agent/sampling/task.h"
+#include "base/cleanup.h"
+
+enum { MOST_SURE_SIGHTINGS = 12 << 10 };
+
+#define MANY_CLASSES UINT32_MAX /* for a stack that has been seen with locks of several */
+
+#define WAIT_STATES                                                                                                    \
+    (JVMTI_THREAD_STATE_SLEEPING | JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_IN_OBJECT_WAIT |                     \
+     JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
+#define LOCK_STATES (JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
+
+bool looker_init(struct looker *looker, const struct sampling_context *context, const struct roster *roster,
+                 JNIEnv *jni) {
+    *looker = (struct looker){.context = context};
+    carriers_init(&looker->carriers, context->vm, context->jvmti, jni);
+    locks_init(&looker->locks, context, roster, jni);
+    return tracer_init(&looker->tracer, context);
+}
+
+void looker_deinit(struct looker *looker, JNIEnv *jni) {
+    locks_deinit(&looker->locks, jni);
+    tracer_deinit(&looker->tracer);
+    map_deinit(&looker->sure_sightings);
+}
+
+struct waiter looker_find_waiter(struct looker *looker, JNIEnv *jni, jthread thread) {
+    jvmtiEnv *jvmti = looker->context->jvmti;
+    jthread mounted = carriers_find_mounted(&looker->carriers, jni, thread);
+    struct waiter waiter = {.thread = mounted ? mounted : thread, .is_virtual = mounted != NULL};
+    if ((*jvmti)->GetThreadState(jvmti, waiter.thread, &waiter.state))
+        waiter.state = JVMTI_THREAD_STATE_ALIVE | JVMTI_THREAD_STATE_RUNNABLE;
+    return waiter;
+}
+
+/* What it is doing, if it does not run. To JVMTI, a thread that is blocked inside the JVM is runnable. */
+static enum activity activity_of(jint state) {
+    if (state & JVMTI_THREAD_STATE_SLEEPING)
+        return ACTIVITY_SLEEPING;
+    if (!(state & WAIT_STATES) && state & JVMTI_THREAD_STATE_IN_NATIVE)
+        return ACTIVITY_IN_NATIVE;
+    return ACTIVITY_WAITING;
+}
+
+/* A thread that has been woken keeps its state until it gets a CPU, which matters only where that takes long. */
+static bool is_waiting(const struct look *look) {
+    bool is_plain = look->waiter.state & WAIT_STATES && !look->is_starved;
+    return is_plain || !task_is_runnable(look->thread->tid);
+}
+
+/* True if its stack is needed. */
+static bool begin_look(struct looker *looker, JNIEnv *jni, struct look *look) {
+    look->running = clock_thread_cpu(look->thread->tid);
+    look->waiter = looker_find_waiter(looker, jni, look->thread->thread);
+    if (!(look->waiter.state & JVMTI_THREAD_STATE_ALIVE)) {
+        look->thread->is_gone = !look->waiter.is_virtual;
+        return false;
+    }
+    if (!is_waiting(look))
+        return false;
+    look->sighting.activity = activity_of(look->waiter.state);
+    struct lock_view lock;
+    if (locks_find(&looker->locks, jni, &look->waiter, &lock)) {
+        look->sighting = (struct sighting){ACTIVITY_LOCKED_OUT, STACK_UNKNOWN, lock.class};
+        look->lock_key = lock.key;
+    }
+    return true;
+}
+
+static struct sighting recall(const struct looker *looker, uint32_t stack) {
+    uint64_t known = map_get(&looker->sure_sightings, stack).number;
+    return (struct sighting){(enum activity)(known >> 32), stack, (uint32_t)known};
+}
+
+static void remember(struct looker *looker, struct sighting sighting) {
+    uint32_t earlier = recall(looker, sighting.stack).lock_class;
+    if (earlier && sighting.lock_class != earlier)
+        sighting.lock_class = sighting.lock_class ? MANY_CLASSES : earlier;
+    if (looker->sure_sightings.count >= MOST_SURE_SIGHTINGS)
+        map_deinit(&looker->sure_sightings);
+    union map_value *slot = map_insert(&looker->sure_sightings, sighting.stack);
+    if (slot)
+        slot->number = (uint64_t)sighting.activity << 32 | sighting.lock_class;
+}
+
+/* A safepoint gives the state with the stack, which is all that most kinds of wait need. */
+static bool is_confirmed(const struct looker *looker, const struct look *look, size_t index) {
+    enum { KINDS = WAIT_STATES | JVMTI_THREAD_STATE_IN_NATIVE };
+    jint state;
+    return tracer_state(&looker->tracer, index, &state) && state & KINDS && !(state & LOCK_STATES) &&
+           (state & KINDS) == (look->waiter.state & KINDS);
+}
+
+static struct sighting judge(struct looker *looker, const struct look *look, size_t index) {
+    struct sighting sighting = look->sighting;
+    if (sighting.stack == STACK_UNKNOWN)
+        return (struct sighting){0};
+    bool is_sure = look->has_stayed || is_confirmed(looker, look, index);
+    if (is_sure)
+        remember(looker, sighting);
+    struct sighting known = recall(looker, sighting.stack);
+    if (!is_sure && known.activity != sighting.activity)
+        return (struct sighting){0};
+    /* The JVM does not name a monitor while that changes hands. */
+    if (sighting.activity == ACTIVITY_LOCKED_OUT && !sighting.lock_class && known.lock_class != MANY_CLASSES)
+        sighting.lock_class = known.lock_class;
+    if (!is_sure && sighting.lock_class != known.lock_class)
+        sighting.lock_class = 0;
+    return sighting;
+}
+
+static void finish_looks(struct looker *looker, JNIEnv *jni, struct look *const *batch, size_t count) {
+    jthread threads[TRACER_MOST_THREADS];
+    for (size_t i = 0; i < count; i++)
+        threads[i] = batch[i]->waiter.thread;
+    tracer_take(&looker->tracer, threads, count);
+    for (size_t i = 0; i < count; i++)
+        batch[i]->has_stayed = clock_thread_cpu(batch[i]->thread->tid) == batch[i]->running;
+    for (size_t i = 0; i < count; i++) {
+        batch[i]->sighting.stack = tracer_store(&looker->tracer, jni, i, batch[i]->waiter.is_virtual);
+        batch[i]->sighting = judge(looker, batch[i], i);
+    }
+}
+
+/* Returns how many of the looks it has dealt with. */
+static size_t look_at_batch(struct looker *looker, JNIEnv *jni, struct look *looks, size_t count) {
+    size_t most = tracer_batch_size(&looker->tracer);
+    if (count > most)
+        count = most;
+    AUTO(local_refs) struct local_refs refs;
+    if (!local_refs_init(&refs, jni, (jint)count * (LOCKS_LOCAL_REFS + 2)))
+        return count;
+    struct look *batch[TRACER_MOST_THREADS];
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        batch[size] = &looks[i];
+        if (begin_look(looker, jni, &looks[i]))
+            size++;
+    }
+    if (size)
+        finish_looks(looker, jni, batch, size);
+    return count;
+}
+
+void looker_look(struct looker *looker, JNIEnv *jni, struct look *looks, size_t count) {
+    for (size_t done = 0; done < count;)
+        done += look_at_batch(looker, jni, looks + done, count - done);
+}

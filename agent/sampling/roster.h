@@ -1,0 +1,68 @@
+/* The threads that `wall` follows. Threads tell of their own start and end; all else is for the sampler's thread. */
+#pragma once
+
+#include "agent/sampling/context.h"
+
+/* A thread's clocks at one moment, in nanoseconds. */
+struct thread_clocks {
+    uint64_t time, running, queued, paused;
+};
+
+struct followed_thread {
+    struct followed_thread *older, *younger;
+    jthread thread; /* a global reference */
+    uint32_t tid;
+    jlong java_id;
+    uint64_t start_time; /* 0 if it was there before */
+    uint64_t next_look;  /* while it is young */
+
+    struct thread_clocks clocks; /* when it was last known what it was doing */
+    uint64_t sighting_time;
+    struct sighting sighting;
+    uint64_t lock_key;      /* tells the lock that it waits for from others; 0 if that is not known */
+    bool is_in_object_wait; /* a notify turns that into a wait for the monitor, and does not wake it */
+    uint8_t doubtful_looks; /* in a row, that have not found its lock's class */
+    bool is_gone;           /* the kernel no longer knows it */
+};
+
+/* The members are private, but for `youngest`. */
+struct roster {
+    const struct sampling_context *context;
+    struct followed_thread *youngest;
+    struct map by_tid, by_java_id;
+    jfieldID java_id;
+    uint32_t own_tid;
+    bool has_queue_times;
+
+    atomic_bool is_open;
+    pthread_mutex_t lock; /* guards the news; never held across a call into the JVM */
+    struct buffer news, old_news;
+};
+
+void roster_init(struct roster *roster, const struct sampling_context *context);
+void roster_deinit(struct roster *roster, JNIEnv *jni);
+
+/* Enters the threads that are there, but for the caller. False if this JVM does not tell their ids. */
+bool roster_open(struct roster *roster, JNIEnv *jni);
+void roster_close(struct roster *roster, JNIEnv *jni);
+
+static inline bool roster_has_queue_times(const struct roster *roster) {
+    return roster->has_queue_times;
+}
+
+/* For ThreadStart and ThreadEnd, on the thread itself. The first is true if the thread will be followed. */
+bool roster_note_start(struct roster *roster, JNIEnv *jni, jthread thread);
+void roster_note_end(struct roster *roster);
+
+typedef void roster_farewell(void *argument, struct followed_thread *thread, const struct thread_clocks *last);
+
+/* Enters the threads that have started, and takes out those that have ended, each after its farewell. */
+void roster_update(struct roster *roster, JNIEnv *jni, roster_farewell *farewell, void *argument);
+void roster_remove(struct roster *roster, JNIEnv *jni, struct followed_thread *thread);
+
+/* NULL if there is none. */
+static inline struct followed_thread *roster_find(const struct roster *roster, jlong java_id) {
+    return map_get(&roster->by_java_id, (uint64_t)java_id).pointer;
+}
+
+jlong roster_java_id(const struct roster *roster, JNIEnv *jni, jthread thread);
