@@ -8,7 +8,7 @@
 
 enum {
     SAMPLES_PER_DOUBLING = 4096, /* of the interval between two steps, which bounds what waits for a late one */
-    SMALL_SHARE_OF_TLAB = 32,
+    SMALL = 32,                  /* an object is small beside what is so many times its size */
     FIRST_RELEASE_THAT_COUNTS_TLABS_RIGHT = 25,
 };
 
@@ -53,10 +53,10 @@ void allocations_thread_started(struct allocations *allocations, jvmtiEnv *jvmti
 }
 
 /* The first object in a TLAB is also reported for bytes that are not its own: the unused end of the TLAB before, bytes
- * that are counted twice around an allocation outside it, and, from JDK 25, those from before sampling began. To leave
- * out the small ones loses next to nothing. */
-static bool is_stray(const struct tlab *tlab, uint64_t size) {
-    return tlab->used == size && size <= tlab->size / SMALL_SHARE_OF_TLAB;
+ * that are counted twice around an allocation outside it, and, from JDK 25, those from before sampling began. Few of
+ * the bytes of small objects are in that place, so to leave those out loses next to nothing. */
+static bool may_be_stray(const struct tlab *tlab, uint64_t size) {
+    return tlab->used == size && size <= tlab->size / SMALL;
 }
 
 /* JDK 11 shortens the distance after a report by up to the object's size, which favours the very next object. That
@@ -121,10 +121,11 @@ void allocations_reported(struct allocations *allocations, jvmtiEnv *jvmti, JNIE
     struct tlab tlab = tlabs_read(&allocations->tlabs, jni);
     union last_report last = replace_last_report(allocations, tlab.allocated);
     struct allocation allocation = {.size = (uint64_t)size, .interval = interval_of_sample(allocations, last)};
-    if (is_stray(&tlab, allocation.size)) {
+    if (may_be_stray(&tlab, allocation.size)) {
         if (allocations->vm->release < FIRST_RELEASE_THAT_COUNTS_TLABS_RIGHT)
             allocations->doubts++;
-        return;
+        if (allocation.size <= last.interval / SMALL) /* else it can hardly weigh too much */
+            return;
     }
     double wanted = allocation_chance((double)size, allocation.interval);
     if (dice_win(&allocations->dice, wanted / chance_of_report(allocations, last, &tlab, allocation.size)))

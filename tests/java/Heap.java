@@ -4,6 +4,7 @@ import java.lang.ref.WeakReference;
 import java.net.*;
 import java.nio.file.*;
 import java.util.*;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -70,18 +71,21 @@ public class Heap {
         }
     }
 
-    static void runToEnd(Thread thread) {
-        try {
-            thread.join();
-        } catch (InterruptedException e) {
-            throw new IllegalStateException(e);
+    /** They exist at once, and so at different addresses, from which HotSpot seeds its sampler. They run in turn. */
+    static void inBriefThreads(int count) throws InterruptedException {
+        Semaphore turn = new Semaphore(0);
+        List<Thread> started = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            started.add(new Thread(() -> {
+                turn.acquireUninterruptibly();
+                repeat(1, () -> measure("brief", () -> brief(200_000)));
+                turn.release();
+            }));
+            started.get(i).start();
         }
-    }
-
-    static void inBriefThread() {
-        Thread thread = new Thread(() -> measure("brief", () -> brief(200_000)));
-        thread.start();
-        runToEnd(thread);
+        turn.release();
+        for (Thread thread : started)
+            thread.join();
     }
 
     /** Large objects between small ones often find no room in the TLAB. */
@@ -123,7 +127,7 @@ public class Heap {
             repeat(times, Heap::mix);
             break;
         case "threads": // COUNT
-            repeat(times, Heap::inBriefThread);
+            inBriefThreads(times);
             break;
         case "flood": // MEGABYTES, with no rest
             measure("medium", () -> medium(times * MEGABYTE));
@@ -145,7 +149,7 @@ public class Heap {
             break;
         case "virtual":
             Runnable work = Heap::onVirtualThread;
-            runToEnd((Thread)Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work));
+            ((Thread)Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work)).join();
             break;
         case "unload": // returns when the loader has gone
             for (WeakReference<ClassLoader> loader = useLoader(); loader.get() != null; Thread.sleep(10))
