@@ -71,15 +71,20 @@ void recorder_deinit(struct recorder *recorder) {
     cleanup_close(&recorder->children);
 }
 
-bool recorder_check_perf(struct recorder *recorder, pid_t pid, struct error *error) {
-    struct error cause;
-    if (perf_plan_check_machine(&recorder->options->perf, pid, &cause))
-        return true;
+/* The error says why perf cannot be used. That is the end of it unless the agent takes samples. */
+static bool do_without_perf(struct recorder *recorder, struct error *error) {
+    struct error cause = *error;
     if (!event_list_needs_agent(recorder->options->events))
         return error_set(error, "%.900s; without perf, \"-e wall\" still shows where each thread's time goes",
                          cause.text);
     recorder->why_no_perf = must(strdup(cause.text));
     return true;
+}
+
+bool recorder_check_perf(struct recorder *recorder, pid_t pid, struct error *error) {
+    if (perf_plan_check_machine(&recorder->options->perf, pid, error))
+        return true;
+    return do_without_perf(recorder, error);
 }
 
 void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out) {
@@ -126,12 +131,12 @@ static void note_end(struct recorder *recorder) {
 
 /* A perf that ends at once, though the user gave it nothing to refuse, is of no use here. Ubuntu's script does that
  * when it has no perf for the running kernel. */
-static bool can_do_without(const struct recorder *recorder) {
+static bool is_perf_useless(const struct recorder *recorder) {
     const struct recorder_options *options = recorder->options;
     bool has_users_flags = options->perf.events || options->perf.arguments.count || options->perf.rate;
     const struct sampler *sampler = &recorder->sampler;
     bool has_sent_nothing = sampler->has_ended && !sampler->plan.writes_file && !spool_has_header(&sampler->spool);
-    return event_list_needs_agent(options->events) && has_sent_nothing && !has_users_flags;
+    return has_sent_nothing && !has_users_flags;
 }
 
 /* Also succeeds if it finds that the recording must do without perf. */
@@ -152,12 +157,11 @@ static bool start_perf(struct recorder *recorder, pid_t pid, bool copies_stacks,
                                 "agent with control=, and run perf yourself");
     if (sampler_start(sampler, destination->fd, destination->temporary, options->output, recorder->interrupts, error))
         return true;
-    if (!can_do_without(recorder))
+    if (!is_perf_useless(recorder))
         return false;
-    recorder->why_no_perf = must(strdup(error->text));
     sampler_deinit(sampler);
     *sampler = idle_sampler(recorder);
-    return true;
+    return do_without_perf(recorder, error);
 }
 
 static bool start_roster(struct recorder *recorder, pid_t pid, struct error *error) {

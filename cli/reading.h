@@ -50,8 +50,8 @@ enum reading_flag {
     "  --pid PID,...       Only these processes\n"                                                                     \
     "  --thread GLOB       Only threads with this name\n"                                                              \
     "  --time START,END    Only this time, in seconds as perf prints them, or as 10%-50% or 10%/2\n"                   \
-    "  --during SPAN       Only during \"gc\", or a thread's \"contention\" for a monitor; needs events=\n"            \
-    "  --event NAME        cpu, wall, lock, lock-holder, alloc, live or one of perf's; not the first that was named\n" \
+    "  --during SPAN       Only during \"gc\", or a thread's \"contention\" for a monitor, which needs events=\n"      \
+    "  --event NAME        cpu, wall, lock, lock-holder, alloc, live or one of perf's (default: record's first)\n"     \
     "  --weight WHAT       Count \"samples\", or their \"period\"; wall and the like count that: nanoseconds or "      \
     "bytes\n"                                                                                                          \
     "  --by-thread         Add the thread's name after the process's\n"                                                \

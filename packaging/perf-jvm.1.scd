@@ -82,7 +82,8 @@ it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
 	is the first that *record -e* named.
 
 *--during* gc|contention
-	Only samples inside those spans, which *events=* must have stored.
+	Only samples inside those spans. *record* notes those of gc by itself; for
+	contention, *events=* must have stored them.
 
 *--weight* samples|period
 	What a count is. The default is samples for cpu and perf's events, and for the

@@ -92,7 +92,7 @@ static void warn_of_nothing(struct profile *profile, const struct sample_event *
     if (event->sample_count && has_filters(&options->selection))
         profile_warn(profile, "no sample of %s matches the flags", outline->name);
     else if (outline->sample_count || event_choice_first_of_agent(outline))
-        profile_warn(profile, "%s has no samples of %s, though that was recorded", outline->name, event->name);
+        profile_warn(profile, "%s has no samples of %s", outline->name, event->name);
 }
 
 bool tally_init(struct tally *tally, struct profile *profile, const struct report_options *options, bool has_threads,

@@ -63,7 +63,7 @@ END
     contains "$output" "perf-jvm needs perf 5.4 or later"
     mock_perf <<<'echo "WARNING: perf not found for kernel 6.8.0" >&2; exit 2'
     run perf-jvm record touch ran
-    equal "$status:$output" "1:perf-jvm: perf record failed: WARNING: perf not found for kernel 6.8.0"
+    equal "$status:${output%%; without perf, *}" "1:perf-jvm: perf record failed: WARNING: perf not found for kernel 6.8.0"
     equal "$(echo perf.data* ran*)" "perf.data* ran*"
 }
 
