@@ -10,8 +10,8 @@ enum {
     REPORT_COST = 1000,       /* nanoseconds, nearly all in the JVM, where the agent cannot measure them */
     FINE_INTERVAL = 32 << 10, /* well below the objects that a busy thread's TLAB has no room for */
     SAMPLES_PER_DOUBT = 25,   /* with fewer, doubts are frequent */
-    DOUBT_TO_REFINE = 32 * SAMPLES_PER_DOUBT,
-    MOST_DOUBT = 4 * DOUBT_TO_REFINE,
+    DOUBT_TO_REFINE = 64 * SAMPLES_PER_DOUBT, /* more than a JVM has while it starts */
+    MOST_DOUBT = 2 * DOUBT_TO_REFINE,
 };
 
 void allocation_pace_init(struct allocation_pace *pace, uint32_t wanted, uint64_t now) {

@@ -6,8 +6,13 @@
 #include "base/cleanup.h"
 #include "format/sidecar.h"
 
+/* A favoured object is reported as if it were so many times its size. That matters in a run of large ones, where the
+ * distance is shortened by the whole size after an object in a TLAB, and by about half after one outside. */
+#define FAVOUR 1.75
+
 enum {
     SAMPLES_PER_DOUBLING = 4096, /* of the interval between two steps, which bounds what waits for a late one */
+    SAMPLES_PER_TIMING = 16,     /* to read the clock takes a system call, which invites the scheduler */
     SMALL = 32,                  /* an object is small beside what is so many times its size */
     FIRST_RELEASE_THAT_COUNTS_TLABS_RIGHT = 25,
 };
@@ -59,13 +64,21 @@ static bool may_be_stray(const struct tlab *tlab, uint64_t size) {
     return tlab->used == size && size <= tlab->size / SMALL;
 }
 
-/* JDK 11 shortens the distance after a report by up to the object's size, which favours the very next object. That
- * matters in a run of large ones, so the one before is taken to have been of the same size. */
-static double chance_of_report(const struct allocations *allocations, union last_report last, const struct tlab *tlab,
-                               uint64_t size) {
+/* JDK 11 shortens the distance after a report, which favours the very next object. */
+static bool is_favoured(const struct allocations *allocations, union last_report last, const struct tlab *tlab,
+                        uint64_t size) {
     uint32_t gap = (uint32_t)(tlab->allocated - size) - last.allocated;
-    bool is_favoured = allocations->vm->release == 11 && tlab->allocated && gap <= size / 8;
-    return allocation_chance((double)size * (is_favoured ? 1.75 : 1), last.interval);
+    return allocations->vm->release == 11 && tlab->allocated && gap <= size / 8;
+}
+
+static double chance_to_keep(const struct allocations *allocations, union last_report last, const struct tlab *tlab,
+                             const struct allocation *allocation) {
+    double size = (double)allocation->size;
+    if (is_favoured(allocations, last, tlab, allocation->size))
+        return allocation_chance(size, allocation->interval) / allocation_chance(FAVOUR * size, last.interval);
+    if (allocation->interval == last.interval)
+        return 1;
+    return allocation_chance(size, allocation->interval) / allocation_chance(size, last.interval);
 }
 
 static uint32_t interval_of_sample(const struct allocations *allocations, union last_report last) {
@@ -103,14 +116,16 @@ static void add_to_record(struct allocations *allocations, struct allocation *al
 
 static void take_sample(struct allocations *allocations, JNIEnv *jni, jthread thread, jobject object, jclass class,
                         struct allocation allocation) {
-    uint64_t start = clock_own_cpu();
+    bool is_timed = dice_win(&allocations->dice, 1.0 / SAMPLES_PER_TIMING);
+    uint64_t start = is_timed ? clock_own_cpu() : 0;
     allocation.tid = threads_current_id();
     allocation.stack = add_own_stack(allocations, jni, thread);
     allocation.class = stack_table_add_class(allocations->stacks, class);
     add_to_record(allocations, &allocation);
     survivors_add(&allocations->survivors, jni, object, &allocation);
     allocations->samples++;
-    allocations->sample_time += clock_own_cpu() - start;
+    if (is_timed)
+        allocations->sample_time += (clock_own_cpu() - start) * SAMPLES_PER_TIMING;
 }
 
 void allocations_reported(struct allocations *allocations, jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
@@ -127,8 +142,7 @@ void allocations_reported(struct allocations *allocations, jvmtiEnv *jvmti, JNIE
         if (allocation.size <= last.interval / SMALL) /* else it can hardly weigh too much */
             return;
     }
-    double wanted = allocation_chance((double)size, allocation.interval);
-    if (dice_win(&allocations->dice, wanted / chance_of_report(allocations, last, &tlab, allocation.size)))
+    if (dice_win(&allocations->dice, chance_to_keep(allocations, last, &tlab, &allocation)))
         take_sample(allocations, jni, thread, object, class, allocation);
 }
 

@@ -130,9 +130,16 @@ static bool are_ids_valid(const struct stack_table *table, const struct stack_tr
     return trace->is_own || pauses_count(table->pauses) == trace->moment.pauses;
 }
 
+static void prefetch_frames(struct stack_table *table, const struct stack_trace *trace, uint64_t seed) {
+    SCOPE_LOCK(&table->lock);
+    for (jint i = 0; i < trace->count; i++)
+        map_prefetch(&table->frames, extend_key(seed, trace->frames[i]));
+}
+
 static bool resolve_frames(struct stack_table *table, JNIEnv *jni, const struct stack_trace *trace,
                            uint64_t redefinitions, struct stored_frame *frames) {
     uint64_t seed = first_key(redefinitions);
+    prefetch_frames(table, trace, seed);
     jint index = recall_frames(table, trace, seed, 0, frames);
     while (index < trace->count) {
         jvmtiFrameInfo frame = trace->frames[index];
@@ -167,15 +174,31 @@ static uint32_t store_longer_stack(struct stack_table *table, uint32_t stack, co
     return table->next_stack - 1;
 }
 
+static uint64_t extend_stored_key(uint64_t key, const struct stored_frame *frame) {
+    return hash_combine(hash_combine(key, (uint64_t)frame->method << 32 | frame->line), frame->file);
+}
+
+/* A stack's key does not depend on its callers' number, so that all the look-ups can wait for memory at once. */
+static void prefetch_stacks(const struct stack_table *table, const struct stack_trace *trace,
+                            const struct stored_frame *frames) {
+    uint64_t key = first_key(root_of(trace));
+    for (jint i = trace->count - 1; i >= 0; i--) {
+        key = extend_stored_key(key, &frames[i]);
+        map_prefetch(&table->stacks, key);
+    }
+}
+
 static uint32_t number_stack(struct stack_table *table, const struct stack_trace *trace, uint64_t trace_key,
                              const struct stored_frame *frames) {
     SCOPE_LOCK(&table->lock);
     if (table->next_stack > UINT32_MAX - STACK_MOST_FRAMES)
         return STACK_UNKNOWN;
     buffer_clear(&table->record);
+    prefetch_stacks(table, trace, frames);
     uint32_t stack = root_of(trace);
+    uint64_t key = first_key(stack);
     for (jint i = trace->count - 1; i >= 0; i--) {
-        uint64_t key = hash_bytes((uint64_t)stack << 8, &frames[i], sizeof frames[i]);
+        key = extend_stored_key(key, &frames[i]);
         uint32_t longer = (uint32_t)map_get(&table->stacks, key).number;
         if (!longer) {
             longer = store_longer_stack(table, stack, &frames[i]);

@@ -20,7 +20,7 @@ struct stack_table {
     struct map frames;    /* by one such frame, to its place in `known_frames`, plus 1 */
     struct buffer known_frames;
     struct map names;  /* by what a class or method is called, to its number */
-    struct map stacks; /* by a stack and a stored frame, to the longer stack */
+    struct map stacks; /* by its root and stored frames, to a stack */
     uint32_t next_stack;
     struct definitions definitions;
     struct buffer record;
