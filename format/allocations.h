@@ -24,8 +24,8 @@ enum { SURVIVOR_MOST_HALVINGS = 32 };
 
 struct survivor_entry {
     enum survivor_news news;
-    uint64_t id;       /* of one that is kept or gone */
     unsigned halvings; /* one that is kept stands for 2 to this power samples */
+    uint64_t id;       /* of one that is kept or gone */
     struct allocation allocation;
 };
 

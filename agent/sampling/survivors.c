@@ -210,7 +210,7 @@ static void write_the_living(struct survivors *survivors, struct news *news) {
     for_each_followed (object, &survivors->followed) {
         if (object->id >= survivors->tested_below || (object->is_written && !object->has_changed))
             continue;
-        news_add(news, (struct survivor_entry){SURVIVOR_KEPT, object->id, object->halvings, object->allocation});
+        news_add(news, (struct survivor_entry){SURVIVOR_KEPT, object->halvings, object->id, object->allocation});
         object->is_written = true;
         object->has_changed = false;
     }

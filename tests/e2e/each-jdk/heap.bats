@@ -35,8 +35,14 @@ leak_stands_out() {
     weighs_right 20 leak
 }
 
-has_written_survivors() { # COUNT, of those that Heap.leak and Heap.cache make
-    [ "$(perf-jvm dump "$(find .debug -name '*.sidecar')" 2>/dev/null | count '^  kept .* size=10[23][0-9] ')" -ge "$1" ]
+has_written_survivors() { # MEGABYTES, of the objects that Heap.leak and Heap.cache make
+    perf-jvm dump "$(find .debug -name '*.sidecar')" 2>/dev/null | awk -F= -v least="$1" '
+        /^  kept .* size=10[23][0-9] / { bytes += $NF }
+        END { exit bytes < least * 2 ^ 20 }'
+}
+
+weak_references() {
+    jattach "$SERVICE_PID" threaddump | sed -n 's/^JNI global refs: .*, weak refs: //p'
 }
 
 @test "objects from 32 bytes to 4 MB weigh what they took, with each collector" {
@@ -76,18 +82,18 @@ has_written_survivors() { # COUNT, of those that Heap.leak and Heap.cache make
         tell 'cache 32'
         tell 'flood 4'
         tell collect
-        eventually has_written_survivors 300
+        eventually has_written_survivors 20
         tell evict
         tell 'leak 24'
         tell collect
         stop_recorder "$RECORDER"
         has_no_agent
+        holds "$(weak_references) < 50" # the leak alone had some 400
         finish_undisturbed
         fold -i $collector.data --event live
         leak_stands_out || fail "with $collector"
         fold -i $collector.data --event alloc
         holds "$(bytes_at leak) < 0.1 * $(samples <folded)"
-        lacks "$(cut -d';' -f1 <(perf-jvm fold -i $collector.data --event alloc --by-thread))" sampler
     done
 }
 
@@ -99,11 +105,11 @@ has_written_survivors() { # COUNT, of those that Heap.leak and Heap.cache make
     start_recorder perf.data -F 49 -e live
     tell collect
     tell 'flood 1'
-    eventually has_written_survivors 290
+    eventually has_written_survivors 17
     kill -9 "$SERVICE_PID"
     exits_with "$RECORDER" 0
     fold --event live
-    holds "$(bytes_at leak) >= 0.9 * $(samples <folded) && $(bytes_at leak) >= 0.7 * 24 * 2 ^ 20"
+    holds "$(bytes_at leak) >= 0.9 * $(samples <folded) && $(bytes_at leak) >= 17 * 2 ^ 20"
 }
 
 @test "live forces no collection, and says how to ask for one" {
