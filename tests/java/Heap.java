@@ -4,7 +4,7 @@ import java.lang.ref.WeakReference;
 import java.net.*;
 import java.nio.file.*;
 import java.util.*;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.*;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -17,6 +17,7 @@ public class Heap {
         (com.sun.management.ThreadMXBean)ManagementFactory.getThreadMXBean();
     static final Map<String, Long> allocated = new TreeMap<>();
     static final List<Object> leaked = new ArrayList<>(), cached = new ArrayList<>();
+    static final Phaser rounds = new Phaser(1);
     static volatile Object sink;
 
     public static class Small { long a, b; }
@@ -88,6 +89,24 @@ public class Heap {
             thread.join();
     }
 
+    static void trickle() {
+        while (true) {
+            rounds.arriveAndAwaitAdvance();
+            tiny(1000);
+            rounds.arriveAndAwaitAdvance();
+        }
+    }
+
+    static void startTrickler() {
+        rounds.register();
+        Thread thread = new Thread(() -> {
+            medium(2 * MEGABYTE);
+            trickle();
+        });
+        thread.setDaemon(true);
+        thread.start();
+    }
+
     /** Large objects between small ones often find no room in the TLAB. */
     static void mix() {
         for (int i = 0; i < 4; i++) {
@@ -128,6 +147,13 @@ public class Heap {
             break;
         case "threads": // COUNT
             inBriefThreads(times);
+            break;
+        case "tricklers": // COUNT: threads that have allocated much, and then allocate 1 KB in each round
+            repeat(times, Heap::startTrickler);
+            break;
+        case "round":
+            rounds.arriveAndAwaitAdvance();
+            rounds.arriveAndAwaitAdvance();
             break;
         case "flood": // MEGABYTES, with no rest
             measure("medium", () -> medium(times * MEGABYTE));

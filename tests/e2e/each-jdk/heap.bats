@@ -74,6 +74,21 @@ weak_references() {
     weighs_right "$((JDK_VERSION > 11 ? 10 : 25))" tiny medium large brief
 }
 
+@test "threads that allocate little are not charged for an attach or for collections" {
+    needs_sampling
+    start_service "${HEAP[@]}" -XX:+UseG1GC Heap 'tricklers 100' round collect
+    start_recorder perf.data -F 49 -e alloc
+    for _ in 1 2 3 4 5 6; do
+        tell round
+        tell collect
+    done
+    tell 'flood 32'
+    stop_recorder "$RECORDER"
+    fold --event alloc
+    # They took 0.6 MB, which is one sample or so.
+    holds "$(bytes_at medium) > 0 && $(bytes_at trickle) < 5 * 2 ^ 20"
+}
+
 @test "a leak stands out from garbage and from a cache that was emptied, on attach and under -Xcheck:jni" {
     needs_sampling
     for collector in G1 Z; do
