@@ -48,3 +48,11 @@ void map_remove(struct map *map, uint64_t key) {
     map->slots[hole] = (struct map_slot){0};
     map->count--;
 }
+
+void map_remember(struct map *map, size_t most, uint64_t key, uint64_t number) {
+    if (map->count >= most)
+        map_deinit(map);
+    union map_value *slot = map_insert(map, key);
+    if (slot)
+        slot->number = number;
+}

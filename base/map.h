@@ -60,3 +60,7 @@ static inline void map_prefetch(const struct map *map, uint64_t key) {
 #define map_for_each(slot, map)                                                                                        \
     for (struct map_slot *slot = (map)->slots; slot && slot < (map)->slots + (map)->capacity; slot++)                  \
         if (slot->key_plus_one)
+
+/* For a cache: sets the key's number, after emptying a map that has `most` entries. If memory ran out, it is not set.
+ */
+void map_remember(struct map *map, size_t most, uint64_t key, uint64_t number);

@@ -61,6 +61,7 @@ enum {
     STACK_EMPTY = 1,
     STACK_TRUNCATED = 2,
     STACK_OF_VIRTUAL_THREAD = 3,
+    STACK_OF_NO_HOLDER = 4, /* of a lock that is changing hands, or is shared */
     STACK_FIRST_STORED = 8,
     STACK_MOST_FRAMES = 2048,
 };

@@ -6,10 +6,9 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "format/allocations.h"
 #include "format/jitdump_reader.h"
 #include "format/renames.h"
-#include "format/sidecar_reader.h"
+#include "report/listing_samples.h"
 
 struct checker {
     struct map sizes; /* code size + 1, by code index */
@@ -146,41 +145,6 @@ static const char *walk_renames(FILE *out, const struct record *record) {
     return reader.rest.overrun ? "the entries are malformed" : NULL;
 }
 
-static void print_allocation(FILE *out, const struct allocation *allocation) {
-    fprintf(out,
-            " time=%" PRIu64 " tid=%" PRIu32 " stack=%" PRIu32 " class=%" PRIu32 " size=%" PRIu64 " interval=%" PRIu32,
-            allocation->time, allocation->tid, allocation->stack, allocation->class, allocation->size,
-            allocation->interval);
-}
-
-static const char *walk_allocations(FILE *out, struct cursor entries, uint64_t time) {
-    for (struct allocation allocation; allocations_next(&entries, &time, &allocation);) {
-        if (!out)
-            continue;
-        fputs("\n ", out);
-        print_allocation(out, &allocation);
-    }
-    return entries.overrun ? "the entries are malformed" : NULL;
-}
-
-static void print_survivor(FILE *out, const struct survivor_entry *entry) {
-    static const char *const news[] = {"reset", "collected", "kept", "gone"};
-    fprintf(out, "\n  %s", news[entry->news]);
-    if (entry->news == SURVIVOR_KEPT || entry->news == SURVIVOR_GONE)
-        fprintf(out, " id=%" PRIu64, entry->id);
-    if (entry->news != SURVIVOR_KEPT)
-        return;
-    fprintf(out, " halvings=%u", entry->halvings);
-    print_allocation(out, &entry->allocation);
-}
-
-static const char *walk_survivors(FILE *out, struct cursor entries, uint64_t time) {
-    for (struct survivor_entry entry; allocations_next_survivor(&entries, time, &entry);)
-        if (out)
-            print_survivor(out, &entry);
-    return entries.overrun ? "the entries are malformed" : NULL;
-}
-
 /* The same for what follows any record's fields. */
 static const char *walk_rest(FILE *out, const struct map *methods, const struct sidecar_record *record) {
     switch (record->common.id) {
@@ -190,12 +154,8 @@ static const char *walk_rest(FILE *out, const struct map *methods, const struct 
         return walk_compilers(out, record->rest);
     case SIDECAR_RENAMES:
         return walk_renames(out, &record->common);
-    case SIDECAR_ALLOCATIONS:
-        return walk_allocations(out, record->rest, record->common.timestamp);
-    case SIDECAR_SURVIVORS:
-        return walk_survivors(out, record->rest, record->common.timestamp);
     default:
-        return NULL;
+        return listing_samples_walk(out, record);
     }
 }
 

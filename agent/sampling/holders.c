@@ -1,10 +1,11 @@
-/* A holder's stack counts only if the same thread holds the lock before and after it is taken. */
+/* A holder's stack counts if the same thread holds the lock before and after it is taken, or if that has once been so
+ * for this very stack and class of lock. */
 #include "agent/sampling/holders.h"
 
 #include "agent/local_refs.h"
 #include "base/cleanup.h"
 
-enum { MOST_ATTEMPTS = 3, MOST_ASKED = 4 };
+enum { MOST_ATTEMPTS = 3, MOST_ASKED = 4, MOST_HOLDING_STACKS = 12 << 10 };
 
 #define TIME_TO_CHANGE_HANDS (100 * MICROSECOND)
 
@@ -15,6 +16,7 @@ struct queue {
 };
 
 struct inquiry {
+    struct map *holding_stacks;
     struct looker *looker;
     const struct roster *roster;
     JNIEnv *jni;
@@ -25,20 +27,23 @@ void holders_deinit(struct holders *holders) {
     buffer_deinit(&holders->waiters);
     buffer_deinit(&holders->entries);
     buffer_deinit(&holders->written);
+    map_deinit(&holders->holding_stacks);
 }
 
-enum lock_news { LOCK_FOUND, LOCK_CHANGES_HANDS, LOCK_HAS_NO_WAITER };
+enum lock_news { LOCK_FOUND, LOCK_UNCLEAR, LOCK_HAS_NO_HOLDER, LOCK_HAS_NO_WAITER };
 
 /* The lock is reached through a thread that still waits for it. */
 static enum lock_news view_lock(const struct inquiry *inquiry, struct lock_view *view) {
-    enum lock_news news = inquiry->queue.count > MOST_ASKED ? LOCK_CHANGES_HANDS : LOCK_HAS_NO_WAITER;
+    enum lock_news news = inquiry->queue.count > MOST_ASKED ? LOCK_UNCLEAR : LOCK_HAS_NO_WAITER;
     for (size_t i = 0; i < inquiry->queue.count && i < MOST_ASKED; i++) {
         const struct followed_thread *thread = inquiry->queue.threads[i];
         struct waiter waiter = looker_find_waiter(inquiry->looker, inquiry->jni, thread->thread);
         if (!locks_find(&inquiry->looker->locks, inquiry->jni, &waiter, view))
             continue;
-        if (!view->key || (view->key == thread->lock_key && view->holder_id < 1))
-            return LOCK_CHANGES_HANDS;
+        if (!view->key)
+            return LOCK_UNCLEAR;
+        if (view->key == thread->lock_key && view->holder_id < 1)
+            return LOCK_HAS_NO_HOLDER;
         if (view->key == thread->lock_key && view->holder_id != thread->java_id)
             return LOCK_FOUND;
     }
@@ -72,16 +77,21 @@ static void describe_holder(const struct inquiry *inquiry, const struct lock_vie
     if (!holder && !lock->holder)
         return;
     bool is_virtual = take_stack(inquiry, holder ? holder->thread : lock->holder);
-    if (!still_holds(inquiry, lock->holder_id))
+    bool is_sure = still_holds(inquiry, lock->holder_id);
+    uint32_t stack = tracer_store(&inquiry->looker->tracer, inquiry->jni, 0, is_virtual);
+    uint64_t key = (uint64_t)stack << 32 | lock->class;
+    if (is_sure)
+        map_remember(inquiry->holding_stacks, MOST_HOLDING_STACKS, key, 1);
+    if (!is_sure && !map_get(inquiry->holding_stacks, key).number)
         return;
     holding->tid = holder ? holder->tid : 0;
-    holding->stack = tracer_store(&inquiry->looker->tracer, inquiry->jni, 0, is_virtual);
+    holding->stack = stack;
 }
 
 static enum lock_news attempt(const struct inquiry *inquiry, struct holding *holding) {
     AUTO(local_refs) struct local_refs refs;
     if (!local_refs_init(&refs, inquiry->jni, 2 * MOST_ASKED * (LOCKS_LOCAL_REFS + 1)))
-        return LOCK_CHANGES_HANDS;
+        return LOCK_UNCLEAR;
     struct lock_view lock;
     enum lock_news news = view_lock(inquiry, &lock);
     if (news == LOCK_FOUND)
@@ -92,14 +102,18 @@ static enum lock_news attempt(const struct inquiry *inquiry, struct holding *hol
 static void append_holding(const struct inquiry *inquiry, struct buffer *out) {
     const struct followed_thread *first = inquiry->queue.threads[0];
     struct holding holding = {first->sighting.lock_class, (uint32_t)inquiry->queue.count, 0, STACK_UNKNOWN};
+    enum lock_news news = LOCK_UNCLEAR;
     for (int i = 0; i < MOST_ATTEMPTS && first->lock_key && holding.stack == STACK_UNKNOWN; i++) {
         if (i) {
             struct timespec pause = clock_timespec(TIME_TO_CHANGE_HANDS);
             nanosleep(&pause, NULL);
         }
-        if (attempt(inquiry, &holding) == LOCK_HAS_NO_WAITER)
+        news = attempt(inquiry, &holding);
+        if (news == LOCK_HAS_NO_WAITER)
             return;
     }
+    if (news == LOCK_HAS_NO_HOLDER)
+        holding.stack = STACK_OF_NO_HOLDER;
     sampling_append_holding(out, &holding);
 }
 
@@ -144,7 +158,7 @@ void holders_look(struct holders *holders, struct looker *looker, const struct r
         struct queue queue = {rest.threads, 1};
         while (queue.count < rest.count && !compare_locks(&rest.threads[0], &rest.threads[queue.count]))
             queue.count++;
-        append_holding(&(struct inquiry){looker, roster, jni, queue}, &holders->entries);
+        append_holding(&(struct inquiry){&holders->holding_stacks, looker, roster, jni, queue}, &holders->entries);
         rest = (struct queue){rest.threads + queue.count, rest.count - queue.count};
     }
     append_if_changed(holders, time, out);

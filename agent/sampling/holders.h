@@ -7,6 +7,7 @@
 struct holders {
     struct buffer waiters;
     struct buffer entries, written;
+    struct map holding_stacks; /* a set of stacks, each with the class of a lock that was seen held in it */
 };
 
 void holders_deinit(struct holders *holders);

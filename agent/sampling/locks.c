@@ -41,6 +41,7 @@ void locks_deinit(struct locks *locks, JNIEnv *jni) {
     if (locks->ownable)
         (*jni)->DeleteGlobalRef(jni, locks->ownable);
     buffer_deinit(&locks->signature);
+    map_deinit(&locks->parking_methods);
     *locks = (struct locks){0};
 }
 
@@ -93,7 +94,37 @@ bool locks_find(struct locks *locks, JNIEnv *jni, const struct waiter *waiter, s
         return find_synchronizer(locks, jni, waiter->thread, view);
     if (!(waiter->state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER))
         return false;
-    if (!waiter->is_virtual)
+    if (!waiter->is_virtual && locks->knows_monitors)
         find_monitor(locks, jni, waiter->thread, view);
     return true;
+}
+
+static void add_parking_methods(struct locks *locks, JNIEnv *jni, const char *class_name) {
+    jvmtiEnv *jvmti = locks->context->jvmti;
+    jclass class = (*jni)->FindClass(jni, class_name);
+    (*jni)->ExceptionClear(jni);
+    jint count;
+    jmethodID *methods;
+    if (!class || (*jvmti)->GetClassMethods(jvmti, class, &count, &methods))
+        return;
+    for (jint i = 0; i < count; i++)
+        map_remember(&locks->parking_methods, SIZE_MAX, (uintptr_t)methods[i], 1);
+    jvmti_free(jvmti, methods);
+}
+
+bool locks_may_be_awaited(struct locks *locks, JNIEnv *jni, const jvmtiStackInfo *stack) {
+    enum { DEEPEST = 2 }; /* below Unsafe.park and LockSupport.park */
+    if (!locks->parking_methods.count) {
+        add_parking_methods(locks, jni, "java/util/concurrent/locks/AbstractQueuedSynchronizer");
+        add_parking_methods(locks, jni, "java/util/concurrent/locks/AbstractQueuedLongSynchronizer");
+        add_parking_methods(locks, jni, "java/util/concurrent/locks/StampedLock");
+    }
+    for (jint i = 0; i < stack->frame_count && i <= DEEPEST; i++)
+        if (map_get(&locks->parking_methods, (uintptr_t)stack->frame_buffer[i].method).number)
+            return true;
+    return false;
+}
+
+void locks_leave_heap_alone(struct locks *locks) {
+    locks->knows_monitors = false;
 }

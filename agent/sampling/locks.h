@@ -13,6 +13,7 @@ struct locks {
     jfieldID blocker, owner;
     jclass ownable; /* a global reference */
     struct buffer signature;
+    struct map parking_methods; /* by id; empty until they are needed */
 };
 
 struct lock_view {
@@ -40,3 +41,9 @@ static inline bool locks_knows_monitors(const struct locks *locks) {
 bool locks_find(struct locks *locks, JNIEnv *jni, const struct waiter *waiter, struct lock_view *view);
 
 enum { LOCKS_LOCAL_REFS = 3 };
+
+/* Whether a parked thread's stack ends in the code with which the JDK's locks, and some other synchronizers, wait. */
+bool locks_may_be_awaited(struct locks *locks, JNIEnv *jni, const jvmtiStackInfo *stack);
+
+/* From now on nothing is allocated on the Java heap, and no monitor is named. */
+void locks_leave_heap_alone(struct locks *locks);

@@ -14,7 +14,6 @@ enum { MOST_SURE_SIGHTINGS = 12 << 10 };
 #define WAIT_STATES                                                                                                    \
     (JVMTI_THREAD_STATE_SLEEPING | JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_IN_OBJECT_WAIT |                     \
      JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
-#define LOCK_STATES (JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
 
 bool looker_init(struct looker *looker, const struct sampling_context *context, const struct roster *roster,
                  JNIEnv *jni) {
@@ -82,35 +81,34 @@ static void remember(struct looker *looker, struct sighting sighting) {
     uint32_t earlier = recall(looker, sighting.stack).lock_class;
     if (earlier && sighting.lock_class != earlier)
         sighting.lock_class = sighting.lock_class ? MANY_CLASSES : earlier;
-    if (looker->sure_sightings.count >= MOST_SURE_SIGHTINGS)
-        map_deinit(&looker->sure_sightings);
-    union map_value *slot = map_insert(&looker->sure_sightings, sighting.stack);
-    if (slot)
-        slot->number = (uint64_t)sighting.activity << 32 | sighting.lock_class;
+    map_remember(&looker->sure_sightings, MOST_SURE_SIGHTINGS, sighting.stack,
+                 (uint64_t)sighting.activity << 32 | sighting.lock_class);
 }
 
-/* A safepoint gives the state with the stack, which is all that most kinds of wait need. */
-static bool is_confirmed(const struct looker *looker, const struct look *look, size_t index) {
+/* A safepoint gives the state with the stack, which settles the kind of wait, though not the lock. */
+static bool is_confirmed(struct looker *looker, JNIEnv *jni, const struct look *look, size_t index) {
     enum { KINDS = WAIT_STATES | JVMTI_THREAD_STATE_IN_NATIVE };
-    jint state;
-    return tracer_state(&looker->tracer, index, &state) && state & KINDS && !(state & LOCK_STATES) &&
-           (state & KINDS) == (look->waiter.state & KINDS);
+    const jvmtiStackInfo *snapshot = tracer_snapshot(&looker->tracer, index);
+    if (!snapshot || !(snapshot->state & KINDS) || (snapshot->state & KINDS) != (look->waiter.state & KINDS))
+        return false;
+    if (!(snapshot->state & JVMTI_THREAD_STATE_PARKED))
+        return true;
+    return locks_may_be_awaited(&looker->locks, jni, snapshot) == (look->sighting.activity == ACTIVITY_LOCKED_OUT);
 }
 
-static struct sighting judge(struct looker *looker, const struct look *look, size_t index) {
+static struct sighting judge(struct looker *looker, JNIEnv *jni, const struct look *look, size_t index) {
     struct sighting sighting = look->sighting;
     if (sighting.stack == STACK_UNKNOWN)
         return (struct sighting){0};
-    bool is_sure = look->has_stayed || is_confirmed(looker, look, index);
-    if (is_sure)
+    if (look->has_stayed)
         remember(looker, sighting);
     struct sighting known = recall(looker, sighting.stack);
-    if (!is_sure && known.activity != sighting.activity)
+    if (!look->has_stayed && known.activity != sighting.activity && !is_confirmed(looker, jni, look, index))
         return (struct sighting){0};
     /* The JVM does not name a monitor while that changes hands. */
     if (sighting.activity == ACTIVITY_LOCKED_OUT && !sighting.lock_class && known.lock_class != MANY_CLASSES)
         sighting.lock_class = known.lock_class;
-    if (!is_sure && sighting.lock_class != known.lock_class)
+    if (!look->has_stayed && sighting.lock_class != known.lock_class)
         sighting.lock_class = 0;
     return sighting;
 }
@@ -124,7 +122,7 @@ static void finish_looks(struct looker *looker, JNIEnv *jni, struct look *const 
         batch[i]->has_stayed = clock_thread_cpu(batch[i]->thread->tid) == batch[i]->running;
     for (size_t i = 0; i < count; i++) {
         batch[i]->sighting.stack = tracer_store(&looker->tracer, jni, i, batch[i]->waiter.is_virtual);
-        batch[i]->sighting = judge(looker, batch[i], i);
+        batch[i]->sighting = judge(looker, jni, batch[i], i);
     }
 }
 

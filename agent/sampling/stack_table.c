@@ -49,14 +49,6 @@ static void forget_what_was_lost(struct stack_table *table) {
     table->losses = losses;
 }
 
-static void remember(struct map *map, size_t most, uint64_t key, uint64_t value) {
-    if (map->count >= most)
-        map_deinit(map);
-    union map_value *slot = map_insert(map, key);
-    if (slot)
-        slot->number = value;
-}
-
 static bool write_definitions(struct stack_table *table) {
     bool is_written = sample_log_append(table->log, definitions_pending(&table->definitions));
     definitions_settle(&table->definitions, true); /* after a loss no number is kept anyway */
@@ -73,8 +65,8 @@ static uint32_t number_method(struct stack_table *table, struct frame_facts *fac
     number = definitions_add(&table->definitions, facts->owner, facts->name.text, facts->descriptor.text);
     if (!write_definitions(table))
         return 0;
-    remember(&table->names, MOST_NAMES, facts->owner_hash, facts->owner->number);
-    remember(&table->names, MOST_NAMES, key, number);
+    map_remember(&table->names, MOST_NAMES, facts->owner_hash, facts->owner->number);
+    map_remember(&table->names, MOST_NAMES, key, number);
     return number;
 }
 
@@ -85,7 +77,7 @@ static void remember_frame(struct stack_table *table, uint64_t key, const struct
     }
     buffer_append(&table->known_frames, frame, sizeof *frame);
     if (!table->known_frames.failed)
-        remember(&table->frames, MOST_FRAMES, key, table->known_frames.size / sizeof *frame);
+        map_remember(&table->frames, MOST_FRAMES, key, table->known_frames.size / sizeof *frame);
 }
 
 static uint64_t first_key(uint64_t redefinitions) {
@@ -202,7 +194,7 @@ static uint32_t number_stack(struct stack_table *table, const struct stack_trace
         uint32_t longer = (uint32_t)map_get(&table->stacks, key).number;
         if (!longer) {
             longer = store_longer_stack(table, stack, &frames[i]);
-            remember(&table->stacks, MOST_STACKS, key, longer);
+            map_remember(&table->stacks, MOST_STACKS, key, longer);
         }
         stack = longer;
     }
@@ -211,7 +203,7 @@ static uint32_t number_stack(struct stack_table *table, const struct stack_trace
         if (!sample_log_append(table->log, &table->record))
             return STACK_UNKNOWN;
     }
-    remember(&table->traces, MOST_TRACES, trace_key, stack);
+    map_remember(&table->traces, MOST_TRACES, trace_key, stack);
     return stack;
 }
 
@@ -264,7 +256,7 @@ uint32_t stack_table_add_signature(struct stack_table *table, const char *signat
     definitions_add_class(&table->definitions, &class);
     if (!write_definitions(table))
         return 0;
-    remember(&table->names, MOST_NAMES, key, class.number);
+    map_remember(&table->names, MOST_NAMES, key, class.number);
     return class.number;
 }
 

@@ -58,12 +58,6 @@ void tracer_take(struct tracer *tracer, const jthread *threads, size_t count) {
         tracer->count = -1;
 }
 
-bool tracer_state(const struct tracer *tracer, size_t index, jint *state) {
-    if (tracer->answer)
-        *state = tracer->answer[index].state;
-    return tracer->answer != NULL;
-}
-
 uint32_t tracer_store(const struct tracer *tracer, JNIEnv *jni, size_t index, bool is_virtual) {
     struct stack_trace trace = {tracer->frames, tracer->count, is_virtual, false, tracer->moment};
     if (tracer->answer && tracer->answer[index].state & JVMTI_THREAD_STATE_ALIVE) {

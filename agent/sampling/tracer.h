@@ -25,8 +25,10 @@ size_t tracer_batch_size(const struct tracer *tracer);
 /* Replaces the stacks that it holds with those of these threads. */
 void tracer_take(struct tracer *tracer, const jthread *threads, size_t count);
 
-/* Sets the state that one of them had at the very moment of its stack. False if that is not known. */
-bool tracer_state(const struct tracer *tracer, size_t index, jint *state);
+/* One of the stacks with the state that its thread had at that very moment. NULL if the state is not known. */
+static inline const jvmtiStackInfo *tracer_snapshot(const struct tracer *tracer, size_t index) {
+    return tracer->answer ? &tracer->answer[index] : NULL;
+}
 
 /* The number of one of the stacks, or STACK_UNKNOWN. */
 uint32_t tracer_store(const struct tracer *tracer, JNIEnv *jni, size_t index, bool is_virtual);

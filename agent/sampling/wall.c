@@ -10,6 +10,7 @@
 enum {
     STARVED_SHARE = 16, /* of a stretch, spent waiting for a CPU */
     MOST_DOUBTFUL_LOOKS = 3,
+    STALE_INTERVALS = 4,
 };
 
 void wall_init(struct wall *wall, const struct sampling_context *context) {
@@ -44,6 +45,7 @@ static void start(struct wall *wall, JNIEnv *jni, uint64_t interval) {
         wall->lacks |= LACKS_MONITORS;
     wall->losses = sample_log_losses(context->log);
     pace_init(&wall->pace, context, interval);
+    wall->last_tick = clock_now();
     wall->is_on = true;
 }
 
@@ -149,11 +151,11 @@ static void take_look(struct wall *wall, const struct look *look) {
     tick_writer_add(&wall->writer, thread, look->clocks, look->sighting);
 }
 
-/* With a NULL `jni`, nothing is asked of the JVM, and the threads count as not seen. */
-static void take_looks(struct wall *wall, JNIEnv *jni) {
+/* Unless the JVM is asked, the threads count as not seen. */
+static void take_looks(struct wall *wall, JNIEnv *jni, bool asks) {
     struct look *looks = (struct look *)wall->looks.data;
     size_t count = wall->looks.size / sizeof *looks;
-    if (jni)
+    if (asks)
         looker_look(&wall->looker, jni, looks, count);
     for (size_t i = 0; i < count; i++)
         take_look(wall, &looks[i]);
@@ -176,8 +178,9 @@ static void recover_from_loss(struct wall *wall) {
 }
 
 static void tick(struct wall *wall, JNIEnv *jni, bool must_close) {
+    wall->last_tick = clock_now();
     read_all_threads(wall, jni);
-    take_looks(wall, jni);
+    take_looks(wall, jni, true);
     tick_writer_append(&wall->writer, wall->context->log, must_close, &wall->records);
     if (wall->has_holders)
         holders_look(&wall->holders, &wall->looker, &wall->roster, jni, &wall->records);
@@ -190,7 +193,7 @@ static uint64_t look_at_young_threads(struct wall *wall, JNIEnv *jni) {
     uint64_t next = UINT64_MAX;
     if (pace_has_spare(&wall->pace))
         next = read_young_threads(wall);
-    take_looks(wall, jni);
+    take_looks(wall, jni, true);
     pace_charge(&wall->pace, tracer_take_stopped_time(&wall->looker.tracer));
     uint64_t soonest = clock_now() + FIRST_LOOK / 2;
     return next > soonest ? next : soonest;
@@ -227,12 +230,14 @@ uint64_t wall_step_in_pause(struct wall *wall) {
     return clocks.time + pace_vary(&wall->pace, wall->pace.interval / 2);
 }
 
-/* This may be at the JVM's death, when no more may be allocated on its heap. So no thread is looked at. */
+/* This may be at the JVM's death, when no more may be allocated on its heap. The threads are then not as usual, so they
+ * are looked at only if the last tick is long past. */
 static void stop(struct wall *wall, JNIEnv *jni) {
     recover_from_loss(wall);
     roster_update(&wall->roster, jni, say_farewell, wall);
     read_all_threads(wall, jni);
-    take_looks(wall, NULL);
+    locks_leave_heap_alone(&wall->looker.locks);
+    take_looks(wall, jni, clock_now() - wall->last_tick > STALE_INTERVALS * wall->pace.interval);
     tick_writer_append(&wall->writer, wall->context->log, true, &wall->records);
     write_records(wall);
     wall->is_on = false;

@@ -16,7 +16,7 @@ struct wall {
     unsigned lacks;
     unsigned losses; /* of the log, when this run of ticks began */
     struct pace pace;
-    uint64_t next_in_pause;
+    uint64_t last_tick, next_in_pause;
     struct looker looker;
     struct holders holders;
     struct tick_writer writer;

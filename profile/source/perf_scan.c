@@ -108,5 +108,7 @@ void perf_scan_visit(struct perf_source *source, const struct sample_visitor *vi
     while (perf_scan_next(&visit.scan))
         if (visit.scan.is_sample)
             visit_sample(&visit);
-    perf_gaps_warn(&visit.scan.gaps, source);
+    if (!source->has_told_gaps)
+        perf_gaps_warn(&visit.scan.gaps, source);
+    source->has_told_gaps |= visit.places.capacity != 0;
 }

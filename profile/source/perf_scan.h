@@ -20,5 +20,6 @@ void perf_scan_deinit(struct perf_scan *scan);
 bool perf_scan_next(struct perf_scan *scan);
 void perf_scan_resolve(struct perf_scan *scan);
 
-/* A whole pass, which ends with the warnings. */
+/* A whole pass. The first that builds stacks ends with the warnings; later ones would repeat them with other figures.
+ */
 void perf_scan_visit(struct perf_source *source, const struct sample_visitor *visitor);

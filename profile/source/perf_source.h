@@ -27,6 +27,7 @@ struct perf_source {
     struct period extent;               /* of its records */
     const char *why_no_samples;         /* NULL if it has some */
     uint64_t deepest_chain;
+    bool has_told_gaps;
     bool has_marks;                                            /* see perf_stacks_have_marks */
     const struct location *truncated, *virtual_thread, *guest; /* the marks that end a stack */
     const struct location *missing_caller;                     /* and the one for a gap in it */

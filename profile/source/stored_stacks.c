@@ -93,12 +93,12 @@ struct stack stored_stacks_get(struct stored_stacks *stacks, uint32_t number, co
         vector_push(&stacks->places, place_of(stacks, stack->frame));
         at = stack->shorter;
     }
-    if (at == STACK_UNKNOWN)
-        vector_push(&stacks->places, stored_stacks_mark(stacks, "[not sampled]"));
-    else if (at == STACK_OF_VIRTUAL_THREAD)
-        vector_push(&stacks->places, stored_stacks_mark(stacks, "[virtual thread]"));
-    else if (at != STACK_EMPTY)
-        vector_push(&stacks->places, stored_stacks_mark(stacks, "[truncated]"));
+    static const char *const roots[STACK_FIRST_STORED] = {[STACK_UNKNOWN] = "[not sampled]",
+                                                          [STACK_OF_VIRTUAL_THREAD] = "[virtual thread]",
+                                                          [STACK_OF_NO_HOLDER] = "[no single holder]"};
+    const char *root = at < STACK_FIRST_STORED ? roots[at] : NULL;
+    if (at != STACK_EMPTY)
+        vector_push(&stacks->places, stored_stacks_mark(stacks, root ? root : "[truncated]"));
     return (struct stack){stacks->places.items, stacks->places.count,
                           at == STACK_EMPTY || at == STACK_OF_VIRTUAL_THREAD};
 }
