@@ -154,7 +154,7 @@ C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture
 SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .ci bench demo packaging scripts tests)
 
 lint: strict $(BROWSER_TOOLS) $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java bench/*.java tests/java/*.java tests/java/*/*.java report/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java demo/*/*.java bench/*.java tests/java/*.java tests/java/*/*.java report/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
 	shellcheck -x $(SHELL_FILES)
 	tests/browser/node_modules/.bin/eslint -c tests/browser/eslint.config.js report tests/browser/*.js tests/e2e/*/*.js bench
 	scripts/check-includes
