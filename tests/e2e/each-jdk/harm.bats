@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The agent does the JVM no harm, on every JDK. A time limit is only there to end a JVM that hangs.
 load ../helpers
+load ../bustle
 
 LIMIT=(timeout -s KILL "${HANG_SECONDS:-180}")
 
@@ -23,21 +24,24 @@ files_are_valid() {
 @test "1,000 suspensions during class loading and compiling, with every option, hang nothing" {
     options='dir=out,quiet,names=jvm,perfmap,unwind,events=all,log,thread=*,maxsize=1G,count=W10*.two+Suspended.check'
     options+=',start=prepare:W*0,stop=load:M*,hold=throw:None'
+    options+=,$SAMPLERS
     output=$("${LIMIT[@]}" "${JAVA[@]}" "-agentpath:$FIXTURES/libsuspender.so" "-agentpath:$AGENT=$options" Suspended 1000 2>log)
     equal "$output" "rounds 1000"
     contains "$(cat out/*/counts-*)" '"method_name": "check", "method_descriptor": "(I)V", "count": 2000'
+    has_sampled out/*/*.sidecar
     files_are_valid
 }
 
 @test "a debugger suspends and resumes threads, and the whole JVM" {
     "${LIMIT[@]}" "${JAVA[@]}" -agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0 \
-        "-agentpath:$AGENT=dir=out,quiet,perfmap,unwind,events=ClassPrepare" Suspended 0 >output 3>&- &
+        "-agentpath:$AGENT=dir=out,quiet,perfmap,unwind,events=ClassPrepare,$SAMPLERS" Suspended 0 >output 3>&- &
     jvm=$!
     eventually grep -q ready output
     CHILDREN+=" $(jvm_under $jvm) $jvm"
     "${LIMIT[@]}" java "$ROOT/tests/fixtures/Debugger.java" "$(sed -n 's/^Listening.*[: ]//p' output)" 100
     exits_with $jvm 0
     contains "$(cat output)" "rounds 200"
+    has_sampled out/*/*.sidecar
     files_are_valid
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The agent under ASan and UBSan, in a real JVM. A finding ends that JVM, and its report is shown.
 load ../helpers
+load ../bustle
 
 AGENT=$BUILD/sanitized-agent/libperf-jvmti.so
 EVERYTHING=dir=out,quiet,perfmap,interpreter
@@ -116,4 +117,24 @@ files_are_valid() {
     finish_service
     equal "$(warnings)" ""
     contains "$(perf-jvm events -i out/java-jit-*)" ClassPrepare
+}
+
+@test "every sampler, attached and detached again and again while classes and threads come and go; then exit" {
+    start_service "${SANITIZED[@]}" "-agentpath:$AGENT=$EVERYTHING,$SAMPLERS" Bustle
+    record_bustle
+    for _ in $(seq 10); do
+        jattach "$SERVICE_PID" load "$AGENT" true detach >/dev/null
+        rm -r out
+        jattach "$SERVICE_PID" load "$AGENT" true "$EVERYTHING,$SAMPLERS" >/dev/null
+        eventually has_sampled out/*/*.sidecar
+    done
+    finish_service
+    equal "$(warnings)" ""
+    files_are_valid
+}
+
+@test "every sampler, while a class is redefined and while threads are suspended" {
+    run_with "$SAMPLERS" "-javaagent:$FIXTURES/redefiner.jar" Redefiner Unsorted "$FIXTURES/moved/Unsorted.class"
+    holds "$(perf-jvm dump out/*/*.sidecar | count '^[0-9]+ tick ') > 0"
+    run_with "$SAMPLERS" "-agentpath:$FIXTURES/libsuspender.so" Suspended 200
 }

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# With every sampler on, a lack of disk or heap and the JVM's end leave the program's output and exit code alone.
+load ../helpers
+load ../bustle
+
+# The code log and the samplers may each say it.
+warned_only_of() { # PART OF THE MESSAGE
+    contains "$(warnings)" "$1"
+    equal "$(warnings | grep -vF "$1")$(warnings | sort | uniq -d)" ""
+}
+
+is_valid() { # SIDECAR
+    contains "$(perf-jvm dump --check "$1")" valid
+}
+
+@test "after the disk has filled and freed up, samples have whole stacks again" {
+    start_on_full_disk "${JAVA[@]}" "-agentpath:$AGENT=dir=disk,$SAMPLERS" Bustle
+    eventually grep -q 'No space left on device' service.err
+    tell "spin 200"
+    is_valid "$DISK"/*/*.sidecar
+
+    rm "$DISK/filler"
+    record_bustle
+    is_valid "$DISK"/*/*.sidecar
+    finish_service
+    warned_only_of "No space left on device"
+}
+
+@test "the samples keep to maxsize=" {
+    # It must leave room for the JVM's stubs, of which later ones have more.
+    limit=$((JDK_VERSION < 21 ? 400000 : 800000))
+    start_service "${JAVA[@]}" -Xint "-agentpath:$AGENT=dir=out,maxsize=$limit,$SAMPLERS" Bustle
+    eventually grep -q 'no more samples are taken' service.err
+    tell "spin 300"
+    finish_service
+    warned_only_of maxsize=
+    holds "$(cat out/*/* | wc -c) <= $limit"
+    has_sampled out/*/*.sidecar
+    is_valid out/*/*.sidecar
+}
+
+@test "exit, halt and SIGTERM in the midst of sampling" {
+    for ending in exit halt exit halt signal; do
+        rm -rf out
+        start_service "${JAVA[@]}" "-agentpath:$AGENT=dir=out,quiet,$SAMPLERS" Bustle
+        eventually has_sampled out/*/*.sidecar
+        if [ $ending = signal ]; then
+            kill "$SERVICE_PID"
+            exits_with "$SERVICE_PID" 143
+            SERVICE_PID=
+        else
+            finish_service $ending
+        fi
+        equal "$(cat service.err)" ""
+        is_valid out/*/*.sidecar
+    done
+}
+
+has_said() { # LINE TIMES
+    [ "$(count "^$1\$" <service.out)" -ge "$2" ]
+}
+
+fill_heap() {
+    local before
+    before=$(count '^full$' <service.out)
+    printf f >&"$SERVICE_INPUT"
+    eventually has_said full $((before + 1))
+}
+
+@test "a heap that fills during sampling, and one that is full at the attach" {
+    mkfifo service.in
+    exec {SERVICE_INPUT}<>service.in
+    "${JAVA[@]}" -Xmx32m Glutton <service.in >service.out 2>service.err 3>&- &
+    SERVICE_PID=$!
+    eventually has_said ready 1
+    perf-jvm attach "$SERVICE_PID" "dir=$PWD/out,quiet,$SAMPLERS"
+    fill_heap
+    fill_heap
+    eventually has_sampled out/*/*.sidecar
+    perf-jvm detach "$SERVICE_PID"
+    is_valid out/*/*.sidecar
+    equal "$(cat service.err)" ""
+
+    # There may be no room for the sampler's thread.
+    fill_heap
+    perf-jvm attach "$SERVICE_PID" "dir=$PWD/again,quiet,$SAMPLERS"
+    fill_heap
+    perf-jvm detach "$SERVICE_PID"
+    eventually samplers_are 0
+    printf q >&"$SERVICE_INPUT"
+    exits_with "$SERVICE_PID" 7
+    SERVICE_PID=
+    equal "$(paste -sd' ' service.out)" "ready full full full full"
+    equal "$(grep -v '^perf-jvm: ' service.err || true)" ""
+    is_valid again/*/*.sidecar
+}
