@@ -232,6 +232,9 @@ static bool parse_one(struct agent_options *options, char *text, struct error *e
         *(bool *)field = true;
         return !value || error_set(error, "option \"%s\" takes no value", option->name);
     }
+    bool is_interval = field == &options->sampling.wall_interval || field == &options->sampling.alloc_interval;
+    if (!value && is_interval && *(uint64_t *)field)
+        return true;
     char usual[8];
     if (!value && option->usual_value) {
         snprintf(usual, sizeof usual, "%s", option->usual_value);
@@ -248,9 +251,9 @@ static bool parse_one(struct agent_options *options, char *text, struct error *e
 
 static void add_implied(struct agent_options *options) {
     struct error ignored;
-    if (options->sampling.has_holders && !options->sampling.wall_interval)
+    if (options->sampling.has_holders)
         parse_one(options, (char[]){"wall"}, &ignored);
-    if (options->sampling.has_survivors && !options->sampling.alloc_interval)
+    if (options->sampling.has_survivors)
         parse_one(options, (char[]){"alloc"}, &ignored);
     options->pauses |= options->unwind || options->interpreter || sampling_wishes_any(&options->sampling);
 }

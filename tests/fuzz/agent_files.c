@@ -1,9 +1,37 @@
 /* Any bytes as a sidecar, if they start like one, or else as a jitdump. */
+#include "profile/source/heap_samples.h"
 #include "profile/symbols/interpreted.h"
 #include "report/events.h"
 #include "report/listing.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/jitdump_builder.h"
+
+static bool wants_few(void *left, UNUSED const struct sample *sample) {
+    return --*(int *)left > 0;
+}
+
+static void check_sample(UNUSED void *argument, const struct sample *sample) {
+    if (!sample->stack.depth || !sample->stack.places[0]->frames.count)
+        abort();
+}
+
+static void read_samples(struct store *store, struct dump_index *dump) {
+    static const struct sampled_kind *const kinds[] = {&wall_kind, &lock_kind, &lock_holder_kind, &alloc_kind,
+                                                       &live_kind};
+    struct perf_source recording = {.resolver = {.store = store, .threads.store = store, .locations.store = store}};
+    struct coverage coverage = {&PERIOD_ALWAYS, 1, 1};
+    struct process process = {.pid = dump->header.pid};
+    struct sampled_jvm jvm;
+    sampled_jvm_init(&jvm, &recording, &coverage, &process, dump);
+    jvm.settings.wishes.wall_interval = UINT64_MAX; /* or a long wait would make many samples */
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+        struct sample_visitor visitor = {wants_few, check_sample, &(int){200}, NULL};
+        kinds[i]->count(&jvm);
+        kinds[i]->visit(&(struct sampled_jvms){&jvm, 1, 1}, &kinds[i]->event, &visitor);
+    }
+    sampled_jvm_deinit(&jvm);
+    resolver_deinit(&recording.resolver);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct cursor input = cursor_over(data, size), dump_bytes = input, sidecar = cursor_over(NULL, 0);
@@ -37,6 +65,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         sidecar_rule_at(change->code->rule_rows, 50, &(uint32_t){0});
         dump_index_is_in_gap(dump, change->time, &PERIOD_ALWAYS);
     }
+    if (dump->has_samples)
+        read_samples(&store, dump);
     interpreted_by_bytecode(&store, dump, 1, UINT64_MAX);
     dump_index_destroy(dump);
     return 0;

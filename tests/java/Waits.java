@@ -85,7 +85,8 @@ public class Waits {
 
     static void compute(long nanoseconds) {
         for (long end = System.nanoTime() + nanoseconds; System.nanoTime() < end;)
-            Spin.sink++;
+            for (int i = 0; i < 2000; i++)
+                Spin.sink++;
     }
 
     static void nap(int milliseconds) throws InterruptedException {
