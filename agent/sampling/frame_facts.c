@@ -18,6 +18,18 @@ static uint32_t find_line(jvmtiEnv *jvmti, jvmtiFrameInfo frame) {
     return (uint32_t)best.line_number;
 }
 
+/* The interpreter steps past a monitorenter before it takes the monitor, and so to the next line. */
+static jlocation find_blocked_location(jvmtiEnv *jvmti, jmethodID method, jlocation location) {
+    enum { MONITORENTER = 0xc2 };
+    jint size;
+    unsigned char *code;
+    if ((*jvmti)->GetBytecodes(jvmti, method, &size, &code))
+        return -1;
+    bool is_past = location > 0 && location <= size && code[location - 1] == MONITORENTER;
+    jvmti_free(jvmti, code);
+    return is_past ? location - 1 : location;
+}
+
 static bool ask(struct frame_facts *facts, jvmtiEnv *jvmti, jclass class, jvmtiFrameInfo frame, bool reads_smap) {
     AUTO(buffer) struct buffer strings = {0};
     if (!method_class_ask(&strings, jvmti, class, reads_smap))
@@ -28,6 +40,8 @@ static bool ask(struct frame_facts *facts, jvmtiEnv *jvmti, jclass class, jvmtiF
         return false;
     if ((*jvmti)->GetMethodName(jvmti, frame.method, &facts->name.text, &facts->descriptor.text, NULL))
         return false;
+    if (frame.location >= FRAME_IS_LOCKED_OUT)
+        frame.location = find_blocked_location(jvmti, frame.method, frame.location - FRAME_IS_LOCKED_OUT);
     uint32_t line = find_line(jvmti, frame);
     facts->position =
         line ? method_class_position(facts->owner, line) : (struct source_position){facts->owner->path, 0};

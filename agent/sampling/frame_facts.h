@@ -12,6 +12,9 @@ struct frame_facts {
     struct source_position position;
 };
 
+/* Added to the location of a frame that is blocked on a monitor. */
+#define FRAME_IS_LOCKED_OUT ((jlocation)1 << 32)
+
 /* The frame's class must be loaded. A location of -1, as a native method has, gives no line. False if the JVM gives no
  * answer or memory ran out; deinit is needed either way. */
 bool frame_facts_init(struct frame_facts *facts, jvmtiEnv *jvmti, JNIEnv *jni, jvmtiFrameInfo frame, bool reads_smap);

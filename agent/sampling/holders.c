@@ -50,15 +50,15 @@ static enum lock_news view_lock(const struct inquiry *inquiry, struct lock_view 
     return news;
 }
 
-/* True if it is a virtual thread's. */
-static bool take_stack(const struct inquiry *inquiry, jthread holder) {
+/* Returns the thread whose stack it is, which may be one that the holder carries. */
+static struct waiter take_stack(const struct inquiry *inquiry, jthread holder) {
     struct looker *looker = inquiry->looker;
     struct waiter target = {.thread = holder,
                             .is_virtual = carriers_is_virtual(&looker->carriers, inquiry->jni, holder)};
     if (!target.is_virtual)
         target = looker_find_waiter(looker, inquiry->jni, holder);
     tracer_take(&looker->tracer, &target.thread, 1);
-    return target.is_virtual;
+    return target;
 }
 
 static bool still_holds(const struct inquiry *inquiry, jlong holder_id) {
@@ -76,9 +76,9 @@ static void describe_holder(const struct inquiry *inquiry, const struct lock_vie
     }
     if (!holder && !lock->holder)
         return;
-    bool is_virtual = take_stack(inquiry, holder ? holder->thread : lock->holder);
+    struct waiter target = take_stack(inquiry, holder ? holder->thread : lock->holder);
     bool is_sure = still_holds(inquiry, lock->holder_id);
-    uint32_t stack = tracer_store(&inquiry->looker->tracer, inquiry->jni, 0, is_virtual);
+    uint32_t stack = tracer_store(&inquiry->looker->tracer, inquiry->jni, 0, &target);
     uint64_t key = (uint64_t)stack << 32 | lock->class;
     if (is_sure)
         map_remember(inquiry->holding_stacks, MOST_HOLDING_STACKS, key, 1);

@@ -3,6 +3,7 @@
 
 #include "agent/hotspot/monitors.h"
 #include "agent/sampling/roster.h"
+#include "agent/sampling/waiter.h"
 
 /* The members are private. A zeroed struct may be given to deinit. */
 struct locks {
@@ -21,13 +22,6 @@ struct lock_view {
     uint64_t key;    /* likewise */
     jlong holder_id; /* in Java; below 1 if there is no one holder, or that is not known */
     jthread holder;  /* a local reference, if it is to be had */
-};
-
-/* A thread as JVMTI has just found it. */
-struct waiter {
-    jthread thread;
-    jint state;
-    bool is_virtual;
 };
 
 void locks_init(struct locks *locks, const struct sampling_context *context, const struct roster *roster, JNIEnv *jni);

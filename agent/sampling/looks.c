@@ -121,7 +121,7 @@ static void finish_looks(struct looker *looker, JNIEnv *jni, struct look *const 
     for (size_t i = 0; i < count; i++)
         batch[i]->has_stayed = clock_thread_cpu(batch[i]->thread->tid) == batch[i]->running;
     for (size_t i = 0; i < count; i++) {
-        batch[i]->sighting.stack = tracer_store(&looker->tracer, jni, i, batch[i]->waiter.is_virtual);
+        batch[i]->sighting.stack = tracer_store(&looker->tracer, jni, i, &batch[i]->waiter);
         batch[i]->sighting = judge(looker, jni, batch[i], i);
     }
 }

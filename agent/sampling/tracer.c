@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "agent/jvmti_text.h"
+#include "agent/sampling/frame_facts.h"
 
 static bool needs_safepoints(const struct tracer *tracer) {
     return tracer->context->vm->release < 16;
@@ -12,6 +12,7 @@ static bool needs_safepoints(const struct tracer *tracer) {
 
 bool tracer_init(struct tracer *tracer, const struct sampling_context *context) {
     *tracer = (struct tracer){.context = context, .count = -1};
+    (*context->jvmti)->AddCapabilities(context->jvmti, &(jvmtiCapabilities){.can_get_bytecodes = 1});
     tracer->frames = malloc(STACK_MOST_FRAMES * sizeof *tracer->frames);
     return tracer->frames != NULL;
 }
@@ -58,13 +59,20 @@ void tracer_take(struct tracer *tracer, const jthread *threads, size_t count) {
         tracer->count = -1;
 }
 
-uint32_t tracer_store(const struct tracer *tracer, JNIEnv *jni, size_t index, bool is_virtual) {
-    struct stack_trace trace = {tracer->frames, tracer->count, is_virtual, false, tracer->moment};
+uint32_t tracer_store(struct tracer *tracer, JNIEnv *jni, size_t index, const struct waiter *thread) {
+    jvmtiFrameInfo *frames = tracer->frames;
+    jint count = tracer->count;
     if (tracer->answer && tracer->answer[index].state & JVMTI_THREAD_STATE_ALIVE) {
-        trace.frames = tracer->answer[index].frame_buffer;
-        trace.count = tracer->answer[index].frame_count;
+        frames = tracer->answer[index].frame_buffer;
+        count = tracer->answer[index].frame_count;
     }
-    return trace.count < 0 ? STACK_UNKNOWN : stack_table_add(tracer->context->stacks, jni, &trace);
+    if (count < 0)
+        return STACK_UNKNOWN;
+    if (count && frames[0].location >= 0 && thread->state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
+        frames[0].location |= FRAME_IS_LOCKED_OUT;
+    struct stack_trace trace = {
+        .frames = frames, .count = count, .is_virtual = thread->is_virtual, .moment = tracer->moment};
+    return stack_table_add(tracer->context->stacks, jni, &trace);
 }
 
 uint64_t tracer_take_stopped_time(struct tracer *tracer) {

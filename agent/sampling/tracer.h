@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/sampling/context.h"
+#include "agent/sampling/waiter.h"
 
 enum { TRACER_MOST_THREADS = 128 }; /* at one safepoint, which keeps that short */
 
@@ -31,7 +32,7 @@ static inline const jvmtiStackInfo *tracer_snapshot(const struct tracer *tracer,
 }
 
 /* The number of one of the stacks, or STACK_UNKNOWN. */
-uint32_t tracer_store(const struct tracer *tracer, JNIEnv *jni, size_t index, bool is_virtual);
+uint32_t tracer_store(struct tracer *tracer, JNIEnv *jni, size_t index, const struct waiter *thread);
 
 /* The nanoseconds for which it has stopped the program since the last call. */
 uint64_t tracer_take_stopped_time(struct tracer *tracer);

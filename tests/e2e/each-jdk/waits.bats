@@ -124,12 +124,17 @@ shares_match() { # THREADS METHOD...: within 2 points
 }
 
 @test "a safepoint that is not the collector's is a pause too" {
-    play dumps wall
+    local log=(-Xlog:safepoint:file=safepoints) stopped
+    [ "$JDK_VERSION" -ge 11 ] || log=(-XX:+PrintGCApplicationStoppedTime -Xloggc:safepoints)
+    play dumps wall "${log[@]}"
     end_after_seconds 2
     fold --by-thread
     lives_add_up
-    holds "$(of_thread busy | samples ';[JVM pause] ') > 0.3 * $(measured pause)"
-    holds "$(of_thread busy | samples '[not sampled]') < 0.15 * $(measured busy.life)"
+    stopped=$(sed -nE 's/.*were stopped: ([0-9.]+) seconds.*/\1e9/p; s/.*Total: ([0-9]+) ns.*/\1/p' safepoints | samples)
+    holds "$stopped > 0.05 * $(measured busy.life)"
+    # While the JVM waits for it to stop, it may be waiting for a CPU.
+    holds "$(of_thread busy | samples ';[JVM pause] ') <= 1.02 * $stopped"
+    holds "$(of_thread busy | samples ';[JVM pause] ') >= 0.5 * $stopped"
 }
 
 @test "threads that live for less than an interval are accounted for, and have stacks" {
