@@ -88,10 +88,10 @@ top_of_shop() {
     share_is shop.Payments.charge ';org.apache.catalina.core.StandardWrapperValve.invoke:' 90 <folded
 }
 
-@test "the contended lock is most of the lock time, with its class and the waiter" {
+@test "the contended lock is most of the lock time, with its class and the waiter's line" {
     fold --event lock --lines
     share_is "" ';[lock shop.Inventory] ' 80 <folded
-    share_is ';[lock shop.Inventory] ' ";shop.Inventory.count:" 90 <folded
+    share_is ';[lock shop.Inventory] ' ";shop.Inventory.count:$(shop_line lock-waiter)_" 90 <folded
 }
 
 @test "the lock's holder is the one who restocks, at the line of its slow step" {
