@@ -85,25 +85,36 @@ static void remember(struct looker *looker, struct sighting sighting) {
                  (uint64_t)sighting.activity << 32 | sighting.lock_class);
 }
 
-/* A safepoint gives the state with the stack, which settles the kind of wait, though not the lock. */
-static bool is_confirmed(struct looker *looker, JNIEnv *jni, const struct look *look, size_t index) {
+/* A safepoint gives the state with the stack, which settles the kind of wait, though not the lock. The thread may have
+ * gone on to another wait by then, and that one counts. False if nothing is settled. */
+static bool settle_by_snapshot(struct looker *looker, JNIEnv *jni, struct look *look, size_t index) {
     enum { KINDS = WAIT_STATES | JVMTI_THREAD_STATE_IN_NATIVE };
     const jvmtiStackInfo *snapshot = tracer_snapshot(&looker->tracer, index);
-    if (!snapshot || !(snapshot->state & KINDS) || (snapshot->state & KINDS) != (look->waiter.state & KINDS))
+    if (!snapshot || !(snapshot->state & KINDS))
         return false;
-    if (!(snapshot->state & JVMTI_THREAD_STATE_PARKED))
+    bool is_parked = snapshot->state & JVMTI_THREAD_STATE_PARKED;
+    bool may_be_lock = is_parked ? locks_may_be_awaited(&looker->locks, jni, snapshot)
+                                 : snapshot->state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER;
+    bool is_same_kind = (snapshot->state & KINDS) == (look->waiter.state & KINDS);
+    if (is_same_kind && may_be_lock == (look->sighting.activity == ACTIVITY_LOCKED_OUT))
         return true;
-    return locks_may_be_awaited(&looker->locks, jni, snapshot) == (look->sighting.activity == ACTIVITY_LOCKED_OUT);
+    look->waiter.state = snapshot->state;
+    look->lock_key = 0;
+    look->sighting =
+        (struct sighting){may_be_lock ? ACTIVITY_LOCKED_OUT : activity_of(snapshot->state), STACK_UNKNOWN, 0};
+    if (is_parked && may_be_lock)
+        return false;
+    return is_waiting(look);
 }
 
-static struct sighting judge(struct looker *looker, JNIEnv *jni, const struct look *look, size_t index) {
+static struct sighting judge(struct looker *looker, const struct look *look, bool is_settled) {
     struct sighting sighting = look->sighting;
     if (sighting.stack == STACK_UNKNOWN)
         return (struct sighting){0};
     if (look->has_stayed)
         remember(looker, sighting);
     struct sighting known = recall(looker, sighting.stack);
-    if (!look->has_stayed && known.activity != sighting.activity && !is_confirmed(looker, jni, look, index))
+    if (!is_settled && known.activity != sighting.activity)
         return (struct sighting){0};
     /* The JVM does not name a monitor while that changes hands. */
     if (sighting.activity == ACTIVITY_LOCKED_OUT && !sighting.lock_class && known.lock_class != MANY_CLASSES)
@@ -121,8 +132,11 @@ static void finish_looks(struct looker *looker, JNIEnv *jni, struct look *const 
     for (size_t i = 0; i < count; i++)
         batch[i]->has_stayed = clock_thread_cpu(batch[i]->thread->tid) == batch[i]->running;
     for (size_t i = 0; i < count; i++) {
+        bool is_settled = batch[i]->has_stayed;
+        if (!is_settled)
+            is_settled = settle_by_snapshot(looker, jni, batch[i], i);
         batch[i]->sighting.stack = tracer_store(&looker->tracer, jni, i, &batch[i]->waiter);
-        batch[i]->sighting = judge(looker, jni, batch[i], i);
+        batch[i]->sighting = judge(looker, batch[i], is_settled);
     }
 }
 

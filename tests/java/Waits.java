@@ -164,17 +164,20 @@ public class Waits {
 
     /** Long pauses, of the collector or of a thread dump, beside a thread that works and one that does not. */
     static void pauses(boolean collects) {
+        repeat("busy", () -> compute(1_000_000));
         Object[] chain = null;
         for (int i = 0; i < 3_000_000 && collects; i++)
             chain = new Object[] {chain};
         sink = chain;
         for (int i = 0; i < 100 && !collects; i++)
             forever("deep", () -> descend(900));
-        repeat("busy", () -> compute(1_000_000));
         forever("sleeper", () -> nap(1_000_000));
         repeat("pauser", () -> {
             nap(100);
-            time("pause", collects ? System::gc : Thread::getAllStackTraces);
+            if (collects)
+                System.gc();
+            else
+                sink = Thread.getAllStackTraces();
         });
     }
 
@@ -193,11 +196,15 @@ public class Waits {
     }
 
     static void slowQuery() throws InterruptedException {
+        long start = System.nanoTime();
         nap(about(14));
+        add("post.held", System.nanoTime() - start);
     }
 
     static void crunch() {
+        long start = System.nanoTime();
         compute(about(6) * 1_000_000L);
+        add("audit.held", System.nanoTime() - start);
     }
 
     static void post(Ledger ledger) throws InterruptedException {

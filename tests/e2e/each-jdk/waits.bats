@@ -4,6 +4,8 @@
 load ../helpers
 load ../attaching
 
+[ "$JDK_VERSION" -lt 21 ] || JAVA+=(-XX:+EnableDynamicAgentLoading)
+
 play() { # SCENE EVENTS [JVM FLAG...]: starts the program under "perf-jvm record"
     perf-jvm record -e "$2" -- "${JAVA[@]}" "${@:3}" Waits "$1" >measured 2>record.log 3>&- &
     RECORDER=$!
@@ -64,11 +66,25 @@ lives_add_up() {
     done < <(sed -n 's/\.life / /p' measured)
 }
 
-shares_match() { # THREADS METHOD...: within 2 points
-    local all method
-    all=$(measured "$1.life")
+SAFEPOINT_LOG=(-Xlog:safepoint:file=safepoints)
+[ "$JDK_VERSION" -ge 11 ] || SAFEPOINT_LOG=(-XX:+PrintGCApplicationStoppedTime -Xloggc:safepoints)
+
+# The busy thread's pauses are those of the JVM's log, less what it may have spent on its way to them.
+pauses_match() {
+    local stopped paused slack
+    stopped=$(sed -nE 's/.*were stopped: ([0-9.]+) seconds.*/\1e9/p; s/.*Total: ([0-9]+) ns.*/\1/p' safepoints | samples)
+    slack=$(sed -nE 's/.*threads took: ([0-9.]+) seconds.*/\1e9/p; s/.*Reaching safepoint: ([0-9]+) ns.*/\1/p' safepoints | samples)
+    paused=$(of_thread busy | samples ';[JVM pause] ')
+    holds "$stopped > 0.05 * $(measured busy.life)"
+    holds "$paused <= 1.02 * $stopped && $paused >= 0.75 * ($stopped - $slack)"
+}
+
+# Within 2 points. On a loaded machine the sampler waits for a CPU too, and its ticks are less than random.
+shares_match() { # THREADS METHOD...
+    local tolerance method
+    tolerance="0.02 * $(measured "$1.life") + 0.5 * $(measured "$1.queued")"
     for method in "${@:2}"; do
-        is_near "$(samples ";Waits.${method}_[j]" <folded)" "$(measured "$method")" "0.02 * $all"
+        is_near "$(samples ";Waits.${method}_[j]" <folded)" "$(measured "$method")" "$tolerance"
     done
 }
 
@@ -112,29 +128,22 @@ shares_match() { # THREADS METHOD...: within 2 points
 }
 
 @test "a collection is a pause for a thread that has work, not for one that sleeps through it, and is a span" {
-    play collections wall -XX:+UseSerialGC -Xms256m
+    play collections wall -XX:+UseSerialGC -Xms256m "${SAFEPOINT_LOG[@]}"
     end_after 6 '^  from='
     fold --by-thread
     lives_add_up
-    is_near "$(of_thread busy | samples ';[JVM pause] ')" "$(measured pause)" "0.1 * $(measured busy.life)"
-    holds "$(measured pause) > 0.2 * $(measured busy.life)"
+    pauses_match
     share_is 'java;sleeper;' ';[sleeping] ' 90 <folded
     fold --event cpu --during gc --by-thread
     share_is 'java;' 'java;VM Thread;' 80 <folded
 }
 
 @test "a safepoint that is not the collector's is a pause too" {
-    local log=(-Xlog:safepoint:file=safepoints) stopped
-    [ "$JDK_VERSION" -ge 11 ] || log=(-XX:+PrintGCApplicationStoppedTime -Xloggc:safepoints)
-    play dumps wall "${log[@]}"
+    play dumps wall "${SAFEPOINT_LOG[@]}"
     end_after_seconds 2
     fold --by-thread
     lives_add_up
-    stopped=$(sed -nE 's/.*were stopped: ([0-9.]+) seconds.*/\1e9/p; s/.*Total: ([0-9]+) ns.*/\1/p' safepoints | samples)
-    holds "$stopped > 0.05 * $(measured busy.life)"
-    # While the JVM waits for it to stop, it may be waiting for a CPU.
-    holds "$(of_thread busy | samples ';[JVM pause] ') <= 1.02 * $stopped"
-    holds "$(of_thread busy | samples ';[JVM pause] ') >= 0.5 * $stopped"
+    pauses_match
 }
 
 @test "threads that live for less than an interval are accounted for, and have stacks" {
@@ -144,6 +153,13 @@ shares_match() { # THREADS METHOD...: within 2 points
     is_near "$(of_thread brief | samples)" "$(measured brief.life)" "0.05 * $(measured brief.life)"
     # Up to JDK 15 each look takes a safepoint, and those are rationed.
     share_is 'java;brief;' ';Waits.nap_[j]' $((JDK_VERSION < 16 ? 1 : 60)) <folded
+}
+
+# A lock has no holder while the next one waits for a CPU, which on a loaded machine is long.
+holder_is() { # MARK METHOD WORK THREAD
+    local right=";Waits.$2_[j];Waits.$3_[j]"
+    share_is "$1" "$right" "95 * $(measured "$2.held") / $(measured "$4.life")" <folded
+    grep -vE '\[(no single holder|not sampled)\]' folded | share_is "$1" "$right" 97
 }
 
 @test "lock has the waits for monitors and for locks, by class, and no others; lock-holder has their cause" {
@@ -159,12 +175,10 @@ shares_match() { # THREADS METHOD...: within 2 points
     holds "$(grep -E '^java;(poster|auditor)-' folded | samples) >= 0.99 * $waited"
     fold --event lock-holder --by-thread
     is_near "$(samples <folded)" "$waited" "0.03 * $waited"
-    # A lock has no holder while the next one waits for a CPU, which on a loaded machine is long.
-    grep -vF '[no single holder]' folded >held
     # shellcheck disable=SC2016 # the class's name
-    share_is '[lock Waits$Ledger]' ';Waits.post_[j];Waits.slowQuery_[j];' 95 <held
-    share_is 'ReentrantLock] ' ';Waits.audit_[j];Waits.crunch_[j];' 95 <held
-    lacks "$(grep -F Waits.slowQuery held)" 'java;auditor'
+    holder_is '[lock Waits$Ledger]' post slowQuery poster-0
+    holder_is 'ReentrantLock] ' audit crunch auditor-0
+    lacks "$(grep -F Waits.slowQuery folded)" 'java;auditor'
 }
 
 @test "threads that were blocked before the attach are covered, with their locks and holders, and cost no bytes" {
@@ -194,7 +208,8 @@ shares_match() { # THREADS METHOD...: within 2 points
     holds "$(listing | count "^  tid=$hoarder ") <= 2"
     touch stop
     exits_with "$JVM" 0
-    equal "$(cat measured)" ""
+    # JDK 8's launcher draws that warning by itself.
+    equal "$(grep -v 'required to from CallStaticObjectMethod$' measured)" ""
 }
 
 @test "a pinned virtual thread has its own stack, also as a lock's holder" {
