@@ -268,7 +268,7 @@ enum append_result agent_files_append_extra(struct agent_files *files, const str
         return APPEND_FAILED;
     }
     if (files->extra_size + records->size > limit / 2) {
-        error_format(error, 0, "events and thread names have reached half of the size limit (maxsize=)");
+        error_format(error, 0, "events, samples and thread names have reached half of the size limit (maxsize=)");
         return APPEND_LIMIT;
     }
     struct iovec part = {records->data, records->size};

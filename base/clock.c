@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/descriptor.h"
@@ -25,11 +26,11 @@ int64_t clock_namespace_offset(void) {
     return seconds * (int64_t)SECOND + nanoseconds;
 }
 
-/* The clock's number is made as pthread_getcpuclockid makes it. */
+/* The clock's number is made as pthread_getcpuclockid makes it. libc would try the vDSO first, in vain. */
 uint64_t clock_thread_cpu(uint32_t tid) {
     enum { OF_THREAD = 4, AS_SCHEDULED = 2 };
     struct timespec time;
-    if (clock_gettime((clockid_t)(~tid << 3 | OF_THREAD | AS_SCHEDULED), &time))
+    if (syscall(SYS_clock_gettime, (clockid_t)(~tid << 3 | OF_THREAD | AS_SCHEDULED), &time))
         return UINT64_MAX;
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }

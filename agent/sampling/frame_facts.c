@@ -30,6 +30,12 @@ static jlocation find_blocked_location(jvmtiEnv *jvmti, jmethodID method, jlocat
     return is_past ? location - 1 : location;
 }
 
+uint32_t frame_facts_line(jvmtiEnv *jvmti, jvmtiFrameInfo frame) {
+    if (frame.location >= FRAME_IS_LOCKED_OUT)
+        frame.location = find_blocked_location(jvmti, frame.method, frame.location - FRAME_IS_LOCKED_OUT);
+    return find_line(jvmti, frame);
+}
+
 static bool ask(struct frame_facts *facts, jvmtiEnv *jvmti, jclass class, jvmtiFrameInfo frame, bool reads_smap) {
     AUTO(buffer) struct buffer strings = {0};
     if (!method_class_ask(&strings, jvmti, class, reads_smap))
@@ -40,9 +46,7 @@ static bool ask(struct frame_facts *facts, jvmtiEnv *jvmti, jclass class, jvmtiF
         return false;
     if ((*jvmti)->GetMethodName(jvmti, frame.method, &facts->name.text, &facts->descriptor.text, NULL))
         return false;
-    if (frame.location >= FRAME_IS_LOCKED_OUT)
-        frame.location = find_blocked_location(jvmti, frame.method, frame.location - FRAME_IS_LOCKED_OUT);
-    uint32_t line = find_line(jvmti, frame);
+    uint32_t line = frame_facts_line(jvmti, frame);
     facts->position =
         line ? method_class_position(facts->owner, line) : (struct source_position){facts->owner->path, 0};
     return true;

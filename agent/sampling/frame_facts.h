@@ -19,3 +19,6 @@ struct frame_facts {
  * answer or memory ran out; deinit is needed either way. */
 bool frame_facts_init(struct frame_facts *facts, jvmtiEnv *jvmti, JNIEnv *jni, jvmtiFrameInfo frame, bool reads_smap);
 void frame_facts_deinit(struct frame_facts *facts);
+
+/* The frame's line in its class file, or 0. */
+uint32_t frame_facts_line(jvmtiEnv *jvmti, jvmtiFrameInfo frame);

@@ -69,8 +69,8 @@ static bool still_holds(const struct inquiry *inquiry, jlong holder_id) {
 /* Sets the holding's thread and stack, if they can be told. */
 static void describe_holder(const struct inquiry *inquiry, const struct lock_view *lock, struct holding *holding) {
     const struct followed_thread *holder = roster_find(inquiry->roster, lock->holder_id);
-    if (holder && sighting_is_wait(&holder->sighting) && clock_thread_cpu(holder->tid) == holder->clocks.running) {
-        holding->tid = holder->tid;
+    if (holder && sighting_is_wait(&holder->sighting) && clock_thread_cpu(holder->task.tid) == holder->clocks.running) {
+        holding->tid = holder->task.tid;
         holding->stack = holder->sighting.stack;
         return;
     }
@@ -84,7 +84,7 @@ static void describe_holder(const struct inquiry *inquiry, const struct lock_vie
         map_remember(inquiry->holding_stacks, MOST_HOLDING_STACKS, key, 1);
     if (!is_sure && !map_get(inquiry->holding_stacks, key).number)
         return;
-    holding->tid = holder ? holder->tid : 0;
+    holding->tid = holder ? holder->task.tid : 0;
     holding->stack = stack;
 }
 

@@ -4,7 +4,6 @@
 #include "agent/sampling/looks.h"
 
 #include "agent/local_refs.h"
-#include "agent/sampling/task.h"
 #include "base/cleanup.h"
 
 enum { MOST_SURE_SIGHTINGS = 12 << 10 };
@@ -50,12 +49,12 @@ static enum activity activity_of(jint state) {
 /* A thread that has been woken keeps its state until it gets a CPU, which matters only where that takes long. */
 static bool is_waiting(const struct look *look) {
     bool is_plain = look->waiter.state & WAIT_STATES && !look->is_starved;
-    return is_plain || !task_is_runnable(look->thread->tid);
+    return is_plain || !task_is_runnable(&look->thread->task);
 }
 
 /* True if its stack is needed. */
 static bool begin_look(struct looker *looker, JNIEnv *jni, struct look *look) {
-    look->running = clock_thread_cpu(look->thread->tid);
+    look->running = clock_thread_cpu(look->thread->task.tid);
     look->waiter = looker_find_waiter(looker, jni, look->thread->thread);
     if (!(look->waiter.state & JVMTI_THREAD_STATE_ALIVE)) {
         look->thread->is_gone = !look->waiter.is_virtual;
@@ -130,7 +129,7 @@ static void finish_looks(struct looker *looker, JNIEnv *jni, struct look *const 
         threads[i] = batch[i]->waiter.thread;
     tracer_take(&looker->tracer, threads, count);
     for (size_t i = 0; i < count; i++)
-        batch[i]->has_stayed = clock_thread_cpu(batch[i]->thread->tid) == batch[i]->running;
+        batch[i]->has_stayed = clock_thread_cpu(batch[i]->thread->task.tid) == batch[i]->running;
     for (size_t i = 0; i < count; i++) {
         bool is_settled = batch[i]->has_stayed;
         if (!is_settled)

@@ -4,7 +4,6 @@
 #include "agent/hotspot/thread_ids.h"
 #include "agent/jvmti_text.h"
 #include "agent/local_refs.h"
-#include "agent/sampling/task.h"
 #include "agent/threads.h"
 #include "base/cleanup.h"
 
@@ -24,7 +23,7 @@ static struct thread_clocks read_clocks(const struct roster *roster, uint32_t ti
     struct thread_clocks clocks = {.time = clock_now(), .running = clock_thread_cpu(tid)};
     clocks.paused = pauses_clock(roster->context->pauses);
     if (roster->has_queue_times)
-        task_read_queue_time(tid, &clocks.queued);
+        task_read_queue_time(&(struct task){.tid = tid}, &clocks.queued);
     return clocks;
 }
 
@@ -60,7 +59,7 @@ jlong roster_java_id(const struct roster *roster, JNIEnv *jni, jthread thread) {
 }
 
 void roster_remove(struct roster *roster, JNIEnv *jni, struct followed_thread *thread) {
-    map_remove(&roster->by_tid, thread->tid);
+    map_remove(&roster->by_tid, thread->task.tid);
     map_remove(&roster->by_java_id, (uint64_t)thread->java_id);
     if (thread->older)
         thread->older->younger = thread->younger;
@@ -69,6 +68,7 @@ void roster_remove(struct roster *roster, JNIEnv *jni, struct followed_thread *t
     else
         roster->youngest = thread->older;
     (*jni)->DeleteGlobalRef(jni, thread->thread);
+    task_close_files(&thread->task);
     free(thread);
 }
 
@@ -89,14 +89,14 @@ static void enter(struct roster *roster, JNIEnv *jni, const struct news *news, b
     }
     *thread = (struct followed_thread){.older = roster->youngest,
                                        .thread = news->thread,
-                                       .tid = news->tid,
+                                       .task = {.tid = news->tid, .spare_files = &roster->spare_files},
                                        .java_id = roster_java_id(roster, jni, news->thread),
                                        .start_time = has_just_started ? news->clocks.time : 0,
                                        .clocks = news->clocks};
     if (thread->older)
         thread->older->younger = thread;
     roster->youngest = thread;
-    if (!index_thread(&roster->by_tid, thread->tid, thread) ||
+    if (!index_thread(&roster->by_tid, thread->task.tid, thread) ||
         !index_thread(&roster->by_java_id, (uint64_t)thread->java_id, thread))
         roster_remove(roster, jni, thread);
 }
@@ -137,6 +137,7 @@ bool roster_open(struct roster *roster, JNIEnv *jni) {
         return false;
     roster->own_tid = threads_current_id();
     roster->has_queue_times = task_has_queue_times();
+    roster->spare_files = task_count_spare_files();
     listen_for_ends(roster, JVMTI_ENABLE);
     roster->is_open = true;
     enter_all_present(roster, jni, &ids);

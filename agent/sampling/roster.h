@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/sampling/context.h"
+#include "agent/sampling/task.h"
 
 /* A thread's clocks at one moment, in nanoseconds. */
 struct thread_clocks {
@@ -11,7 +12,7 @@ struct thread_clocks {
 struct followed_thread {
     struct followed_thread *older, *younger;
     jthread thread; /* a global reference */
-    uint32_t tid;
+    struct task task;
     jlong java_id;
     uint64_t start_time; /* 0 if it was there before */
     uint64_t next_look;  /* while it is young */
@@ -33,6 +34,7 @@ struct roster {
     jfieldID java_id;
     uint32_t own_tid;
     bool has_queue_times;
+    unsigned spare_files;
 
     atomic_bool is_open;
     pthread_mutex_t lock; /* guards the news; never held across a call into the JVM */

@@ -5,7 +5,7 @@
 #include "agent/sampling/frame_facts.h"
 #include "base/cleanup.h"
 
-enum { MOST_TRACES = 48 << 10, MOST_FRAMES = 96 << 10, MOST_NAMES = 96 << 10, MOST_STACKS = 192 << 10 };
+enum { MOST_TRACES = 192 << 10, MOST_FRAMES = 96 << 10, MOST_NAMES = 96 << 10, MOST_STACKS = 192 << 10 };
 
 #define IN_DOUBT UINT64_MAX /* in place of a count of redefinitions */
 
@@ -29,6 +29,7 @@ void stack_table_init(struct stack_table *table, jvmtiEnv *jvmti, struct sample_
 void stack_table_deinit(struct stack_table *table) {
     map_deinit(&table->traces);
     map_deinit(&table->frames);
+    map_deinit(&table->methods);
     map_deinit(&table->names);
     map_deinit(&table->stacks);
     buffer_deinit(&table->known_frames);
@@ -88,31 +89,62 @@ static uint64_t extend_key(uint64_t key, jvmtiFrameInfo frame) {
     return hash_combine(hash_combine(key, (uintptr_t)frame.method), (uint64_t)frame.location);
 }
 
+/* The frames of a trace that are not yet known to make a stack, and the stack that the others make. */
+struct news {
+    const struct stack_trace *trace;
+    uint64_t redefinitions, seed;
+    uint64_t *keys; /* of the trace from each frame to the root */
+    struct stored_frame *frames;
+    jint count;
+    uint32_t known;
+};
+
 /* Fills in the frames from `index` on for as long as they are known, and returns the index of the first that is not. */
-static jint recall_frames(struct stack_table *table, const struct stack_trace *trace, uint64_t seed, jint index,
-                          struct stored_frame *frames) {
+static jint recall_frames(struct stack_table *table, struct news *news, jint index) {
     SCOPE_LOCK(&table->lock);
     const struct stored_frame *known = (const struct stored_frame *)table->known_frames.data;
-    for (; index < trace->count; index++) {
-        uint64_t place = map_get(&table->frames, extend_key(seed, trace->frames[index])).number;
+    for (; index < news->count; index++) {
+        uint64_t place = map_get(&table->frames, extend_key(news->seed, news->trace->frames[index])).number;
         if (!place)
             break;
-        frames[index] = known[place - 1];
+        news->frames[index] = known[place - 1];
     }
     return index;
 }
 
-static bool learn_frame(struct stack_table *table, JNIEnv *jni, uint64_t key, jvmtiFrameInfo frame,
-                        struct stored_frame *stored) {
+static bool learn_method(struct stack_table *table, JNIEnv *jni, uint64_t key, jvmtiFrameInfo frame,
+                         struct stored_frame *stored) {
     AUTO(frame_facts) struct frame_facts facts;
     if (!frame_facts_init(&facts, table->jvmti, jni, frame, table->reads_smap))
         return false;
+    const struct smap *smap = &facts.owner->smap;
     SCOPE_LOCK(&table->lock);
     *stored = (struct stored_frame){number_method(table, &facts), facts.position.line, 0};
-    if (!stored->method)
-        return false;
     if (facts.position.path != facts.owner->path)
-        stored->file = (uint32_t)(facts.position.path - (const char *)facts.owner->smap.paths.data) + 1;
+        stored->file = (uint32_t)(facts.position.path - (const char *)smap->paths.data) + 1;
+    if (!smap->spans.size && !smap->is_withheld)
+        map_remember(&table->methods, MOST_NAMES, key, stored->method);
+    return stored->method;
+}
+
+static uint32_t recall_method(struct stack_table *table, uint64_t key) {
+    SCOPE_LOCK(&table->lock);
+    return (uint32_t)map_get(&table->methods, key).number;
+}
+
+static bool learn_frame(struct stack_table *table, JNIEnv *jni, struct news *news, jint index) {
+    jvmtiFrameInfo frame = news->trace->frames[index];
+    struct stored_frame *stored = &news->frames[index];
+    uint64_t key = extend_key(news->seed, frame);
+    uint64_t method_key = hash_combine(news->seed, (uintptr_t)frame.method);
+    if (news->redefinitions == IN_DOUBT)
+        frame.location = -1;
+    *stored = (struct stored_frame){.method = recall_method(table, method_key)};
+    if (stored->method)
+        stored->line = frame_facts_line(table->jvmti, frame);
+    else if (!learn_method(table, jni, method_key, frame, stored))
+        return false;
+    SCOPE_LOCK(&table->lock);
     remember_frame(table, key, stored);
     return true;
 }
@@ -122,25 +154,12 @@ static bool are_ids_valid(const struct stack_table *table, const struct stack_tr
     return trace->is_own || pauses_count(table->pauses) == trace->moment.pauses;
 }
 
-static void prefetch_frames(struct stack_table *table, const struct stack_trace *trace, uint64_t seed) {
-    SCOPE_LOCK(&table->lock);
-    for (jint i = 0; i < trace->count; i++)
-        map_prefetch(&table->frames, extend_key(seed, trace->frames[i]));
-}
-
-static bool resolve_frames(struct stack_table *table, JNIEnv *jni, const struct stack_trace *trace,
-                           uint64_t redefinitions, struct stored_frame *frames) {
-    uint64_t seed = first_key(redefinitions);
-    prefetch_frames(table, trace, seed);
-    jint index = recall_frames(table, trace, seed, 0, frames);
-    while (index < trace->count) {
-        jvmtiFrameInfo frame = trace->frames[index];
-        uint64_t key = extend_key(seed, frame);
-        if (redefinitions == IN_DOUBT)
-            frame.location = -1;
-        if (!are_ids_valid(table, trace) || !learn_frame(table, jni, key, frame, &frames[index]))
+static bool resolve_frames(struct stack_table *table, JNIEnv *jni, struct news *news) {
+    jint index = recall_frames(table, news, 0);
+    while (index < news->count) {
+        if (!are_ids_valid(table, news->trace) || !learn_frame(table, jni, news, index))
             return false;
-        index = recall_frames(table, trace, seed, index + 1, frames);
+        index = recall_frames(table, news, index + 1);
     }
     return true;
 }
@@ -166,66 +185,73 @@ static uint32_t store_longer_stack(struct stack_table *table, uint32_t stack, co
     return table->next_stack - 1;
 }
 
-static uint64_t extend_stored_key(uint64_t key, const struct stored_frame *frame) {
-    return hash_combine(hash_combine(key, (uint64_t)frame->method << 32 | frame->line), frame->file);
+/* Other method ids, or another place on the same line, may have made the same stack. */
+static uint32_t extend_stack(struct stack_table *table, uint32_t stack, const struct stored_frame *frame) {
+    uint64_t key = hash_bytes(first_key(stack), frame, sizeof *frame);
+    uint32_t longer = (uint32_t)map_get(&table->stacks, key).number;
+    if (longer)
+        return longer;
+    longer = store_longer_stack(table, stack, frame);
+    map_remember(&table->stacks, MOST_STACKS, key, longer);
+    return longer;
 }
 
-/* A stack's key does not depend on its callers' number, so that all the look-ups can wait for memory at once. */
-static void prefetch_stacks(const struct stack_table *table, const struct stack_trace *trace,
-                            const struct stored_frame *frames) {
-    uint64_t key = first_key(root_of(trace));
-    for (jint i = trace->count - 1; i >= 0; i--) {
-        key = extend_stored_key(key, &frames[i]);
-        map_prefetch(&table->stacks, key);
-    }
-}
-
-static uint32_t number_stack(struct stack_table *table, const struct stack_trace *trace, uint64_t trace_key,
-                             const struct stored_frame *frames) {
+static uint32_t number_stack(struct stack_table *table, const struct news *news) {
     SCOPE_LOCK(&table->lock);
     if (table->next_stack > UINT32_MAX - STACK_MOST_FRAMES)
         return STACK_UNKNOWN;
     buffer_clear(&table->record);
-    prefetch_stacks(table, trace, frames);
-    uint32_t stack = root_of(trace);
-    uint64_t key = first_key(stack);
-    for (jint i = trace->count - 1; i >= 0; i--) {
-        key = extend_stored_key(key, &frames[i]);
-        uint32_t longer = (uint32_t)map_get(&table->stacks, key).number;
-        if (!longer) {
-            longer = store_longer_stack(table, stack, &frames[i]);
-            map_remember(&table->stacks, MOST_STACKS, key, longer);
-        }
-        stack = longer;
+    uint32_t stack = news->known;
+    for (jint i = news->count - 1; i >= 0; i--) {
+        stack = extend_stack(table, stack, &news->frames[i]);
+        map_remember(&table->traces, MOST_TRACES, news->keys[i], stack);
     }
-    if (table->record.size || table->record.failed) {
-        record_end(&table->record, 0, 0);
-        if (!sample_log_append(table->log, &table->record))
-            return STACK_UNKNOWN;
-    }
-    map_remember(&table->traces, MOST_TRACES, trace_key, stack);
-    return stack;
+    if (!table->record.size && !table->record.failed)
+        return stack;
+    record_end(&table->record, 0, 0);
+    return sample_log_append(table->log, &table->record) ? stack : STACK_UNKNOWN;
 }
 
-static uint32_t recall_trace(struct stack_table *table, uint64_t key) {
+/* The callers of a known trace are known too, so the longest is found by halving. Each look-up is a miss in the
+ * processor's cache. */
+static void find_known_callers(struct stack_table *table, struct news *news) {
     SCOPE_LOCK(&table->lock);
     forget_what_was_lost(table);
-    return (uint32_t)map_get(&table->traces, key).number;
+    for (jint unknown = 0, index = 0; unknown < news->count; index = (unknown + news->count) / 2) {
+        uint32_t stack = (uint32_t)map_get(&table->traces, news->keys[index]).number;
+        if (stack) {
+            news->known = stack;
+            news->count = index;
+        } else {
+            unknown = index + 1;
+        }
+    }
+    for (jint i = 0; i < news->count; i++) {
+        map_prefetch(&table->frames, extend_key(news->seed, news->trace->frames[i]));
+        map_prefetch(&table->traces, news->keys[i]);
+    }
 }
 
 /* The count of redefinitions is part of each key, so that what was learned before one is not found after it. */
 static uint32_t add_as_of(struct stack_table *table, JNIEnv *jni, const struct stack_trace *trace,
                           uint64_t redefinitions) {
-    uint64_t key = hash_combine(first_key(redefinitions), root_of(trace));
-    for (jint i = 0; i < trace->count; i++)
-        key = extend_key(key, trace->frames[i]);
-    uint32_t stack = recall_trace(table, key);
-    if (stack)
-        return stack;
-    AUTO_FREE struct stored_frame *frames = calloc((size_t)trace->count + 1, sizeof *frames);
-    if (!frames || !resolve_frames(table, jni, trace, redefinitions, frames))
+    AUTO_FREE uint64_t *keys = malloc((size_t)trace->count * sizeof *keys + 1);
+    if (!keys)
         return STACK_UNKNOWN;
-    return number_stack(table, trace, key, frames);
+    struct news news = {trace, redefinitions, first_key(redefinitions), keys, NULL, trace->count, root_of(trace)};
+    uint64_t key = hash_combine(news.seed, news.known);
+    for (jint i = trace->count - 1; i >= 0; i--) {
+        key = extend_key(key, trace->frames[i]);
+        keys[i] = key;
+    }
+    find_known_callers(table, &news);
+    if (!news.count)
+        return news.known;
+    AUTO_FREE struct stored_frame *frames = calloc((size_t)news.count, sizeof *frames);
+    news.frames = frames;
+    if (!frames || !resolve_frames(table, jni, &news))
+        return STACK_UNKNOWN;
+    return number_stack(table, &news);
 }
 
 struct stack_moment stack_table_moment(const struct stack_table *table) {

@@ -16,8 +16,9 @@ struct stack_table {
 
     pthread_mutex_t lock; /* guards the rest; never held across a call into the JVM */
     unsigned losses;      /* of the log, when the maps were last emptied */
-    struct map traces;    /* by JVMTI's frames, to a stack */
+    struct map traces;    /* by JVMTI's frames from the root to any depth, to a stack */
     struct map frames;    /* by one such frame, to its place in `known_frames`, plus 1 */
+    struct map methods;   /* by id, to the number of one whose class has no SMAP */
     struct buffer known_frames;
     struct map names;  /* by what a class or method is called, to its number */
     struct map stacks; /* by its root and stored frames, to a stack */

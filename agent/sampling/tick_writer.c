@@ -27,7 +27,7 @@ static void reclaim_queue_time(struct stretch *stretch, uint64_t unchanged) {
 void tick_writer_add(struct tick_writer *writer, struct followed_thread *thread, struct thread_clocks clocks,
                      struct sighting sighting) {
     uint64_t unchanged = thread->sighting_time ? (thread->clocks.time - thread->sighting_time) / MICROSECOND : 0;
-    struct stretch stretch = {.tid = thread->tid, .sighting = sighting};
+    struct stretch stretch = {.tid = thread->task.tid, .sighting = sighting};
     stretch.length = advance(&thread->clocks.time, clocks.time);
     stretch.running = advance(&thread->clocks.running, clocks.running);
     stretch.queued = advance(&thread->clocks.queued, clocks.queued);

@@ -3,9 +3,8 @@
  * would have no stack at all. */
 #include "agent/sampling/wall.h"
 
-#include "agent/sampling/task.h"
-
 #define FIRST_LOOK (2 * MILLISECOND)
+#define LONG_WAIT (500 * MILLISECOND) /* after which a thread leaves its open files to busier ones */
 
 enum {
     STARVED_SHARE = 16, /* of a stretch, spent waiting for a CPU */
@@ -66,6 +65,8 @@ static bool extend_wait(struct followed_thread *thread, const struct thread_cloc
         return false;
     thread->clocks.time = clocks->time;
     thread->clocks.paused = clocks->paused;
+    if (clocks->time - thread->sighting_time > LONG_WAIT)
+        task_close_files(&thread->task);
     return true;
 }
 
@@ -84,7 +85,7 @@ static bool is_sighting_sound(const struct wall *wall, const struct followed_thr
 
 /* Adds a look for the thread, unless it is as it was. `clocks` has the time and the pauses. */
 static void read_thread(struct wall *wall, struct followed_thread *thread, struct thread_clocks clocks) {
-    clocks.running = clock_thread_cpu(thread->tid);
+    clocks.running = clock_thread_cpu(thread->task.tid);
     if (clocks.running == UINT64_MAX) {
         thread->is_gone = true;
         return;
@@ -93,7 +94,7 @@ static void read_thread(struct wall *wall, struct followed_thread *thread, struc
         return;
     clocks.queued = thread->clocks.queued;
     if (roster_has_queue_times(&wall->roster))
-        task_read_queue_time(thread->tid, &clocks.queued);
+        task_read_queue_time(&thread->task, &clocks.queued);
     bool is_starved = (clocks.queued - thread->clocks.queued) * STARVED_SHARE > clocks.time - thread->clocks.time;
     BUFFER_APPEND(&wall->looks, struct look, {.thread = thread, .clocks = clocks, .is_starved = is_starved});
 }
@@ -107,6 +108,8 @@ static void read_all_threads(struct wall *wall, JNIEnv *jni) {
     struct thread_clocks clocks = read_common_clocks(wall);
     for (struct followed_thread *thread = wall->roster.youngest, *next; thread; thread = next) {
         next = thread->older;
+        __builtin_prefetch(next);
+        __builtin_prefetch((const char *)next + sizeof *next - 1);
         if (thread->is_gone) {
             say_farewell(wall, thread, &thread->clocks);
             roster_remove(&wall->roster, jni, thread);
@@ -222,7 +225,7 @@ uint64_t wall_step_in_pause(struct wall *wall) {
     struct thread_clocks clocks = read_common_clocks(wall);
     bool is_due = pace_has_spare(&wall->pace) && clocks.time >= wall->next_in_pause;
     for (struct followed_thread *thread = wall->roster.youngest; thread && is_due; thread = thread->older) {
-        clocks.running = clock_thread_cpu(thread->tid);
+        clocks.running = clock_thread_cpu(thread->task.tid);
         extend_wait(thread, &clocks);
     }
     if (is_due)

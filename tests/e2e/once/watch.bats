@@ -55,7 +55,7 @@ SPANS=events=GarbageCollectionStart+GarbageCollectionFinish+MonitorContendedEnte
     tell "throw 100000"
     tell "load AfterTheFlood 50"
     finish_service
-    equal "$(warnings)" "perf-jvm: events and thread names have reached half of the size limit (maxsize=); no more events are stored"
+    equal "$(warnings)" "perf-jvm: events, samples and thread names have reached half of the size limit (maxsize=); no more events are stored"
     holds "$(cat out/*/* | wc -c) <= 16 * 2 ^ 20"
     dump_has 'AfterTheFlood.work()'
 }
