@@ -89,8 +89,7 @@ static uint32_t interval_of_sample(const struct allocations *allocations, union 
     return interval > last.interval ? (uint32_t)interval : last.interval;
 }
 
-static uint32_t add_own_stack(struct allocations *allocations, JNIEnv *jni, jthread thread) {
-    AUTO_FREE jvmtiFrameInfo *frames = malloc(STACK_MOST_FRAMES * sizeof *frames);
+static uint32_t trace_own_stack(struct allocations *allocations, JNIEnv *jni, jthread thread, jvmtiFrameInfo *frames) {
     struct stack_trace trace = {.frames = frames,
                                 .is_virtual = virtual_ids_read(&allocations->virtual_ids, jni, thread) != 0,
                                 .is_own = true,
@@ -99,6 +98,16 @@ static uint32_t add_own_stack(struct allocations *allocations, JNIEnv *jni, jthr
     if (!frames || (*jvmti)->GetStackTrace(jvmti, NULL, 0, STACK_MOST_FRAMES, frames, &trace.count))
         return STACK_UNKNOWN;
     return stack_table_add(allocations->stacks, jni, &trace);
+}
+
+/* malloc is slow to give a block of this size, so one is kept. */
+static uint32_t add_own_stack(struct allocations *allocations, JNIEnv *jni, jthread thread) {
+    jvmtiFrameInfo *frames = atomic_exchange(&allocations->spare_frames, NULL);
+    if (!frames)
+        frames = malloc(STACK_MOST_FRAMES * sizeof *frames);
+    uint32_t stack = trace_own_stack(allocations, jni, thread, frames);
+    free(atomic_exchange(&allocations->spare_frames, frames));
+    return stack;
 }
 
 /* Dates it, too. */
@@ -247,6 +256,7 @@ unsigned allocations_follow(struct allocations *allocations, JNIEnv *jni, const 
 }
 
 void allocations_deinit(struct allocations *allocations, JNIEnv *jni) {
+    free(allocations->spare_frames);
     jvmtiEnv *jvmti = allocations->jvmti;
     if (!jvmti)
         return;

@@ -26,6 +26,8 @@ struct allocations {
     atomic_uint report_interval, sample_interval;
     _Atomic uint64_t reports, samples, doubts, sample_time; /* since the last step */
 
+    jvmtiFrameInfo *_Atomic spare_frames; /* room for a stack, or NULL */
+
     pthread_mutex_t lock; /* guards these two; never held across a call into the JVM */
     struct buffer record;
     uint64_t last_time;

@@ -5,7 +5,9 @@
 #include "agent/sampling/frame_facts.h"
 #include "base/cleanup.h"
 
-enum { MOST_TRACES = 192 << 10, MOST_FRAMES = 96 << 10, MOST_NAMES = 96 << 10, MOST_STACKS = 192 << 10 };
+enum { MOST_TRACES = 96 << 10, MOST_FRAMES = 96 << 10, MOST_NAMES = 96 << 10, MOST_STACKS = 192 << 10 };
+
+enum { FRAMES_PER_LANDMARK = 8 }; /* beside a whole trace, its callers are remembered at every so many frames */
 
 #define IN_DOUBT UINT64_MAX /* in place of a count of redefinitions */
 
@@ -204,7 +206,8 @@ static uint32_t number_stack(struct stack_table *table, const struct news *news)
     uint32_t stack = news->known;
     for (jint i = news->count - 1; i >= 0; i--) {
         stack = extend_stack(table, stack, &news->frames[i]);
-        map_remember(&table->traces, MOST_TRACES, news->keys[i], stack);
+        if (!i || (news->trace->count - i) % FRAMES_PER_LANDMARK == 0)
+            map_remember(&table->traces, MOST_TRACES, news->keys[i], stack);
     }
     if (!table->record.size && !table->record.failed)
         return stack;
@@ -212,24 +215,30 @@ static uint32_t number_stack(struct stack_table *table, const struct news *news)
     return sample_log_append(table->log, &table->record) ? stack : STACK_UNKNOWN;
 }
 
-/* The callers of a known trace are known too, so the longest is found by halving. Each look-up is a miss in the
- * processor's cache. */
+/* True if the trace from this frame to the root is known. */
+static bool recall_callers(const struct stack_table *table, struct news *news, jint index) {
+    uint32_t stack = (uint32_t)map_get(&table->traces, news->keys[index]).number;
+    if (stack) {
+        news->known = stack;
+        news->count = index;
+    }
+    return stack;
+}
+
+/* Each look-up is a miss in the processor's cache, so they are all begun at once. */
 static void find_known_callers(struct stack_table *table, struct news *news) {
     SCOPE_LOCK(&table->lock);
     forget_what_was_lost(table);
-    for (jint unknown = 0, index = 0; unknown < news->count; index = (unknown + news->count) / 2) {
-        uint32_t stack = (uint32_t)map_get(&table->traces, news->keys[index]).number;
-        if (stack) {
-            news->known = stack;
-            news->count = index;
-        } else {
-            unknown = index + 1;
-        }
-    }
-    for (jint i = 0; i < news->count; i++) {
-        map_prefetch(&table->frames, extend_key(news->seed, news->trace->frames[i]));
+    jint count = news->count;
+    for (jint i = count % FRAMES_PER_LANDMARK; i < count; i += FRAMES_PER_LANDMARK)
         map_prefetch(&table->traces, news->keys[i]);
-    }
+    if (!count || recall_callers(table, news, 0))
+        return;
+    for (jint i = count % FRAMES_PER_LANDMARK; i < count; i += FRAMES_PER_LANDMARK)
+        if (recall_callers(table, news, i))
+            break;
+    for (jint i = 0; i < news->count; i++)
+        map_prefetch(&table->frames, extend_key(news->seed, news->trace->frames[i]));
 }
 
 /* The count of redefinitions is part of each key, so that what was learned before one is not found after it. */

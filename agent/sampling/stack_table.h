@@ -16,7 +16,7 @@ struct stack_table {
 
     pthread_mutex_t lock; /* guards the rest; never held across a call into the JVM */
     unsigned losses;      /* of the log, when the maps were last emptied */
-    struct map traces;    /* by JVMTI's frames from the root to any depth, to a stack */
+    struct map traces;    /* by JVMTI's frames from the root to some depth, to a stack */
     struct map frames;    /* by one such frame, to its place in `known_frames`, plus 1 */
     struct map methods;   /* by id, to the number of one whose class has no SMAP */
     struct buffer known_frames;
