@@ -175,7 +175,10 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 $(BUILD)/libmeter.so: bench/meter.c base/cleanup.h | $(AFTER_DEPS)
 	@$(COMPILE) -shared $< -o $@
 
-bench: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so
+$(BUILD)/liballocation_meter.so: bench/allocation_meter.c base/cleanup.h base/clock.h | $(AFTER_DEPS)
+	@$(COMPILE) -shared $< -o $@
+
+bench: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so $(BUILD)/liballocation_meter.so
 	@bench/run $(BUILD) $(BENCH)
 
 clean:
