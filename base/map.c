@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { SMALLEST_PAGE = 4096 };
+
 void map_deinit(struct map *map) {
     free(map->slots);
     *map = (struct map){0};
@@ -13,6 +15,9 @@ static bool grow(struct map *map) {
     larger.slots = calloc(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;
+    /* A fresh page that is read before it is written faults twice, and the second time interrupts other processors. */
+    for (size_t i = 0; i < larger.capacity; i += SMALLEST_PAGE / sizeof *larger.slots)
+        *(volatile uint64_t *)&larger.slots[i].key_plus_one = 0;
     map_for_each (slot, map) {
         *map_probe(&larger, slot->key_plus_one) = *slot;
     }

@@ -125,7 +125,8 @@ static struct sighting judge(struct looker *looker, const struct look *look, boo
 
 static void finish_looks(struct looker *looker, JNIEnv *jni, struct look *const *batch, size_t count) {
     jthread threads[TRACER_MOST_THREADS];
-    for (size_t i = 0; i < count; i++)
+    threads[0] = batch[0]->waiter.thread;
+    for (size_t i = 1; i < count; i++)
         threads[i] = batch[i]->waiter.thread;
     tracer_take(&looker->tracer, threads, count);
     for (size_t i = 0; i < count; i++)

@@ -5,7 +5,13 @@
 #include "agent/sampling/frame_facts.h"
 #include "base/cleanup.h"
 
-enum { MOST_TRACES = 96 << 10, MOST_FRAMES = 96 << 10, MOST_NAMES = 96 << 10, MOST_STACKS = 192 << 10 };
+enum {
+    MOST_TRACES = 96 << 10,
+    MOST_FRAMES = 96 << 10,
+    MOST_NAMES = 96 << 10,
+    MOST_STACKS = 96 << 10,
+    MOST_RECENT = 256 << 10
+};
 
 enum { FRAMES_PER_LANDMARK = 8 }; /* beside a whole trace, its callers are remembered at every so many frames */
 
@@ -35,6 +41,7 @@ void stack_table_deinit(struct stack_table *table) {
     map_deinit(&table->names);
     map_deinit(&table->stacks);
     buffer_deinit(&table->known_frames);
+    buffer_deinit(&table->recent_keys);
     buffer_deinit(&table->record);
     definitions_deinit(&table->definitions);
 }
@@ -187,14 +194,32 @@ static uint32_t store_longer_stack(struct stack_table *table, uint32_t stack, co
     return table->next_stack - 1;
 }
 
+/* Most stacks extend the one that was stored just before. Those are found in a list, which is cheaper than the map. */
+static uint32_t find_longer_stack(const struct stack_table *table, uint32_t stack, uint64_t key) {
+    const uint64_t *keys = (const uint64_t *)table->recent_keys.data;
+    size_t count = table->recent_keys.size / sizeof *keys;
+    size_t newer = table->next_stack - 1 - stack; /* how many stacks have been stored since */
+    if (newer && newer <= count && keys[count - newer] == key)
+        return stack + 1;
+    return newer ? (uint32_t)map_get(&table->stacks, key).number : 0;
+}
+
+static void remember_stack(struct stack_table *table, uint32_t shorter, uint32_t longer, uint64_t key) {
+    if (table->recent_keys.failed || table->recent_keys.size >= MOST_RECENT * sizeof key)
+        buffer_clear(&table->recent_keys);
+    buffer_append(&table->recent_keys, &key, sizeof key);
+    if (longer != shorter + 1)
+        map_remember(&table->stacks, MOST_STACKS, key, longer);
+}
+
 /* Other method ids, or another place on the same line, may have made the same stack. */
 static uint32_t extend_stack(struct stack_table *table, uint32_t stack, const struct stored_frame *frame) {
     uint64_t key = hash_bytes(first_key(stack), frame, sizeof *frame);
-    uint32_t longer = (uint32_t)map_get(&table->stacks, key).number;
+    uint32_t longer = find_longer_stack(table, stack, key);
     if (longer)
         return longer;
     longer = store_longer_stack(table, stack, frame);
-    map_remember(&table->stacks, MOST_STACKS, key, longer);
+    remember_stack(table, stack, longer, key);
     return longer;
 }
 

@@ -20,8 +20,9 @@ struct stack_table {
     struct map frames;    /* by one such frame, to its place in `known_frames`, plus 1 */
     struct map methods;   /* by id, to the number of one whose class has no SMAP */
     struct buffer known_frames;
-    struct map names;  /* by what a class or method is called, to its number */
-    struct map stacks; /* by its root and stored frames, to a stack */
+    struct map names;          /* by what a class or method is called, to its number */
+    struct map stacks;         /* by its root and stored frames, to a stack */
+    struct buffer recent_keys; /* the same keys, of the stacks that were stored last, in order */
     uint32_t next_stack;
     struct definitions definitions;
     struct buffer record;
