@@ -137,9 +137,13 @@ public class Sampled {
         case "crowd": // THREADS ACTIVE
             startCrowd(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
             return "started";
-        case "compile": // MODULE_FOLDER LIST_OF_FILES
-            start("measured", () -> compile(words[1], words[2])).join();
-            return "compiled";
+        case "compile": // MODULE_FOLDER LIST_OF_FILES: answers with the nanoseconds of CPU that it took
+            long[] used = {0};
+            start("measured", () -> {
+                compile(words[1], words[2]);
+                used[0] = java.lang.management.ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+            }).join();
+            return Long.toString(used[0]);
         case "lose": // MILLISECONDS: answers with the nanoseconds that a busy thread lost in that time
             return lostTime(Integer.parseInt(words[1]));
         default:

@@ -6,7 +6,8 @@
 #include "agent/sampling/agent_thread.h"
 #include "base/cleanup.h"
 
-#define LONGEST_SLEEP (200 * MILLISECOND)
+#define LONGEST_SLEEP (500 * MILLISECOND)
+#define LONGEST_SLEEP_WITH_SURVIVORS (200 * MILLISECOND)
 #define PATIENCE (2 * SECOND)
 
 void sampling_init(struct sampling *sampling, struct sampling_context context, struct agent_files *files,
@@ -168,7 +169,8 @@ static uint64_t not_after(uint64_t time, uint64_t latest) {
 }
 
 uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked) {
-    uint64_t latest = clock_now() + LONGEST_SLEEP;
+    uint64_t latest =
+        clock_now() + (sampling->settings.wishes.has_survivors ? LONGEST_SLEEP_WITH_SURVIVORS : LONGEST_SLEEP);
     if (!is_asked && pauses_is_collecting(sampling->context.pauses))
         return not_after(wall_step_in_pause(&sampling->wall), latest);
     AUTO(local_refs) struct local_refs refs;
