@@ -1,11 +1,13 @@
 /* The common course of fold, flame, pprof and inject. */
 #include "cli/reading.h"
 
+#include <signal.h>
 #include <strings.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "cli/progress.h"
+#include "cli/terminal.h"
 
 void reading_init(struct reading *reading, const struct command *command, const char *default_output) {
     *reading = (struct reading){
@@ -140,6 +142,13 @@ int reading_run(const struct reading *reading, reading_writer *writer, void *arg
         return cli_fail(&error);
     reading_print_warnings(profile);
     return EXIT_SUCCESS;
+}
+
+struct screen reading_screen(const struct reading *reading) {
+    if (strcmp(reading->output, "-") != 0)
+        return (struct screen){0};
+    signal(SIGPIPE, SIG_DFL);
+    return terminal_screen(STDOUT_FILENO);
 }
 
 void reading_refuse_terminal(const struct reading *reading) {

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "cli/cli.h"
+#include "report/screen.h"
 #include "report/tally.h"
 
 enum reading_flag {
@@ -81,6 +82,9 @@ int reading_run(const struct reading *reading, reading_writer *writer, void *arg
 bool reading_check_output(const struct reading *reading, const struct profile *profile, struct error *error);
 
 void reading_print_warnings(const struct profile *profile);
+
+/* For a result that people read: where it goes. From now on a closed pipe ends the tool quietly. */
+struct screen reading_screen(const struct reading *reading);
 
 /* For a binary result: exits with EXIT_USAGE if it would go to a terminal. */
 void reading_refuse_terminal(const struct reading *reading);
