@@ -22,8 +22,8 @@ COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisib
 
 AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c agent/*/*.c) \
 	$(addprefix base/,buffer.c clock.c descriptor.c error.c file.c map.c range_map.c text.c) \
-	$(addprefix format/,agent_options.c agent_request.c allocations.c counters.c event_types.c java_names.c point.c \
-		renames.c sampling.c)
+	$(addprefix format/,agent_options.c agent_request.c allocations.c counters.c event_types.c java_names.c \
+		main_name.c point.c renames.c sampling.c)
 TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture capture/* report profile profile/* format base))
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
 TOOL_LIBS := -ldw -lelf -lzstd -lz -liberty -pthread

@@ -1,11 +1,14 @@
 /* What the agent asks of the JVM, and notes about it, when it starts. */
 #include "agent/setup.h"
 
+#include <sys/stat.h>
+
 #include "agent/callbacks.h"
 #include "agent/hotspot/rules.h"
 #include "agent/jvmti_text.h"
 #include "agent/log.h"
 #include "base/cleanup.h"
+#include "format/main_name.h"
 
 jvmtiEnv *setup_connect(JavaVM *vm) {
     jvmtiEnv *jvmti;
@@ -63,10 +66,30 @@ static enum fine_code find_fine_code(const struct vm *vm) {
     return vm_flag(vm, "DebugNonSafepoints") == 1 ? FINE_ALWAYS : FINE_NEVER;
 }
 
+static bool is_file(UNUSED void *context, const char *path) {
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+/* A JVM that another program embeds has no command. */
+static void write_main_name(struct agent *agent) {
+    jvmtiEnv *jvmti = agent->jvmti;
+    AUTO(jvmti_text) struct jvmti_text command = {jvmti, NULL};
+    if ((*jvmti)->GetSystemProperty(jvmti, "sun.java.command", &command.text) || !command.text)
+        return;
+    AUTO(jvmti_text) struct jvmti_text class_path = {jvmti, NULL};
+    (*jvmti)->GetSystemProperty(jvmti, "java.class.path", &class_path.text);
+    AUTO(buffer) struct buffer name = {0};
+    main_name_append(&name, command.text, class_path.text ? class_path.text : "", is_file, NULL);
+    if (name.size)
+        agent_files_append_fact(&agent->files, SIDECAR_FACT_MAIN, buffer_text(&name));
+}
+
 void setup_write_facts(struct agent *agent) {
     AUTO(jvmti_text) struct jvmti_text version = {agent->jvmti, NULL};
     if (!(*agent->jvmti)->GetSystemProperty(agent->jvmti, "java.vm.version", &version.text))
         agent_files_append_fact(&agent->files, SIDECAR_FACT_VERSION, version.text);
+    write_main_name(agent);
     int keeps_frame_pointers = vm_flag(&agent->vm, "PreserveFramePointer");
     if (keeps_frame_pointers >= 0)
         agent_files_append_fact(&agent->files, SIDECAR_FACT_FRAME_POINTERS, keeps_frame_pointers ? "yes" : "no");

@@ -34,6 +34,15 @@ static const struct span_type *parse_span(const struct reading *reading, const c
     return type;
 }
 
+static void add_glob(struct reading *reading, struct frame_glob glob) {
+    struct frame_filter_options *frames = &reading->report.selection.frames;
+    if (frames->glob_count == FRAME_FILTER_MOST_GLOBS)
+        cli_usage_error(reading->command, "--include and --exclude may be given %d times in all",
+                        FRAME_FILTER_MOST_GLOBS);
+    frames->globs[frames->glob_count] = glob;
+    frames->glob_count++;
+}
+
 /* False for a flag of the command's own. */
 static bool take_flag(struct reading *reading, int flag) {
     struct report_options *report = &reading->report;
@@ -76,6 +85,16 @@ static bool take_flag(struct reading *reading, int flag) {
         break;
     case FLAG_NO_INLINE:
         report->omits_inlined = true;
+        break;
+    case FLAG_INCLUDE:
+    case FLAG_EXCLUDE:
+        add_glob(reading, (struct frame_glob){optarg, flag == FLAG_EXCLUDE});
+        break;
+    case FLAG_JAVA_ONLY:
+        report->selection.frames.is_java_only = true;
+        break;
+    case FLAG_BY_PROCESS:
+        report->by_process = true;
         break;
     case FLAG_BY_THREAD:
         report->by_thread = true;

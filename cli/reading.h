@@ -20,6 +20,10 @@ enum reading_flag {
     FLAG_SIGNATURES,
     FLAG_LINES,
     FLAG_DURING,
+    FLAG_INCLUDE,
+    FLAG_EXCLUDE,
+    FLAG_JAVA_ONLY,
+    FLAG_BY_PROCESS,
     FLAG_OWN, /* and up, for a command's own flags */
 };
 
@@ -34,6 +38,8 @@ enum reading_flag {
     {"thread", required_argument, NULL, FLAG_THREAD}, {"time", required_argument, NULL, FLAG_TIME},                    \
     {"event", required_argument, NULL, FLAG_EVENT}, {"weight", required_argument, NULL, FLAG_WEIGHT},                  \
     {"by-thread", no_argument, NULL, FLAG_BY_THREAD}, {"signatures", no_argument, NULL, FLAG_SIGNATURES},              \
+    {"include", required_argument, NULL, FLAG_INCLUDE}, {"exclude", required_argument, NULL, FLAG_EXCLUDE},            \
+    {"java-only", no_argument, NULL, FLAG_JAVA_ONLY}, {"by-process", no_argument, NULL, FLAG_BY_PROCESS},              \
     {"lines", no_argument, NULL, FLAG_LINES}, {"during", required_argument, NULL, FLAG_DURING}
 // clang-format on
 
@@ -48,13 +54,18 @@ enum reading_flag {
 #define REPORT_HELP                                                                                                    \
     READING_HELP                                                                                                       \
     "  --kallsyms FILE     The recorded kernel's symbols\n"                                                            \
-    "  --pid PID,...       Only these processes\n"                                                                     \
+    "  --pid PID,...       Only these processes; a JVM's main class or jar will do for its pid\n"                      \
     "  --thread GLOB       Only threads with this name\n"                                                              \
-    "  --time START,END    Only this time, in seconds as perf prints them, or as 10%-50% or 10%/2\n"                   \
+    "  --include GLOB      Only stacks with such a frame; may be repeated, for any of them\n"                          \
+    "  --exclude GLOB      Only stacks without such a frame; may be repeated\n"                                        \
+    "  --time START,END    Only this time: +2,+3.5 from the start, -10m, from the end, 16:15:10,16:15:12,\n"           \
+    "                      ISO 8601, or seconds as perf prints them; also 10%-50% or 10%/2\n"                          \
     "  --during SPAN       Only during \"gc\", or a thread's \"contention\" for a monitor, which needs events=\n"      \
     "  --event NAME        cpu, wall, lock, lock-holder, alloc, live or one of perf's (default: record's first)\n"     \
     "  --weight WHAT       Count \"samples\", or their \"period\"; wall and the like count that: nanoseconds or "      \
     "bytes\n"                                                                                                          \
+    "  --java-only         Count native, JVM and kernel frames for the Java method that called them\n"                 \
+    "  --by-process        Tell processes apart, by a JVM's main class or jar and the pid\n"                           \
     "  --by-thread         Add the thread's name after the process's\n"                                                \
     "  --signatures        Add parameters to Java frames\n"                                                            \
     "  --lines             Add :LINE to Java frames\n"

@@ -62,6 +62,7 @@ enum sidecar_rule {
 };
 
 #define SIDECAR_FACT_VERSION "version"
+#define SIDECAR_FACT_MAIN "main"                     /* see format/main_name.h */
 #define SIDECAR_FACT_ATTACHED "attached"             /* "yes"; nothing is named before its timestamp */
 #define SIDECAR_FACT_FRAME_POINTERS "frame_pointers" /* "yes" or "no" */
 #define SIDECAR_FACT_COARSE_THROUGH "coarse_through" /* a code index, in decimal */

@@ -9,6 +9,7 @@ void catalog_init(struct catalog *catalog) {
 void catalog_deinit(struct catalog *catalog) {
     store_deinit(&catalog->store);
     free(catalog->events.items);
+    free(catalog->jvms.items);
     span_set_deinit(&catalog->spans);
     pool_deinit(&catalog->inputs);
     pool_deinit(&catalog->sidecars);
@@ -20,6 +21,12 @@ size_t catalog_add_event(struct catalog *catalog, struct sample_event event) {
     catalog->outline.events = catalog->events.items;
     catalog->outline.event_count = catalog->events.count;
     return catalog->events.count - 1;
+}
+
+void catalog_add_jvm(struct catalog *catalog, struct sample_process jvm) {
+    vector_push(&catalog->jvms, jvm);
+    catalog->outline.jvms = catalog->jvms.items;
+    catalog->outline.jvm_count = catalog->jvms.count;
 }
 
 void catalog_join_event(struct catalog *catalog, size_t part, size_t whole) {

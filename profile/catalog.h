@@ -9,6 +9,7 @@ struct catalog {
     struct store store;
     struct profile_outline outline;
     VECTOR(struct sample_event) events;
+    VECTOR(struct sample_process) jvms;
     struct span_set spans;
     struct pool inputs;   /* the paths of the files that are read */
     struct pool sidecars; /* those among them that are sidecars */
@@ -19,6 +20,8 @@ void catalog_deinit(struct catalog *catalog);
 
 /* Returns the event's index. Its strings are borrowed. All events must be added before samples are visited. */
 size_t catalog_add_event(struct catalog *catalog, struct sample_event event);
+
+void catalog_add_jvm(struct catalog *catalog, struct sample_process jvm);
 
 /* From now on the part's samples count for the whole too. */
 void catalog_join_event(struct catalog *catalog, size_t part, size_t whole);

@@ -68,6 +68,15 @@ const char *profile_text(const struct profile *profile, uint32_t name) {
     return store_text(&profile->catalog.store, name);
 }
 
+const struct place *profile_add_mark(struct profile *profile, const char *name) {
+    struct store *store = &profile->catalog.store;
+    struct frame mark = frame_mark(store_string(store, name));
+    struct place place = store_new_place(store);
+    place.frames = (struct frame_list){pool_copy(&store->memory, &mark, sizeof mark), 1};
+    place.is_named = true;
+    return pool_copy(&store->memory, &place, sizeof place);
+}
+
 bool profile_has_spans(const struct profile *profile, const struct span_type *type) {
     return span_set_has(&profile->catalog.spans, type);
 }

@@ -35,6 +35,8 @@ struct profile_outline {
     bool has_wall_clock;
     uint64_t wall_clock_offset; /* added to a sample's time, it gives nanoseconds since 1970 */
     bool has_jvm;
+    const struct sample_process *jvms; /* in the order in which they began, also those with no samples */
+    size_t jvm_count;
 };
 
 /* Reads all but the samples' stacks. The options' strings are borrowed. */
@@ -56,6 +58,9 @@ const struct profile_outline *profile_outline(const struct profile *profile);
 void profile_visit(struct profile *profile, const struct sample_visitor *visitor);
 
 const char *profile_text(const struct profile *profile, uint32_t name);
+
+/* A new place with one mark, for a report that changes stacks. */
+const struct place *profile_add_mark(struct profile *profile, const char *name);
 
 bool profile_has_spans(const struct profile *profile, const struct span_type *type);
 bool profile_is_in_span(const struct profile *profile, const struct span_type *type, const struct sample *sample);

@@ -70,7 +70,10 @@ struct sample_event {
 
 struct sample_process {
     uint32_t id, name;
-    uint32_t number; /* tells apart the processes that had the same id */
+    uint32_t number;    /* tells apart the processes that had the same id */
+    uint32_t title;     /* "pkg.Main (PID)" or "app.jar (PID)"; where `main_name` is 0, "NAME (PID)" */
+    uint32_t main_name; /* a JVM's main class or jar, with any module or folder; 0 if it is not known */
+    bool is_jvm;
 };
 
 struct sample_thread {
@@ -109,4 +112,13 @@ static inline bool frame_is_method(const struct frame *frame) {
 /* The frame "Interpreter". A method that is known always has a file. */
 static inline bool frame_is_unnamed_interpreted(const struct frame *frame) {
     return frame->kind == FRAME_INTERPRETED && !frame->file;
+}
+
+/* What follows its name in folded stacks, by which flamegraph.pl colours it. */
+static inline const char *frame_suffix(const struct frame *frame) {
+    if (frame->kind == FRAME_INLINED)
+        return "_[i]";
+    if (frame->kind == FRAME_KERNEL)
+        return "_[k]";
+    return frame_is_method(frame) ? "_[j]" : "";
 }

@@ -30,17 +30,11 @@ static void join_trailing_number(struct buffer *text) {
 }
 
 static uint32_t add_text(struct folder *folder, const struct frame *frame) {
-    static const char *const suffixes[FRAME_KIND_COUNT] = {[FRAME_COMPILED] = "_[j]",
-                                                           [FRAME_INTERPRETED] = "_[j]",
-                                                           [FRAME_JAVA] = "_[j]",
-                                                           [FRAME_INLINED] = "_[i]",
-                                                           [FRAME_KERNEL] = "_[k]"};
     struct buffer *text = &folder->scratch;
     buffer_clear(text);
     tally_append_name(text, folder->profile, folder->options, frame);
     text_replace(text, 0, ';', ':');
-    if (suffixes[frame->kind])
-        buffer_append_text(text, suffixes[frame->kind]);
+    buffer_append_text(text, frame_suffix(frame));
     join_trailing_number(text);
     return pool_add(&folder->texts, text->data, text->size);
 }

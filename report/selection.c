@@ -111,6 +111,7 @@ bool selection_init(struct selection *selection, const struct selection_options 
     const struct profile_outline *outline = profile_outline(profile);
     if (!parse(selection, options, (struct period){outline->first_time, outline->last_time}, error))
         return false;
+    frame_filter_init(&selection->frames, &options->frames, profile);
     selection->event = event_choice_make(profile, options->event, error);
     if (!selection->event)
         return false;
@@ -122,6 +123,7 @@ void selection_deinit(struct selection *selection) {
     map_deinit(&selection->pids);
     map_deinit(&selection->thread_matches);
     free(selection->times.items);
+    frame_filter_deinit(&selection->frames);
 }
 
 static bool takes_time(const struct selection *selection, uint64_t time) {
@@ -152,4 +154,42 @@ bool selection_takes(struct selection *selection, const struct profile *profile,
            takes_time(selection, sample->time) &&
            (!selection->pids.count || map_get(&selection->pids, sample->process.id).number) &&
            (!selection->options->thread || takes_thread(selection, profile, sample->thread.name));
+}
+
+bool selection_has_filters(const struct selection_options *options) {
+    return options->pids || options->thread || options->time || options->during || options->frames.glob_count;
+}
+
+struct filtered_visit {
+    struct selection *selection;
+    const struct profile *profile;
+    const struct sample_visitor *visitor;
+    bool has_seen_stack;
+};
+
+static bool wants_sample(void *argument, const struct sample *sample) {
+    const struct filtered_visit *visit = argument;
+    const struct sample_visitor *visitor = visit->visitor;
+    if (!selection_takes(visit->selection, visit->profile, sample))
+        return false;
+    return !visitor->wants || visitor->wants(visitor->argument, sample);
+}
+
+static void filter_sample(void *argument, const struct sample *sample) {
+    struct filtered_visit *visit = argument;
+    struct frame_filter *filter = &visit->selection->frames;
+    visit->has_seen_stack = true;
+    if (!frame_filter_takes(filter, sample->stack))
+        return;
+    struct sample shown = *sample;
+    if (visit->selection->options->frames.is_java_only)
+        shown.stack = frame_filter_keep_java(filter, sample->stack);
+    visit->visitor->visit(visit->visitor->argument, &shown);
+}
+
+void selection_visit(struct selection *selection, struct profile *profile, const struct sample_visitor *visitor) {
+    struct filtered_visit visit = {.selection = selection, .profile = profile, .visitor = visitor};
+    profile_visit(profile, &(struct sample_visitor){wants_sample, filter_sample, &visit, selection->event});
+    if (visit.has_seen_stack)
+        frame_filter_warn(&selection->frames);
 }

@@ -4,12 +4,14 @@
 #include "base/memory.h"
 #include "format/spans.h"
 #include "profile/profile.h"
+#include "report/frame_filter.h"
 
 /* As the user gave them. Each pointer may be NULL. */
 struct selection_options {
     const char *pids; /* joined with commas */
     const char *thread, *time, *event;
     const struct span_type *during;
+    struct frame_filter_options frames;
     bool weighs_period, weighs_samples; /* with neither, the event decides */
 };
 
@@ -18,6 +20,7 @@ struct selection {
     struct map pids;
     struct map thread_matches; /* by name: 1 for no, 2 for yes */
     VECTOR(struct period) times;
+    struct frame_filter frames;
     const struct sample_event *event;
     bool counts_weight; /* a sample counts for its weight, and not as one */
 };
@@ -30,4 +33,12 @@ bool selection_init(struct selection *selection, const struct selection_options 
                     struct error *error);
 void selection_deinit(struct selection *selection);
 
+/* Shows the visitor the samples that pass all the filters, with their stacks as --java-only leaves them. Its `event` is
+ * not used. */
+void selection_visit(struct selection *selection, struct profile *profile, const struct sample_visitor *visitor);
+
+/* Whether any flag but --event can leave samples out. */
+bool selection_has_filters(const struct selection_options *options);
+
+/* The filters that need no stack. */
 bool selection_takes(struct selection *selection, const struct profile *profile, const struct sample *sample);

@@ -10,7 +10,6 @@ struct label_run {
 
 struct tallier {
     struct tally *tally;
-    const struct profile *profile;
     struct selection selection;
     tally_labeller *labeller;
     void *report;
@@ -58,16 +57,11 @@ static void add_count(struct tally_count *count, const struct sample *sample) {
     count->period += sample->weight;
 }
 
-static bool wants_sample(void *argument, const struct sample *sample) {
-    struct tallier *tallier = argument;
-    return selection_takes(&tallier->selection, tallier->profile, sample);
-}
-
 static void count_sample(void *argument, const struct sample *sample) {
     struct tallier *tallier = argument;
     struct tally *tally = tallier->tally;
     tallier->stack.count = 0;
-    append_mark(tallier, sample->process.name);
+    append_mark(tallier, tally->options->by_process ? sample->process.title : sample->process.name);
     if (tallier->has_threads)
         append_mark(tallier, sample->thread.name);
     for (size_t i = sample->stack.depth; i--;)
@@ -81,15 +75,11 @@ static void count_sample(void *argument, const struct sample *sample) {
     add_count(&tally->total, sample);
 }
 
-static bool has_filters(const struct selection_options *options) {
-    return options->pids || options->thread || options->time || options->during;
-}
-
 /* Where there are only perf's events, and no samples at all, the profile has said why. */
 static void warn_of_nothing(struct profile *profile, const struct sample_event *event,
                             const struct report_options *options) {
     const struct profile_outline *outline = profile_outline(profile);
-    if (event->sample_count && has_filters(&options->selection))
+    if (event->sample_count && selection_has_filters(&options->selection))
         profile_warn(profile, "no sample of %s matches the flags", outline->name);
     else if (outline->sample_count || event_choice_first_of_agent(outline))
         profile_warn(profile, "%s has no samples of %s", outline->name, event->name);
@@ -99,15 +89,12 @@ bool tally_init(struct tally *tally, struct profile *profile, const struct repor
                 tally_labeller *labeller, void *report, struct error *error) {
     *tally = (struct tally){.options = options};
     AUTO(tallier)
-    struct tallier tallier = {
-        .tally = tally, .profile = profile, .labeller = labeller, .report = report, .has_threads = has_threads};
+    struct tallier tallier = {.tally = tally, .labeller = labeller, .report = report, .has_threads = has_threads};
     if (!selection_init(&tallier.selection, &options->selection, profile, error))
         return false;
     tally->event = tallier.selection.event;
     tally->counts_weight = tallier.selection.counts_weight;
-    struct sample_visitor visitor = {
-        .wants = wants_sample, .visit = count_sample, .argument = &tallier, .event = tally->event};
-    profile_visit(profile, &visitor);
+    selection_visit(&tallier.selection, profile, &(struct sample_visitor){.visit = count_sample, .argument = &tallier});
     if (!tally->total.samples)
         warn_of_nothing(profile, tally->event, options);
     return true;

@@ -7,6 +7,7 @@
 /* The flags that fold, flame and pprof share. */
 struct report_options {
     struct selection_options selection;
+    bool by_process; /* the root is the process's title, and not its name */
     bool by_thread, has_signatures, has_lines, omits_inlined;
 };
 

@@ -69,9 +69,8 @@ static void visit_deinit(struct visit *visit) {
 
 static struct sample describe(struct perf_source *source, const struct traced_sample *traced, struct perf_share share) {
     const struct perf_sample *raw = &traced->raw;
-    uint32_t process_name = threads_name_at(&source->resolver.threads, raw->pid, raw->time)->kernel_name;
     return (struct sample){.time = raw->time,
-                           .process = {raw->pid, process_name, traced->process->number},
+                           .process = resolver_describe_process(&source->resolver, traced->process, raw->time),
                            .thread = {raw->tid, traced->thread_name->name},
                            .cpu = raw->cpu,
                            .event = &source->catalog->events.items[source->first_event + share.event],

@@ -198,6 +198,18 @@ static void enter_process(struct catalog *catalog, const struct process *process
     }
 }
 
+/* Threads can be asked for their names only when all dumps are loaded. */
+static void enter_jvms(struct perf_source *source) {
+    vector_for_each (entry, &source->resolver.processes.list) {
+        struct process *process = *entry;
+        if (!process->is_jvm && !process->dumps.count)
+            continue;
+        struct sample_process described = resolver_describe_process(&source->resolver, process, process->start_time);
+        if (described.is_jvm)
+            catalog_add_jvm(source->catalog, described);
+    }
+}
+
 static void load(struct perf_source *source) {
     struct resolver *resolver = &source->resolver;
     enter_header(source);
@@ -217,6 +229,7 @@ static void load(struct perf_source *source) {
         generated_load_dumps(resolver->store, *process, &search, &resolver->threads, &source->catalog->spans);
         enter_process(source->catalog, *process);
     }
+    enter_jvms(source);
 }
 
 static void visit(struct source *source, const struct sample_visitor *visitor) {

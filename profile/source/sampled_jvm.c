@@ -74,12 +74,11 @@ struct sample sampled_jvm_sample(const struct sampled_jvm *jvm, const struct sam
                                  uint64_t time, uint64_t weight) {
     struct threads *threads = &jvm->recording->resolver.threads;
     const struct process *process = jvm->process;
-    struct sample sample = {
-        .time = time,
-        .process = {process->pid, threads_name_at(threads, process->pid, time)->kernel_name, process->number},
-        .cpu = SAMPLE_UNKNOWN_CPU,
-        .event = event,
-        .weight = weight};
+    struct sample sample = {.time = time,
+                            .process = resolver_describe_process(&jvm->recording->resolver, jvm->process, time),
+                            .cpu = SAMPLE_UNKNOWN_CPU,
+                            .event = event,
+                            .weight = weight};
     if (tid) {
         sample.thread.id = generated_thread_id(process, jvm->dump, tid);
         sample.thread.name = threads_name_at(threads, sample.thread.id, time)->name;

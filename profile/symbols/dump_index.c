@@ -76,9 +76,11 @@ static void add_gap(struct dump_index *dump, uint64_t from, uint64_t until) {
         vector_push(&dump->gaps, (struct period){from, until});
 }
 
-static void add_fact(struct dump_index *dump, const char *name, const char *value, uint64_t time) {
+static void add_fact(struct dump_index *dump, struct store *store, const char *name, const char *value, uint64_t time) {
     if (!strcmp(name, SIDECAR_FACT_ATTACHED))
         dump->attach_end = time;
+    else if (!strcmp(name, SIDECAR_FACT_MAIN))
+        dump->main_name = store_string(store, value);
     else if (!strcmp(name, SIDECAR_FACT_FRAME_POINTERS))
         dump->lacks_frame_pointers = !strcmp(value, "no");
     else if (!strcmp(name, SIDECAR_FACT_COARSE_THROUGH))
@@ -148,7 +150,7 @@ static void add_sidecar_record(struct dump_index *dump, struct store *store, con
     note_timestamp(dump, &record->common);
     switch (record->common.id) {
     case SIDECAR_FACT:
-        add_fact(dump, record->texts[0], record->texts[1], time);
+        add_fact(dump, store, record->texts[0], record->texts[1], time);
         break;
     case SIDECAR_INLINES:
         add_to_code(dump, record);

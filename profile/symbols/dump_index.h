@@ -54,6 +54,7 @@ struct dump_index {
     uint64_t last_timestamp;            /* of any record, unconverted */
 
     bool has_sidecar;
+    uint32_t main_name;         /* among the store's strings; 0 if it is not known */
     uint64_t described_through; /* the last code index for which "no inlines record" means that nothing is inlined */
     uint64_t coarse_through;
     uint64_t attach_end; /* before this time, code that the agent never saw may have been at any address */

@@ -17,8 +17,9 @@ struct process {
     struct process *earlier; /* with this pid */
     struct process *parent;  /* whose memory it began with */
     bool is_jvm;
-    struct history mappings; /* to struct mapping */
-    struct history code;     /* to struct dump_code */
+    struct sample_process described; /* the latest answer of resolver_describe_process */
+    struct history mappings;         /* to struct mapping */
+    struct history code;             /* to struct dump_code */
     VECTOR(const char *) markers;
     VECTOR(struct dump_index *) dumps;
     bool has_tried_perf_map;

@@ -1,6 +1,9 @@
 /* Sets up the resolver's parts, and hands each of the kernel's records to the part that it concerns. */
 #include "profile/symbols/resolver.h"
 
+#include "base/cleanup.h"
+#include "format/main_name.h"
+
 void resolver_init(struct resolver *resolver, struct store *store, const struct resolver_options *options) {
     *resolver = (struct resolver){
         .store = store,
@@ -68,4 +71,29 @@ void resolver_apply(struct resolver *resolver, const struct perf_record *record,
         apply_mapping(resolver, record, time);
     else
         apply_task(resolver, record, time);
+}
+
+static uint32_t find_main_name(const struct process *process) {
+    vector_for_each (dump, &process->dumps) {
+        if ((*dump)->main_name)
+            return (*dump)->main_name;
+    }
+    return 0;
+}
+
+struct sample_process resolver_describe_process(struct resolver *resolver, struct process *process, uint64_t time) {
+    uint32_t name = threads_name_at(&resolver->threads, process->pid, time)->kernel_name;
+    if (name == process->described.name)
+        return process->described;
+    struct store *store = resolver->store;
+    uint32_t main_name = find_main_name(process);
+    const char *shown = main_name ? main_name_short(store_text(store, main_name)) : store_text(store, name);
+    AUTO_FREE char *title = must_format("%s (%d)", shown, (int)process->pid);
+    process->described = (struct sample_process){.id = process->pid,
+                                                 .name = name,
+                                                 .number = process->number,
+                                                 .title = store_string(store, title),
+                                                 .main_name = main_name,
+                                                 .is_jvm = process->is_jvm || main_name};
+    return process->described;
 }

@@ -34,3 +34,6 @@ bool resolver_takes(uint32_t record_type);
 
 /* Such records must come in the order of time. */
 void resolver_apply(struct resolver *resolver, const struct perf_record *record, uint64_t time);
+
+/* The process as it was called at that time. Its dumps must have been loaded. */
+struct sample_process resolver_describe_process(struct resolver *resolver, struct process *process, uint64_t time);
