@@ -53,6 +53,9 @@ static bool take_flag(struct reading *reading, int flag) {
     case 'o':
         reading->output = optarg;
         break;
+    case FLAG_BASE:
+        reading->base = optarg;
+        break;
     case FLAG_JIT_DIR:
         reading->profile.jit_dir = existing(reading, "--jit-dir", optarg);
         break;
@@ -161,6 +164,32 @@ int reading_run(const struct reading *reading, reading_writer *writer, void *arg
         return cli_fail(&error);
     reading_print_warnings(profile);
     return EXIT_SUCCESS;
+}
+
+struct comparing {
+    reading_comparer *comparer;
+    void *argument;
+};
+
+static bool write_comparison(FILE *out, struct profile *profile, const struct reading *reading, void *argument,
+                             struct error *error) {
+    const struct comparing *comparing = argument;
+    if (!reading->base)
+        return comparing->comparer(out, profile, NULL, reading, comparing->argument, error);
+    struct profile_options options = reading->profile;
+    options.input = reading->base;
+    AUTO(profile) struct profile *base = profile_create(&options, error);
+    if (!base || !reading_check_output(reading, base, error))
+        return false;
+    if (!comparing->comparer(out, profile, base, reading, comparing->argument, error))
+        return false;
+    for (size_t i = 0; i < profile_warning_count(base); i++)
+        profile_warn(profile, "in the base: %s", profile_warning(base, i));
+    return true;
+}
+
+int reading_compare(const struct reading *reading, reading_comparer *comparer, void *argument) {
+    return reading_run(reading, write_comparison, &(struct comparing){comparer, argument});
 }
 
 struct screen reading_screen(const struct reading *reading) {

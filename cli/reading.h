@@ -24,6 +24,7 @@ enum reading_flag {
     FLAG_EXCLUDE,
     FLAG_JAVA_ONLY,
     FLAG_BY_PROCESS,
+    FLAG_BASE,
     FLAG_OWN, /* and up, for a command's own flags */
 };
 
@@ -41,6 +42,8 @@ enum reading_flag {
     {"include", required_argument, NULL, FLAG_INCLUDE}, {"exclude", required_argument, NULL, FLAG_EXCLUDE},            \
     {"java-only", no_argument, NULL, FLAG_JAVA_ONLY}, {"by-process", no_argument, NULL, FLAG_BY_PROCESS},              \
     {"lines", no_argument, NULL, FLAG_LINES}, {"during", required_argument, NULL, FLAG_DURING}
+
+#define BASE_FLAG {"base", required_argument, NULL, FLAG_BASE}
 // clang-format on
 
 #define REPORT_LETTERS "i:o:p:e:"
@@ -75,6 +78,7 @@ struct reading {
     struct profile_options profile;
     struct report_options report;
     const char *output;
+    const char *base; /* the recording to compare with, or NULL */
 };
 
 void reading_init(struct reading *reading, const struct command *command, const char *default_output);
@@ -88,6 +92,11 @@ typedef bool reading_writer(FILE *out, struct profile *profile, const struct rea
 
 /* Reads the recording, has the output written, and prints the warnings. Returns the exit code. */
 int reading_run(const struct reading *reading, reading_writer *writer, void *argument);
+
+/* The same two for a command with --base. `base` is NULL without that flag. */
+typedef bool reading_comparer(FILE *out, struct profile *profile, struct profile *base, const struct reading *reading,
+                              void *argument, struct error *error);
+int reading_compare(const struct reading *reading, reading_comparer *comparer, void *argument);
 
 /* Fails if the output leads to a file that the profile reads. */
 bool reading_check_output(const struct reading *reading, const struct profile *profile, struct error *error);

@@ -8,6 +8,7 @@
 #include "capture/running.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
+#include "cli/terminal.h"
 #include "format/agent_options.h"
 #include "report/summary.h"
 
@@ -126,7 +127,8 @@ static void summarize(const char *path) {
         cli_fail(&error);
         return;
     }
-    summary_write(stderr, profile);
+    struct screen screen = terminal_screen(STDERR_FILENO);
+    summary_write(stderr, profile, &screen);
     reading_print_warnings(profile);
     if (!profile_outline(profile)->has_jvm)
         cli_message(
@@ -139,6 +141,7 @@ static void summarize(const char *path) {
         buffer_append_text(&next, " -i ");
         text_append_shell_word(&next, path);
     }
+    cli_message("for more rows, run: perf-jvm report%s", buffer_text(&next));
     cli_message("for a flame graph, run: perf-jvm flame%s", buffer_text(&next));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "report/comparison.h"
 
 #define EMBED(name, path)                                                                                              \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");                            \
@@ -127,27 +128,17 @@ static void write_until(FILE *out, const char **template, const char *mark) {
     *template = found + strlen(mark);
 }
 
-/* The two recordings may prefer different events. Where neither does, the base's first will do, as the same
- * measure has other names on other machines. */
-static const char *event_for_base(const struct sample_event *event, const struct profile *base) {
-    if (!event->counts_weight && !profile_outline(base)->preferred_event)
-        return NULL;
-    return event->is_cpu ? "cpu" : event->name;
-}
-
 bool flame_write(FILE *out, struct profile *profile, struct profile *base, const struct report_options *options,
                  struct error *error) {
     AUTO(page) struct page page = {.options = options};
-    struct report_options base_options = *options;
-    base_options.selection.pids = NULL;
-    base_options.selection.time = NULL;
     buffer_append_byte(&page.json, '{');
     if (!append_profile(&page, "profile", profile, options, error))
         return false;
-    if (base && !options->selection.event)
-        base_options.selection.event = event_for_base(page.event, base);
-    if (base && !append_profile(&page, "base", base, &base_options, error))
-        return false;
+    if (base) {
+        struct report_options base_options = comparison_options(options, page.event, base);
+        if (!append_profile(&page, "base", base, &base_options, error))
+            return false;
+    }
     append_tables(&page);
     const char *template = flame_html;
     write_until(out, &template, "@STYLE@");

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "report/comparison.h"
 
 struct folder {
     const struct profile *profile;
@@ -69,32 +70,92 @@ static int compare_stacks(const void *left, const void *right, void *texts) {
     return order ? order : *x - *y;
 }
 
-static void write_lines(FILE *out, struct folder *folder, const struct tally_stack *stacks, size_t count) {
-    struct buffer *lines = &folder->scratch;
-    buffer_clear(lines);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < stacks[i].depth; j++) {
-            const struct pool_entry *text = &folder->texts.entries.items[stacks[i].labels[j]];
-            buffer_append(lines, text->data, text->size);
-            buffer_append_byte(lines, j + 1 < stacks[i].depth ? ';' : ' ');
-        }
-        buffer_printf(lines, "%" PRIu64 "\n", stacks[i].weight);
-        if (lines->size >= 1 << 18 || i + 1 == count) {
-            must_succeed(!lines->failed);
-            fwrite(lines->data, 1, lines->size, out);
-            buffer_clear(lines);
-        }
+/* A tally's stacks, in the order of their lines. */
+struct sorted {
+    struct tally tally;
+    struct tally_stack *stacks;
+    size_t next;
+};
+
+static void sorted_deinit(struct sorted *sorted) {
+    tally_deinit(&sorted->tally);
+    free(sorted->stacks);
+}
+
+static bool sort_profile(struct sorted *sorted, struct folder *folder, struct profile *profile,
+                         const struct report_options *options, struct error *error) {
+    folder->profile = profile;
+    map_deinit(&folder->labels);
+    if (!tally_init(&sorted->tally, profile, options, options->by_thread, label, folder, error))
+        return false;
+    sorted->stacks = tally_stacks(&sorted->tally);
+    qsort_r(sorted->stacks, sorted->tally.counts.count, sizeof *sorted->stacks, compare_stacks, &folder->texts);
+    return true;
+}
+
+/* NULL after the last. */
+static const struct tally_stack *peek(const struct sorted *sorted) {
+    return sorted->next < sorted->tally.counts.count ? &sorted->stacks[sorted->next] : NULL;
+}
+
+static uint64_t take_weight(struct sorted *sorted) {
+    sorted->next++;
+    return sorted->stacks[sorted->next - 1].weight;
+}
+
+static void append_frames(struct folder *folder, const struct tally_stack *stack) {
+    for (size_t i = 0; i < stack->depth; i++) {
+        const struct pool_entry *text = &folder->texts.entries.items[stack->labels[i]];
+        buffer_append(&folder->scratch, text->data, text->size);
+        buffer_append_byte(&folder->scratch, i + 1 < stack->depth ? ';' : ' ');
     }
 }
 
-bool fold_write(FILE *out, struct profile *profile, const struct report_options *options, struct error *error) {
-    AUTO(folder) struct folder folder = {.profile = profile, .options = options};
-    AUTO(tally) struct tally tally;
-    if (!tally_init(&tally, profile, options, options->by_thread, label, &folder, error))
+static void flush_lines(FILE *out, struct buffer *lines) {
+    must_succeed(!lines->failed);
+    if (lines->size)
+        fwrite(lines->data, 1, lines->size, out);
+    buffer_clear(lines);
+}
+
+/* The base's counts are scaled as a running sum, so that rounding loses none. */
+static void write_lines(FILE *out, struct folder *folder, struct sorted *now, struct sorted *before) {
+    double scale = comparison_scale(&now->tally, &before->tally);
+    uint64_t base_sum = 0, base_written = 0;
+    struct buffer *lines = &folder->scratch;
+    buffer_clear(lines);
+    while (peek(now) || peek(before)) {
+        int order = !peek(before) ? -1 : !peek(now) ? 1 : compare_stacks(peek(now), peek(before), &folder->texts);
+        append_frames(folder, peek(order <= 0 ? now : before));
+        if (order >= 0)
+            base_sum += take_weight(before);
+        uint64_t scaled_sum = scale == 1 ? base_sum : (uint64_t)(scale * (double)base_sum + 0.5);
+        if (before->stacks)
+            buffer_printf(lines, "%" PRIu64 " ", scaled_sum - base_written);
+        base_written = scaled_sum;
+        uint64_t weight = order <= 0 ? take_weight(now) : 0;
+        buffer_printf(lines, "%" PRIu64 "\n", weight);
+        if (lines->size >= 1 << 18)
+            flush_lines(out, lines);
+    }
+    flush_lines(out, lines);
+}
+
+bool fold_write(FILE *out, struct profile *profile, struct profile *base, const struct report_options *options,
+                struct error *error) {
+    AUTO(folder) struct folder folder = {.options = options};
+    AUTO(sorted) struct sorted now = {0};
+    AUTO(sorted) struct sorted before = {0};
+    if (!sort_profile(&now, &folder, profile, options, error))
         return false;
-    size_t count = tally.counts.count;
-    AUTO_FREE struct tally_stack *stacks = tally_stacks(&tally);
-    qsort_r(stacks, count, sizeof *stacks, compare_stacks, &folder.texts);
-    write_lines(out, &folder, stacks, count);
+    struct report_options base_options;
+    if (base) {
+        base_options = comparison_options(options, now.tally.event, base);
+        if (!sort_profile(&before, &folder, base, &base_options, error))
+            return false;
+        if (!comparison_check(now.tally.event, before.tally.event, error))
+            return false;
+    }
+    write_lines(out, &folder, &now, &before);
     return true;
 }

@@ -5,4 +5,5 @@
 
 #include "report/tally.h"
 
-bool fold_write(FILE *out, struct profile *profile, const struct report_options *options, struct error *error);
+/* With a base, which may be NULL, its count comes before the profile's. */
+bool fold_write(FILE *out, struct profile *profile, struct profile *base, const struct report_options *options, struct error *error);

@@ -1,65 +1,38 @@
-/* A sample counts for one Java method, together with all that this called. */
+/* One pass finds the totals, and then each event gets the first rows of its table. */
 #include "report/summary.h"
 
 #include <inttypes.h>
 
 #include "base/cleanup.h"
-#include "base/memory.h"
+#include "report/amount.h"
 #include "report/event_choice.h"
+#include "report/table_output.h"
 
-enum { PERFS_ROWS = 5, AGENTS_ROWS = 3 };
+enum { PERFS_ROWS = 5, AGENTS_ROWS = 3, MOST_JVMS = 10 };
 
-struct row {
-    uint64_t amount;
-    uint32_t method, mark; /* names; the mark may be 0 */
+struct event_sum {
+    uint64_t total;
+    struct map origins; /* by method and end mark, to the amount */
 };
 
-struct table {
-    uint64_t total;
-    struct map indexes; /* by method and mark: the row's, plus one */
-    VECTOR(struct row) rows;
+struct jvm_sum {
+    uint32_t title; /* 0 for a process that is no JVM */
+    uint64_t samples;
 };
 
 struct summary {
-    const struct profile *profile;
-    struct table perfs; /* in samples, of all its events */
-    uint64_t named, whole;
-    VECTOR(struct table) agents; /* in weight, by the event's index */
+    struct profile *profile;
+    uint64_t samples, named, whole;  /* of perf's events */
+    VECTOR(struct event_sum) events; /* by index */
+    VECTOR(struct jvm_sum) jvms;     /* by the process's number */
 };
 
-static void table_deinit(struct table *table) {
-    map_deinit(&table->indexes);
-    free(table->rows.items);
-}
-
 static void summary_deinit(struct summary *summary) {
-    table_deinit(&summary->perfs);
-    vector_for_each (table, &summary->agents) {
-        table_deinit(table);
+    vector_for_each (event, &summary->events) {
+        map_deinit(&event->origins);
     }
-    free(summary->agents.items);
-}
-
-static void add_to_table(struct table *table, struct row part) {
-    table->total += part.amount;
-    if (!part.method)
-        return;
-    union map_value *index = must_insert(&table->indexes, (uint64_t)part.method << 32 | part.mark);
-    if (!index->number) {
-        vector_push(&table->rows, (struct row){0, part.method, part.mark});
-        index->number = table->rows.count;
-    }
-    vector_at(&table->rows, index->number - 1)->amount += part.amount;
-}
-
-/* Its name, or 0. */
-static uint32_t innermost_method(const struct stack *stack) {
-    for (size_t i = 0; i < stack->depth; i++) {
-        struct frame_list frames = stack->places[i]->frames;
-        if (frame_is_method(&frames.items[frames.count - 1]))
-            return frames.items[frames.count - 1].name;
-    }
-    return 0;
+    free(summary->events.items);
+    free(summary->jvms.items);
 }
 
 static bool is_jdks(const char *method) {
@@ -70,88 +43,121 @@ static bool is_jdks(const char *method) {
     return false;
 }
 
-/* Every wait ends in one of a few methods of the JDK, so the program's own says more, if there is one. */
+/* Its name, or 0. Every wait, and most allocations, end in a method of the JDK, so the program's own says more. */
 static uint32_t innermost_own_method(const struct profile *profile, const struct stack *stack) {
     for (size_t i = 0; i < stack->depth; i++) {
-        struct frame_list frames = stack->places[i]->frames;
-        for (size_t j = frames.count; j--;) {
-            const struct frame *frame = &frames.items[j];
-            bool is_known = frame_is_method(frame) && !frame_is_unnamed_interpreted(frame);
-            if (is_known && !is_jdks(profile_text(profile, frame->name)))
-                return frame->name;
-        }
+        const struct frame *frame = stack->places[i]->frames.items;
+        if (frame->kind == FRAME_JAVA && !is_jdks(profile_text(profile, frame->name)))
+            return frame->name;
     }
-    return innermost_method(stack);
+    return 0;
 }
 
-static void count_perfs(struct summary *summary, const struct sample *sample) {
+static void count_origin(const struct summary *summary, struct event_sum *event, const struct sample *sample) {
+    const struct frame *end = sample->stack.places[0]->frames.items;
+    uint32_t method = innermost_own_method(summary->profile, &sample->stack);
+    uint32_t mark = end->kind == FRAME_MARK ? end->name : 0;
+    if (method)
+        must_insert(&event->origins, (uint64_t)method << 32 | mark)->number += sample->weight;
+}
+
+static void count_sample(void *argument, const struct sample *sample) {
+    struct summary *summary = argument;
+    struct event_sum *event = vector_at(&summary->events, sample->event->whole);
+    event->total += sample->weight;
+    struct jvm_sum *jvm = vector_at(&summary->jvms, sample->process.number);
+    if (sample->process.is_jvm)
+        jvm->title = sample->process.title;
+    if (sample->event->counts_weight) {
+        count_origin(summary, event, sample);
+        return;
+    }
     const struct place *leaf = sample->stack.places[0];
+    jvm->samples++;
+    summary->samples++;
     summary->named += leaf->is_named && !frame_is_unnamed_interpreted(leaf->frames.items);
     summary->whole += sample->stack.is_whole;
-    add_to_table(&summary->perfs, (struct row){.amount = 1, .method = innermost_method(&sample->stack)});
 }
 
-static void count_agents(struct summary *summary, const struct sample *sample) {
-    struct frame_list leaf = sample->stack.places[0]->frames;
-    const struct frame *end = &leaf.items[leaf.count - 1];
-    struct row part = {.amount = sample->weight,
-                       .method = innermost_own_method(summary->profile, &sample->stack),
-                       .mark = end->kind == FRAME_MARK ? end->name : 0};
-    add_to_table(vector_at(&summary->agents, sample->event->whole), part);
+static void write_line(FILE *out, const struct screen *screen, const char *start, const char *name) {
+    AUTO(buffer) struct buffer line = {0};
+    screen_append_name(&line, screen, strlen(start), name);
+    fprintf(out, "%s%s\n", start, must_text(&line));
 }
 
-static void count_sample(void *summary, const struct sample *sample) {
-    if (sample->event->counts_weight)
-        count_agents(summary, sample);
-    else
-        count_perfs(summary, sample);
+static int compare_jvms(const void *left, const void *right) {
+    const struct jvm_sum *a = left, *b = right;
+    if (!a->title || !b->title)
+        return !a->title - !b->title;
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->title, b->title);
 }
 
-static int compare_rows(const void *left, const void *right) {
-    const struct row *a = left, *b = right;
-    if (a->amount != b->amount)
-        return COMPARE(b->amount, a->amount);
-    return a->method != b->method ? COMPARE(a->method, b->method) : COMPARE(a->mark, b->mark);
-}
-
-static double percent_of(const struct table *table, uint64_t part) {
-    return table->total ? 100.0 * (double)part / (double)table->total : 0;
-}
-
-static void write_rows(FILE *out, const struct profile *profile, struct table *table, size_t most) {
-    vector_sort(&table->rows, compare_rows);
-    for (size_t i = 0; i < most && i < table->rows.count; i++) {
-        const struct row *row = &table->rows.items[i];
-        fprintf(out, "  %5.1f%%  %s%s%s\n", percent_of(table, row->amount), profile_text(profile, row->method),
-                row->mark ? " " : "", profile_text(profile, row->mark));
+static void write_jvms(FILE *out, struct summary *summary, const struct screen *screen) {
+    vector_sort(&summary->jvms, compare_jvms);
+    size_t count = 0;
+    while (count < summary->jvms.count && summary->jvms.items[count].title)
+        count++;
+    if (count < 2)
+        return;
+    fprintf(out, "perf-jvm: %zu JVMs; choose one with -p NAME or -p PID\n", count);
+    for (size_t i = 0; i < count && i < MOST_JVMS; i++) {
+        const struct jvm_sum *jvm = &summary->jvms.items[i];
+        AUTO_FREE char *share = must_format("%6.1f%%  ", amount_percent(jvm->samples, summary->samples));
+        write_line(out, screen, summary->samples ? share : "  ", profile_text(summary->profile, jvm->title));
     }
+    if (count > MOST_JVMS)
+        fprintf(out, "  and %zu more\n", count - MOST_JVMS);
 }
 
-static void write_perfs(FILE *out, struct summary *summary) {
-    struct table *table = &summary->perfs;
-    fprintf(out, "perf-jvm: %" PRIu64 " samples, %.1f%% named, %.1f%% with whole stacks\n", table->total,
-            percent_of(table, summary->named), percent_of(table, summary->whole));
-    write_rows(out, summary->profile, table, PERFS_ROWS);
+static void write_rows(FILE *out, struct profile *profile, const struct sample_event *event, const struct screen *screen) {
+    struct table_options options = {.most_rows = event->counts_weight ? AGENTS_ROWS : PERFS_ROWS};
+    AUTO(table) struct table table;
+    struct error ignored; /* the event is there */
+    if (table_init(&table, profile, NULL, &(struct report_options){.selection.event = event->name}, &options, &ignored))
+        table_output_rows(out, &table, screen);
 }
 
-static void write_agents(FILE *out, const struct profile *profile, const struct sample_event *event,
-                         struct table *table) {
-    if (!table->total)
+static void write_origin(FILE *out, const struct profile *profile, const struct event_sum *sum, const struct screen *screen) {
+    uint64_t key = 0, most = 0;
+    map_for_each (slot, &sum->origins) {
+        if (slot->value.number > most) {
+            key = slot->key_plus_one - 1;
+            most = slot->value.number;
+        }
+    }
+    if (!most)
+        return;
+    AUTO_FREE char *start = must_format("%6.1f%% is from ", amount_percent(most, sum->total));
+    AUTO_FREE char *name = must_format("%s%s%s", profile_text(profile, (uint32_t)(key >> 32)), (uint32_t)key ? " " : "", profile_text(profile, (uint32_t)key));
+    write_line(out, screen, start, name);
+}
+
+static void write_total(FILE *out, const struct sample_event *event, uint64_t total) {
+    if (!total)
         fprintf(out, "perf-jvm: %s: no samples\n", event->name);
+    else if (!event->counts_weight)
+        fprintf(out, "perf-jvm: %s: %" PRIu64 " samples\n", event->name, event->sample_count);
     else if (!strcmp(event->unit, "bytes"))
-        fprintf(out, "perf-jvm: %s: %.1f MB\n", event->name, (double)table->total / (1 << 20));
+        fprintf(out, "perf-jvm: %s: %.1f MB\n", event->name, (double)total / (1 << 20));
     else
-        fprintf(out, "perf-jvm: %s: %.3f s\n", event->name, (double)table->total / 1e9);
-    write_rows(out, profile, table, AGENTS_ROWS);
+        fprintf(out, "perf-jvm: %s: %.3f s\n", event->name, (double)total / 1e9);
 }
 
-void summary_write(FILE *out, struct profile *profile) {
+void summary_write(FILE *out, struct profile *profile, const struct screen *screen) {
     AUTO(summary) struct summary summary = {.profile = profile};
     profile_visit(profile, &(struct sample_visitor){.visit = count_sample, .argument = &summary});
     const struct profile_outline *outline = profile_outline(profile);
-    if (summary.perfs.total || !event_choice_first_of_agent(outline))
-        write_perfs(out, &summary);
-    for (size_t i = 0; i < outline->event_count; i++)
-        if (outline->events[i].counts_weight)
-            write_agents(out, profile, &outline->events[i], vector_at(&summary.agents, i));
+    if (summary.samples || !event_choice_first_of_agent(outline))
+        fprintf(out, "perf-jvm: %" PRIu64 " samples, %.1f%% named, %.1f%% with whole stacks\n", summary.samples,
+                amount_percent(summary.named, summary.samples), amount_percent(summary.whole, summary.samples));
+    for (size_t i = 0; i < outline->event_count; i++) {
+        const struct sample_event *event = &outline->events[i];
+        const struct event_sum *sum = vector_at(&summary.events, i);
+        if (event->counts_weight || (sum->total && event->sample_count != summary.samples))
+            write_total(out, event, sum->total);
+        if (sum->total)
+            write_rows(out, profile, event, screen);
+        write_origin(out, profile, sum, screen);
+    }
+    write_jvms(out, &summary, screen);
 }

@@ -1,9 +1,9 @@
-/* The few lines that end a recording: how many samples perf took and how well they resolve, the total of each of the
- * agent's events, and the heaviest methods of each. */
+/* The lines that end a recording: how well its samples resolve, the first rows for each event, and its JVMs. */
 #pragma once
 
 #include <stdio.h>
 
 #include "profile/profile.h"
+#include "report/screen.h"
 
-void summary_write(FILE *out, struct profile *profile);
+void summary_write(FILE *out, struct profile *profile, const struct screen *screen);

@@ -69,7 +69,7 @@ static inline bool fold_to_text(char **text, struct profile *profile, struct rep
     size_t size;
     FILE *out = open_memstream(text, &size);
     struct error error;
-    bool is_written = fold_write(out, profile, &options, &error);
+    bool is_written = fold_write(out, profile, NULL, &options, &error);
     fclose(out);
     return is_written;
 }

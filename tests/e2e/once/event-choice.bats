@@ -107,11 +107,14 @@ fact() { # RECORDING NAME
     contains "$output" 'record live with "perf-jvm record -e live"'
 }
 
-@test "the summary has each event's total, and its heaviest methods with their marks" {
+@test "the summary has each event's total, the first rows of its report, and where most of it is from" {
     contains "$(cat log)" "perf-jvm: $(total --event cpu) samples"
     contains "$(cat log)" "perf-jvm: wall: $(awk "BEGIN { printf \"%.3f\", $(total --event wall) / 1e9 }") s"
     contains "$(cat log)" "perf-jvm: alloc: $(awk "BEGIN { printf \"%.1f\", $(total --event alloc) / 2^20 }") MB"
-    [[ $(grep -A1 '^perf-jvm: alloc: ' log) =~ %\ \ Watched[^\ ]+\ \[new\ .+\]$ ]]
+    [[ $(grep -A5 '^perf-jvm: alloc: ' log) =~ %\ is\ from\ Watched[^\ ]+\ \[new\ .+\]$ ]]
+    for event in cpu wall alloc; do
+        contains "$(cat log)" "$(perf-jvm report --event $event -n 3 2>/dev/null | sed -n 3,6p)"
+    done
 }
 
 @test "pprof has each event's type and unit, and the same total as fold" {

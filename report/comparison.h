@@ -1,0 +1,15 @@
+/* What all comparisons of a profile with an earlier one, its base, have in common. */
+#pragma once
+
+#include "report/tally.h"
+
+/* The options with which to read the base, once the profile has been read for this event. Process ids and times are
+ * those of one recording, so they do not apply. */
+struct report_options comparison_options(const struct report_options *options, const struct sample_event *event,
+                                         const struct profile *base);
+
+/* Fails unless the two measure the same thing. */
+bool comparison_check(const struct sample_event *event, const struct sample_event *base_event, struct error *error);
+
+/* What the base's counts are multiplied by, so that one stands for as much as one of the profile's. */
+double comparison_scale(const struct tally *tally, const struct tally *base);
