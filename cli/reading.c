@@ -55,6 +55,7 @@ static bool take_flag(struct reading *reading, int flag) {
         break;
     case FLAG_BASE:
         reading->base = optarg;
+        report->omits_pids = true;
         break;
     case FLAG_JIT_DIR:
         reading->profile.jit_dir = existing(reading, "--jit-dir", optarg);

@@ -72,6 +72,7 @@ struct sample_process {
     uint32_t id, name;
     uint32_t number;    /* tells apart the processes that had the same id */
     uint32_t title;     /* "pkg.Main (PID)" or "app.jar (PID)"; where `main_name` is 0, "NAME (PID)" */
+    uint32_t program;   /* the title without the pid */
     uint32_t main_name; /* a JVM's main class or jar, with any module or folder; 0 if it is not known */
     bool is_jvm;
 };

@@ -74,10 +74,7 @@ static struct table_row *row_of(struct side *side, uint32_t label) {
     if (!facts->row) {
         buffer_clear(&side->scratch);
         row_names_append(&side->scratch, table->options->key, side->profile, &side->report, &side->frames.items[label]);
-        char *name = must_text(&side->scratch);
-        if (table->has_base && table->options->key == BY_PROCESS)
-            sample_title_drop_pid(name);
-        struct table_row *row = row_named(table, name);
+        struct table_row *row = row_named(table, must_text(&side->scratch));
         facts->row = (uint32_t)(row - table->rows.items) + 1;
     }
     return &table->rows.items[facts->row - 1];
@@ -163,14 +160,19 @@ static void count_stack(struct side *side) {
 static void count_side(struct side *side, double scale) {
     const struct tally *tally = &side->tally;
     struct table_whole *whole = &side->table->wholes[side->index];
-    *whole = (struct table_whole){profile_outline(side->profile)->name, tally->event, tally->total.samples, tally->last_time - tally->first_time, {0}};
+    *whole = (struct table_whole){profile_outline(side->profile)->name,
+                                  tally->event,
+                                  tally->total.samples,
+                                  tally->last_time - tally->first_time,
+                                  {0}};
     uint64_t sum = 0;
     for (size_t i = 0; i < tally->counts.count; i++) {
         side->stack = tally_stack(tally, i);
         side->stack_number = i * SIDE_COUNT + side->index + 1;
         sum += side->stack.weight;
         double amount = scale * (double)side->stack.weight;
-        side->count.amount = scale == 1 ? side->stack.weight : (uint64_t)(scale * (double)sum + 0.5) - whole->total.amount;
+        side->count.amount =
+            scale == 1 ? side->stack.weight : (uint64_t)(scale * (double)sum + 0.5) - whole->total.amount;
         side->count.variance = amount * amount / (double)side->stack.count.samples;
         add_count(&whole->total, side->count);
         count_stack(side);

@@ -57,11 +57,17 @@ static void add_count(struct tally_count *count, const struct sample *sample) {
     count->period += sample->weight;
 }
 
+static uint32_t root_name(const struct report_options *options, const struct sample_process *process) {
+    if (!options->by_process)
+        return process->name;
+    return options->omits_pids ? process->program : process->title;
+}
+
 static void count_sample(void *argument, const struct sample *sample) {
     struct tallier *tallier = argument;
     struct tally *tally = tallier->tally;
     tallier->stack.count = 0;
-    append_mark(tallier, tally->options->by_process ? sample->process.title : sample->process.name);
+    append_mark(tallier, root_name(tally->options, &sample->process));
     if (tallier->has_threads)
         append_mark(tallier, sample->thread.name);
     for (size_t i = sample->stack.depth; i--;)

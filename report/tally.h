@@ -9,6 +9,7 @@ struct report_options {
     struct selection_options selection;
     bool by_process; /* the root is the process's title, and not its name */
     bool by_thread, has_signatures, has_lines, omits_inlined;
+    bool omits_pids; /* which differ between the two sides of a comparison */
 };
 
 struct tally_count {

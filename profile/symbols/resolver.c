@@ -93,6 +93,7 @@ struct sample_process resolver_describe_process(struct resolver *resolver, struc
                                                  .name = name,
                                                  .number = process->number,
                                                  .title = store_string(store, title),
+                                                 .program = store_string(store, shown),
                                                  .main_name = main_name,
                                                  .is_jvm = process->is_jvm || main_name};
     return process->described;
