@@ -8,8 +8,9 @@ perf-jvm - profile Java with Linux perf
 
 *perf-jvm record* [_flags_] -- _command_...++
 *perf-jvm record* [_flags_] *-p* _pid_ [*-d* _seconds_]++
+*perf-jvm report* [*--by* _what_] [*--callers*|*--callees* _method_] [*--base* _other_] [_flags_]++
 *perf-jvm flame* [*-o* _file_] [*--base* _other_] [_flags_]++
-*perf-jvm fold* [*-o* _file_] [_flags_]++
+*perf-jvm fold* [*-o* _file_] [*--base* _other_] [_flags_]++
 *perf-jvm pprof* [*-o* _file_] [_flags_]++
 *perf-jvm inject* [*-i* _in_] [*-o* _out_] [*--source-path* _dir_:...] [*--no-inline*]++
 *perf-jvm events* [*-i* _input_] [*--format* text|json|trace]++
@@ -27,8 +28,15 @@ libperf-jvmti.so, writes that code with its names and lines to files, and
 *record* runs *perf record* with the agent in every JVM that the command starts,
 or attaches to a running JVM. The agent's files go to _file_.jvm/.
 
+*report* prints a table of self and total, *--by* method, line, class, package,
+thread, process or kind, with *--sort* self|total and *-n* _rows_ (0 is all), as
+text or with *--format json*. *--callers* and *--callees* take any unambiguous
+tail of a method's name. *--base* compares CPU time or bytes with an earlier
+recording, and sets apart what is within sampling noise.
+
 *flame* writes a flame graph as one HTML page, coloured with *--base* by the
-difference from another recording. *fold* prints folded stacks. *pprof* writes a
+difference from another recording. *fold* prints folded stacks, with *--base* after
+the other recording's count. *pprof* writes a
 gzipped profile.proto.
 
 *inject* writes a recording that *perf report*, *perf script* and *perf annotate*
@@ -125,6 +133,11 @@ Joined with commas, after *-agentpath:*_library_*=*, *--agent* or *attach* _pid_
 	exit:METHOD, line:METHOD:LINE, step:METHOD, throw:CLASS, catch:CLASS,
 	read:CLASS.FIELD, write:CLASS.FIELD, load:CLASS or prepare:CLASS, with @N to
 	act from the Nth time on.
+
+# ENVIRONMENT
+
+*COLUMNS*, *NO_COLOR*
+	The width to which *report* and *annotate* fit their lines; no colour.
 
 # EXIT STATUS
 

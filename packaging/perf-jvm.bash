@@ -16,7 +16,12 @@ _perf_jvm() {
             ;;
         --weight) choices="samples period" ;;
         --during) choices="gc contention" ;;
-        --format) choices="text json trace" ;;
+        --by) choices="method line class package thread process kind" ;;
+        --sort) choices="self total" ;;
+        --format)
+            choices="text json"
+            [ "$command" != events ] || choices+=" trace"
+            ;;
         -p | --pid | attach | detach | resume) choices=$(grep -ls /libjvm.so /proc/[0-9]*/maps | cut -d/ -f3) ;;
         *) [[ $word != -* ]] || choices="$("$1" "$command" --help 2>/dev/null | grep -oE '^  -[-a-zA-Z]+') --help" ;;
         esac
