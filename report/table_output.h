@@ -8,7 +8,7 @@
 
 void table_output_text(FILE *out, const struct table *table, const struct screen *screen);
 
-/* The rows of a table with no base, and nothing else. */
+/* Of a table with no base that is sorted by self: the rows that have any, and nothing else. */
 void table_output_rows(FILE *out, const struct table *table, const struct screen *screen);
 
 void table_output_json(FILE *out, const struct table *table);

@@ -119,7 +119,7 @@ static void print_row(struct printer *printer, const struct table_row *row) {
     end_with_name(printer, row->name);
 }
 
-static void print_rows(struct printer *printer) {
+static void print_rows(struct printer *printer, size_t count) {
     const struct table *table = printer->table;
     static const char *const headings[] = {"self", "total"};
     for (size_t i = 0; i < ARRAY_LENGTH(headings); i++) {
@@ -128,7 +128,7 @@ static void print_rows(struct printer *printer) {
             add_text(printer, AMOUNT_WIDTH, "");
     }
     end_with_name(printer, row_heading(table->options));
-    for (size_t i = 0; i < table_limit(table, table->rows.count); i++)
+    for (size_t i = 0; i < table_limit(table, count); i++)
         print_row(printer, &table->rows.items[i]);
 }
 
@@ -140,7 +140,7 @@ static void print_profile(struct printer *printer) {
         print_row(printer, &table->method);
         fputc('\n', printer->out);
     }
-    print_rows(printer);
+    print_rows(printer, table->rows.count);
     say_what_is_left(printer, table->rows.count);
 }
 
@@ -184,12 +184,14 @@ static void print_section(struct printer *printer, enum verdict verdict, const c
             continue;
         if (!count) {
             fputc('\n', printer->out);
-            buffer_printf(&printer->cell, "%s, by %s:", heading, table->options->sorts_by_total || verdict == VERDICT_VANISHED ? "total" : "self");
+            buffer_printf(&printer->cell, "%s, by %s:", heading,
+                          table->options->sorts_by_total || verdict == VERDICT_VANISHED ? "total" : "self");
             say(printer);
         }
         count++;
         if (count == table_limit(table, count))
-            print_change(printer, verdict == VERDICT_VANISHED ? row->total : table_sorted_counts(table, row), row->name);
+            print_change(printer, verdict == VERDICT_VANISHED ? row->total : table_sorted_counts(table, row),
+                         row->name);
     }
     say_what_is_left(printer, count);
 }
@@ -205,7 +207,8 @@ static void print_comparison(struct printer *printer) {
     if (!is_narrow(printer))
         add_text(printer, SHARE_WIDTH, "");
     end_with_name(printer, row_heading(table->options));
-    print_change(printer, (struct table_count[]){table->wholes[SIDE_PROFILE].total, table->wholes[SIDE_BASE].total}, "[all]");
+    print_change(printer, (struct table_count[]){table->wholes[SIDE_PROFILE].total, table->wholes[SIDE_BASE].total},
+                 "[all]");
     if (table->method.name)
         print_change(printer, table->method.total, table->method.name);
     print_section(printer, VERDICT_CHANGED, "Changed");
@@ -223,5 +226,8 @@ void table_output_text(FILE *out, const struct table *table, const struct screen
 
 void table_output_rows(FILE *out, const struct table *table, const struct screen *screen) {
     AUTO(printer) struct printer printer = {.out = out, .table = table, .screen = screen};
-    print_rows(&printer);
+    size_t count = 0;
+    while (count < table->rows.count && table->rows.items[count].self[SIDE_PROFILE].amount)
+        count++;
+    print_rows(&printer, count);
 }

@@ -113,7 +113,7 @@ fact() { # RECORDING NAME
     contains "$(cat log)" "perf-jvm: alloc: $(awk "BEGIN { printf \"%.1f\", $(total --event alloc) / 2^20 }") MB"
     [[ $(grep -A5 '^perf-jvm: alloc: ' log) =~ %\ is\ from\ Watched[^\ ]+\ \[new\ .+\]$ ]]
     for event in cpu wall alloc; do
-        contains "$(cat log)" "$(perf-jvm report --event $event -n 3 2>/dev/null | sed -n 3,6p)"
+        contains "$(cat log)" "$(perf-jvm report --event $event 2>/dev/null | sed -n 3,4p)"
     done
 }
 
