@@ -106,8 +106,10 @@ bool selection_init(struct selection *selection, const struct selection_options 
                     struct error *error) {
     const struct span_type *during = options->during;
     if (during && !profile_has_spans(profile, during))
-        profile_warn(profile, "the recording has no such spans; record with the agent option events=%s+%s",
-                     event_types[during->begin].name, event_types[during->end].name);
+        profile_warn(
+            profile,
+            "the recording has no such spans; either there was none, or it needs the agent option events=%s+%s",
+            event_types[during->begin].name, event_types[during->end].name);
     const struct profile_outline *outline = profile_outline(profile);
     if (!parse(selection, options, (struct period){outline->first_time, outline->last_time}, error))
         return false;

@@ -18,7 +18,7 @@ struct queue {
 struct inquiry {
     struct map *holding_stacks;
     struct looker *looker;
-    const struct roster *roster;
+    const struct thread_list *threads;
     JNIEnv *jni;
     struct queue queue;
 };
@@ -68,7 +68,7 @@ static bool still_holds(const struct inquiry *inquiry, jlong holder_id) {
 
 /* Sets the holding's thread and stack, if they can be told. */
 static void describe_holder(const struct inquiry *inquiry, const struct lock_view *lock, struct holding *holding) {
-    const struct followed_thread *holder = roster_find(inquiry->roster, lock->holder_id);
+    const struct followed_thread *holder = thread_list_find(inquiry->threads, lock->holder_id);
     if (holder && sighting_is_wait(&holder->sighting) && clock_thread_cpu(holder->task.tid) == holder->clocks.running) {
         holding->tid = holder->task.tid;
         holding->stack = holder->sighting.stack;
@@ -125,9 +125,9 @@ static int compare_locks(const void *left, const void *right) {
     return (a->sighting.lock_class > b->sighting.lock_class) - (a->sighting.lock_class < b->sighting.lock_class);
 }
 
-static struct queue list_waiters(struct buffer *list, const struct roster *roster) {
+static struct queue list_waiters(struct buffer *list, const struct thread_list *threads) {
     buffer_clear(list);
-    for (struct followed_thread *thread = roster->youngest; thread; thread = thread->older)
+    for (struct followed_thread *thread = threads->youngest; thread; thread = thread->older)
         if (thread->sighting.activity == ACTIVITY_LOCKED_OUT)
             BUFFER_APPEND(list, struct followed_thread *, thread);
     size_t count = list->size / sizeof(struct followed_thread *);
@@ -149,16 +149,16 @@ static void append_if_changed(struct holders *holders, uint64_t time, struct buf
     holders->written = entries;
 }
 
-void holders_look(struct holders *holders, struct looker *looker, const struct roster *roster, JNIEnv *jni,
+void holders_look(struct holders *holders, struct looker *looker, const struct thread_list *threads, JNIEnv *jni,
                   struct buffer *out) {
     uint64_t time = sample_log_now(looker->context->log);
     buffer_clear(&holders->entries);
-    struct queue rest = list_waiters(&holders->waiters, roster);
+    struct queue rest = list_waiters(&holders->waiters, threads);
     while (rest.count) {
         struct queue queue = {rest.threads, 1};
         while (queue.count < rest.count && !compare_locks(&rest.threads[0], &rest.threads[queue.count]))
             queue.count++;
-        append_holding(&(struct inquiry){&holders->holding_stacks, looker, roster, jni, queue}, &holders->entries);
+        append_holding(&(struct inquiry){&holders->holding_stacks, looker, threads, jni, queue}, &holders->entries);
         rest = (struct queue){rest.threads + queue.count, rest.count - queue.count};
     }
     append_if_changed(holders, time, out);

@@ -13,7 +13,7 @@ struct holders {
 void holders_deinit(struct holders *holders);
 
 /* After a tick: appends a holders record, unless it would say the same as the last. */
-void holders_look(struct holders *holders, struct looker *looker, const struct roster *roster, JNIEnv *jni,
+void holders_look(struct holders *holders, struct looker *looker, const struct thread_list *threads, JNIEnv *jni,
                   struct buffer *out);
 
 /* Appends one with no entries, unless the last was such. */

@@ -29,8 +29,9 @@ static void find_fields(struct locks *locks, JNIEnv *jni) {
         locks->blocker = (*jni)->GetFieldID(jni, thread, "parkBlocker", "Ljava/lang/Object;");
 }
 
-void locks_init(struct locks *locks, const struct sampling_context *context, const struct roster *roster, JNIEnv *jni) {
-    *locks = (struct locks){.context = context, .roster = roster};
+void locks_init(struct locks *locks, const struct sampling_context *context, const struct thread_list *threads,
+                JNIEnv *jni) {
+    *locks = (struct locks){.context = context, .threads = threads};
     locks->knows_monitors = monitors_init(&locks->monitors, context->vm, context->java_vm, context->jvmti);
     find_fields(locks, jni);
     (*jni)->ExceptionClear(jni);
@@ -53,7 +54,8 @@ static void identify(const struct locks *locks, const char *signature, jint hash
 static void find_monitor(struct locks *locks, JNIEnv *jni, jthread thread, struct lock_view *view) {
     struct monitor monitor;
     buffer_clear(&locks->signature);
-    if (!monitors_find(&locks->monitors, jni, roster_java_id(locks->roster, jni, thread), &monitor, &locks->signature))
+    if (!monitors_find(&locks->monitors, jni, thread_list_java_id(locks->threads, jni, thread), &monitor,
+                       &locks->signature))
         return;
     identify(locks, buffer_text(&locks->signature), monitor.hash, view);
     view->holder_id = monitor.holder;
@@ -84,7 +86,7 @@ static bool find_synchronizer(const struct locks *locks, JNIEnv *jni, jthread th
     (*jvmti)->GetObjectHashCode(jvmti, blocker, &hash);
     identify(locks, lock ? lock : signature.text, hash, view);
     if (view->holder)
-        view->holder_id = roster_java_id(locks->roster, jni, view->holder);
+        view->holder_id = thread_list_java_id(locks->threads, jni, view->holder);
     return true;
 }
 

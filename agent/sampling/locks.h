@@ -2,13 +2,13 @@
 #pragma once
 
 #include "agent/hotspot/monitors.h"
-#include "agent/sampling/roster.h"
+#include "agent/sampling/thread_list.h"
 #include "agent/sampling/waiter.h"
 
 /* The members are private. A zeroed struct may be given to deinit. */
 struct locks {
     const struct sampling_context *context;
-    const struct roster *roster;
+    const struct thread_list *threads;
     struct monitors monitors;
     bool knows_monitors;
     jfieldID blocker, owner;
@@ -24,7 +24,8 @@ struct lock_view {
     jthread holder;  /* a local reference, if it is to be had */
 };
 
-void locks_init(struct locks *locks, const struct sampling_context *context, const struct roster *roster, JNIEnv *jni);
+void locks_init(struct locks *locks, const struct sampling_context *context, const struct thread_list *threads,
+                JNIEnv *jni);
 void locks_deinit(struct locks *locks, JNIEnv *jni);
 
 static inline bool locks_knows_monitors(const struct locks *locks) {

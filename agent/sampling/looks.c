@@ -14,11 +14,11 @@ enum { MOST_SURE_SIGHTINGS = 12 << 10 };
     (JVMTI_THREAD_STATE_SLEEPING | JVMTI_THREAD_STATE_PARKED | JVMTI_THREAD_STATE_IN_OBJECT_WAIT |                     \
      JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
 
-bool looker_init(struct looker *looker, const struct sampling_context *context, const struct roster *roster,
+bool looker_init(struct looker *looker, const struct sampling_context *context, const struct thread_list *threads,
                  JNIEnv *jni) {
     *looker = (struct looker){.context = context};
     carriers_init(&looker->carriers, context->vm, context->jvmti, jni);
-    locks_init(&looker->locks, context, roster, jni);
+    locks_init(&looker->locks, context, threads, jni);
     return tracer_init(&looker->tracer, context);
 }
 

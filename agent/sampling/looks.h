@@ -28,7 +28,7 @@ struct look {
 };
 
 /* False if memory ran out. Deinit is needed either way. */
-bool looker_init(struct looker *looker, const struct sampling_context *context, const struct roster *roster,
+bool looker_init(struct looker *looker, const struct sampling_context *context, const struct thread_list *threads,
                  JNIEnv *jni);
 void looker_deinit(struct looker *looker, JNIEnv *jni);
 

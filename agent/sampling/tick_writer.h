@@ -1,7 +1,7 @@
 /* Turns readings of threads' clocks into tick records. For the sampler's thread. */
 #pragma once
 
-#include "agent/sampling/roster.h"
+#include "agent/sampling/thread_list.h"
 
 /* The members are private. A zeroed struct begins a new run of ticks. */
 struct tick_writer {

@@ -14,7 +14,7 @@ enum {
 
 void wall_init(struct wall *wall, const struct sampling_context *context) {
     *wall = (struct wall){.context = context};
-    roster_init(&wall->roster, context);
+    thread_list_init(&wall->threads, context);
 }
 
 static void release_parts(struct wall *wall, JNIEnv *jni) {
@@ -26,19 +26,19 @@ static void release_parts(struct wall *wall, JNIEnv *jni) {
 }
 
 void wall_deinit(struct wall *wall, JNIEnv *jni) {
-    roster_deinit(&wall->roster, jni);
+    thread_list_deinit(&wall->threads, jni);
     release_parts(wall, jni);
 }
 
 static void start(struct wall *wall, JNIEnv *jni, uint64_t interval) {
     const struct sampling_context *context = wall->context;
     wall->lacks = pauses_count_safepoints(context->pauses, context->vm) ? 0 : LACKS_SAFEPOINT_TIMES;
-    if (!looker_init(&wall->looker, context, &wall->roster, jni) || !roster_open(&wall->roster, jni)) {
+    if (!looker_init(&wall->looker, context, &wall->threads, jni) || !thread_list_open(&wall->threads, jni)) {
         release_parts(wall, jni);
         wall->lacks = LACKS_THREAD_IDS;
         return;
     }
-    if (!roster_has_queue_times(&wall->roster))
+    if (!thread_list_has_queue_times(&wall->threads))
         wall->lacks |= LACKS_QUEUE_TIMES;
     if (!locks_knows_monitors(&wall->looker.locks))
         wall->lacks |= LACKS_MONITORS;
@@ -93,7 +93,7 @@ static void read_thread(struct wall *wall, struct followed_thread *thread, struc
     if (clocks.running == thread->clocks.running && is_sighting_sound(wall, thread) && extend_wait(thread, &clocks))
         return;
     clocks.queued = thread->clocks.queued;
-    if (roster_has_queue_times(&wall->roster))
+    if (thread_list_has_queue_times(&wall->threads))
         task_read_queue_time(&thread->task, &clocks.queued);
     bool is_starved = (clocks.queued - thread->clocks.queued) * STARVED_SHARE > clocks.time - thread->clocks.time;
     BUFFER_APPEND(&wall->looks, struct look, {.thread = thread, .clocks = clocks, .is_starved = is_starved});
@@ -106,13 +106,13 @@ static struct thread_clocks read_common_clocks(const struct wall *wall) {
 /* A thread that is gone has had a tick's time to tell of its end. */
 static void read_all_threads(struct wall *wall, JNIEnv *jni) {
     struct thread_clocks clocks = read_common_clocks(wall);
-    for (struct followed_thread *thread = wall->roster.youngest, *next; thread; thread = next) {
+    for (struct followed_thread *thread = wall->threads.youngest, *next; thread; thread = next) {
         next = thread->older;
         __builtin_prefetch(next);
         __builtin_prefetch((const char *)next + sizeof *next - 1);
         if (thread->is_gone) {
             say_farewell(wall, thread, &thread->clocks);
-            roster_remove(&wall->roster, jni, thread);
+            thread_list_remove(&wall->threads, jni, thread);
         } else {
             read_thread(wall, thread, clocks);
         }
@@ -127,7 +127,7 @@ static bool is_young(const struct wall *wall, const struct followed_thread *thre
 static uint64_t read_young_threads(struct wall *wall) {
     struct thread_clocks clocks = read_common_clocks(wall);
     uint64_t next = UINT64_MAX;
-    for (struct followed_thread *thread = wall->roster.youngest; is_young(wall, thread, clocks.time);
+    for (struct followed_thread *thread = wall->threads.youngest; is_young(wall, thread, clocks.time);
          thread = thread->older) {
         if (!thread->next_look)
             thread->next_look = thread->start_time + pace_vary(&wall->pace, FIRST_LOOK);
@@ -174,7 +174,7 @@ static void recover_from_loss(struct wall *wall) {
     tick_writer_deinit(&wall->writer);
     holders_deinit(&wall->holders);
     map_deinit(&wall->looker.sure_sightings);
-    for (struct followed_thread *thread = wall->roster.youngest; thread; thread = thread->older) {
+    for (struct followed_thread *thread = wall->threads.youngest; thread; thread = thread->older) {
         thread->sighting = (struct sighting){0};
         thread->sighting_time = 0;
     }
@@ -186,7 +186,7 @@ static void tick(struct wall *wall, JNIEnv *jni, bool must_close) {
     take_looks(wall, jni, true);
     tick_writer_append(&wall->writer, wall->context->log, must_close, &wall->records);
     if (wall->has_holders)
-        holders_look(&wall->holders, &wall->looker, &wall->roster, jni, &wall->records);
+        holders_look(&wall->holders, &wall->looker, &wall->threads, jni, &wall->records);
     pace_charge(&wall->pace, tracer_take_stopped_time(&wall->looker.tracer));
     pace_plan_tick(&wall->pace);
 }
@@ -206,7 +206,7 @@ uint64_t wall_step(struct wall *wall, JNIEnv *jni, bool must_close) {
     if (!wall->is_on)
         return UINT64_MAX;
     recover_from_loss(wall);
-    roster_update(&wall->roster, jni, say_farewell, wall);
+    thread_list_update(&wall->threads, jni, say_farewell, wall);
     bool has_ticked = tick_writer_has_written(&wall->writer);
     if ((must_close && has_ticked) || clock_now() >= pace_next_tick(&wall->pace))
         tick(wall, jni, must_close);
@@ -224,7 +224,7 @@ uint64_t wall_step_in_pause(struct wall *wall) {
     pace_charge(&wall->pace, 0);
     struct thread_clocks clocks = read_common_clocks(wall);
     bool is_due = pace_has_spare(&wall->pace) && clocks.time >= wall->next_in_pause;
-    for (struct followed_thread *thread = wall->roster.youngest; thread && is_due; thread = thread->older) {
+    for (struct followed_thread *thread = wall->threads.youngest; thread && is_due; thread = thread->older) {
         clocks.running = clock_thread_cpu(thread->task.tid);
         extend_wait(thread, &clocks);
     }
@@ -237,7 +237,7 @@ uint64_t wall_step_in_pause(struct wall *wall) {
  * are looked at only if the last tick is long past. */
 static void stop(struct wall *wall, JNIEnv *jni) {
     recover_from_loss(wall);
-    roster_update(&wall->roster, jni, say_farewell, wall);
+    thread_list_update(&wall->threads, jni, say_farewell, wall);
     read_all_threads(wall, jni);
     locks_leave_heap_alone(&wall->looker.locks);
     take_looks(wall, jni, clock_now() - wall->last_tick > STALE_INTERVALS * wall->pace.interval);
@@ -245,7 +245,7 @@ static void stop(struct wall *wall, JNIEnv *jni) {
     write_records(wall);
     wall->is_on = false;
     wall->wants_news = false;
-    roster_close(&wall->roster, jni);
+    thread_list_close(&wall->threads, jni);
     release_parts(wall, jni);
 }
 
@@ -265,5 +265,5 @@ unsigned wall_follow(struct wall *wall, JNIEnv *jni, const struct sampling_wishe
 }
 
 bool wall_note_thread_start(struct wall *wall, JNIEnv *jni, jthread thread) {
-    return roster_note_start(&wall->roster, jni, thread) && atomic_exchange(&wall->wants_news, false);
+    return thread_list_note_start(&wall->threads, jni, thread) && atomic_exchange(&wall->wants_news, false);
 }

@@ -9,7 +9,7 @@
 /* The members are private. */
 struct wall {
     const struct sampling_context *context;
-    struct roster roster;
+    struct thread_list threads;
     atomic_bool wants_news; /* of a thread's start, at once */
 
     bool is_on, has_holders;
@@ -40,5 +40,5 @@ uint64_t wall_step_in_pause(struct wall *wall);
 bool wall_note_thread_start(struct wall *wall, JNIEnv *jni, jthread thread);
 
 static inline void wall_note_thread_end(struct wall *wall) {
-    roster_note_end(&wall->roster);
+    thread_list_note_end(&wall->threads);
 }

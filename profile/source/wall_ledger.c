@@ -24,7 +24,7 @@ static double ratio(double part, double whole) {
     return whole > 0 ? part / whole : 0;
 }
 
-static struct parts parts_of(const struct wall_step *step) {
+static struct parts parts_of(const struct life_step *step) {
     const struct stretch *stretch = step->stretch;
     struct parts parts = {.length = (double)(stretch->length * MICROSECOND),
                           .running = (double)(stretch->running * MICROSECOND),
@@ -42,7 +42,7 @@ static struct parts parts_of(const struct wall_step *step) {
     return parts;
 }
 
-static void add_step(void *argument, const struct wall_step *step) {
+static void add_step(void *argument, const struct life_step *step) {
     struct wall_ledger *ledger = argument;
     struct wall_account *account = vector_at(&ledger->accounts, step->thread);
     if (!step->before)
@@ -102,14 +102,14 @@ struct telling {
     void *argument;
 };
 
-static void tell(const struct telling *telling, const struct wall_step *step, enum wall_use use, double time,
+static void tell(const struct telling *telling, const struct life_step *step, enum wall_use use, double time,
                  const struct sighting *sighting) {
     struct wall_entry entry = {step->tid, step->period, time, use, sighting ? *sighting : (struct sighting){0}};
     if (time >= 1)
         telling->visit(telling->argument, &entry);
 }
 
-static void tell_step(void *argument, const struct wall_step *step) {
+static void tell_step(void *argument, const struct life_step *step) {
     const struct telling *telling = argument;
     if (!coverage_overlap(telling->ledger->jvm->coverage, step->period))
         return;
@@ -139,7 +139,7 @@ struct counting {
     struct sampled_count count;
 };
 
-static void count_step(void *argument, const struct wall_step *step) {
+static void count_step(void *argument, const struct life_step *step) {
     struct counting *counting = argument;
     const struct sighting *sighting = step->stretch ? &step->stretch->sighting : step->before;
     if (counting->only_locks && sighting->activity != ACTIVITY_LOCKED_OUT)

@@ -10,7 +10,7 @@ struct followed {
 };
 
 struct walk {
-    wall_step_visitor *visit;
+    life_step_visitor *visit;
     void *argument;
     VECTOR(struct followed) threads;
     size_t first_current; /* those before it are of an earlier run of ticks */
@@ -27,7 +27,7 @@ static void hold_wait(const struct walk *walk, size_t number, uint64_t until) {
     const struct followed *thread = &walk->threads.items[number];
     if (sighting_is_wait(&thread->sighting) && until > thread->since)
         walk->visit(walk->argument,
-                    &(struct wall_step){number, thread->tid, {thread->since, until}, NULL, &thread->sighting});
+                    &(struct life_step){number, thread->tid, {thread->since, until}, NULL, &thread->sighting});
 }
 
 static void end_run(struct walk *walk) {
@@ -52,14 +52,14 @@ static void take_stretch(struct walk *walk, const struct stretch *stretch, uint6
     struct followed *thread = &walk->threads.items[number];
     hold_wait(walk, number, period.from);
     walk->visit(walk->argument,
-                &(struct wall_step){number, stretch->tid, period, stretch, is_new ? NULL : &thread->sighting});
+                &(struct life_step){number, stretch->tid, period, stretch, is_new ? NULL : &thread->sighting});
     thread->since = period.until;
     thread->sighting = stretch->sighting;
     if (stretch->sighting.activity == ACTIVITY_ENDED)
         map_remove(&walk->alive, stretch->tid);
 }
 
-void wall_walk(const struct sampled_jvm *jvm, wall_step_visitor *visit, void *argument) {
+void wall_walk(const struct sampled_jvm *jvm, life_step_visitor *visit, void *argument) {
     AUTO(walk) struct walk walk = {.visit = visit, .argument = argument};
     for (struct sampled_records records = sampled_jvm_records(jvm); sampled_records_next(&records);) {
         if (records.record.common.id != SIDECAR_TICK)

@@ -3,7 +3,7 @@
 
 #include "profile/source/sampled_jvm.h"
 
-struct wall_step {
+struct life_step {
     size_t thread; /* from 0, in the order in which threads are first seen */
     uint32_t tid;
     struct period period;
@@ -11,6 +11,6 @@ struct wall_step {
     const struct sighting *before; /* at the period's start; NULL if its life begins there */
 };
 
-typedef void wall_step_visitor(void *argument, const struct wall_step *step);
+typedef void life_step_visitor(void *argument, const struct life_step *step);
 
-void wall_walk(const struct sampled_jvm *jvm, wall_step_visitor *visit, void *argument);
+void wall_walk(const struct sampled_jvm *jvm, life_step_visitor *visit, void *argument);

@@ -35,7 +35,7 @@ SPANS=events=GarbageCollectionStart+GarbageCollectionFinish+MonitorContendedEnte
     holds "$(samples 'java;main;' <folded) <= 2 * $(perf-jvm events | count 'MonitorContendedEnter thread=main ')"
     holds "$(perf-jvm fold --thread main | samples) > 2"
     fold --during gc
-    contains "$(cat messages)" "record with the agent option events=GarbageCollectionStart+GarbageCollectionFinish"
+    contains "$(cat messages)" "the agent option events=GarbageCollectionStart+GarbageCollectionFinish"
 }
 
 @test "hostile names stay text in every format" {

@@ -27,7 +27,7 @@ struct followed_thread {
 };
 
 /* The members are private, but for `youngest`. */
-struct roster {
+struct thread_list {
     const struct sampling_context *context;
     struct followed_thread *youngest;
     struct map by_tid, by_java_id;
@@ -41,30 +41,30 @@ struct roster {
     struct buffer news, old_news;
 };
 
-void roster_init(struct roster *roster, const struct sampling_context *context);
-void roster_deinit(struct roster *roster, JNIEnv *jni);
+void thread_list_init(struct thread_list *threads, const struct sampling_context *context);
+void thread_list_deinit(struct thread_list *threads, JNIEnv *jni);
 
 /* Enters the threads that are there, but for the caller. False if this JVM does not tell their ids. */
-bool roster_open(struct roster *roster, JNIEnv *jni);
-void roster_close(struct roster *roster, JNIEnv *jni);
+bool thread_list_open(struct thread_list *threads, JNIEnv *jni);
+void thread_list_close(struct thread_list *threads, JNIEnv *jni);
 
-static inline bool roster_has_queue_times(const struct roster *roster) {
-    return roster->has_queue_times;
+static inline bool thread_list_has_queue_times(const struct thread_list *threads) {
+    return threads->has_queue_times;
 }
 
 /* For ThreadStart and ThreadEnd, on the thread itself. The first is true if the thread will be followed. */
-bool roster_note_start(struct roster *roster, JNIEnv *jni, jthread thread);
-void roster_note_end(struct roster *roster);
+bool thread_list_note_start(struct thread_list *threads, JNIEnv *jni, jthread thread);
+void thread_list_note_end(struct thread_list *threads);
 
-typedef void roster_farewell(void *argument, struct followed_thread *thread, const struct thread_clocks *last);
+typedef void thread_list_farewell(void *argument, struct followed_thread *thread, const struct thread_clocks *last);
 
 /* Enters the threads that have started, and takes out those that have ended, each after its farewell. */
-void roster_update(struct roster *roster, JNIEnv *jni, roster_farewell *farewell, void *argument);
-void roster_remove(struct roster *roster, JNIEnv *jni, struct followed_thread *thread);
+void thread_list_update(struct thread_list *threads, JNIEnv *jni, thread_list_farewell *farewell, void *argument);
+void thread_list_remove(struct thread_list *threads, JNIEnv *jni, struct followed_thread *thread);
 
 /* NULL if there is none. */
-static inline struct followed_thread *roster_find(const struct roster *roster, jlong java_id) {
-    return map_get(&roster->by_java_id, (uint64_t)java_id).pointer;
+static inline struct followed_thread *thread_list_find(const struct thread_list *threads, jlong java_id) {
+    return map_get(&threads->by_java_id, (uint64_t)java_id).pointer;
 }
 
-jlong roster_java_id(const struct roster *roster, JNIEnv *jni, jthread thread);
+jlong thread_list_java_id(const struct thread_list *threads, JNIEnv *jni, jthread thread);
