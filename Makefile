@@ -26,7 +26,7 @@ AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c agent/*/*.c) \
 		main_name.c point.c renames.c sampling.c)
 TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture capture/* report profile profile/* format base))
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
-TOOL_LIBS := -ldw -lelf -lzstd -lz -liberty -pthread
+TOOL_LIBS := -larchive -ldw -lelf -lzstd -lz -liberty -pthread
 
 AGENT := $(BUILD)/libperf-jvmti.so
 HEAP_AGENT := $(BUILD)/libperf-jvmti-heap.so

@@ -41,9 +41,10 @@ void cli_usage_error(const struct command *command, const char *format, ...) {
 
 int cli_next_flag(const struct command *command, int argc, char **argv, const char *letters,
                   const struct option *names) {
-    /* A leading '+' must stay first. The ':' after it tells a missing value from an unknown flag. */
+    /* A leading '+' or '-' must stay first. The ':' after it tells a missing value from an unknown flag. */
     char all_letters[64];
-    snprintf(all_letters, sizeof all_letters, "%s:%s", *letters == '+' ? "+" : "", letters + (*letters == '+'));
+    int lead = *letters == '+' || *letters == '-';
+    snprintf(all_letters, sizeof all_letters, "%.*s:%s", lead, letters, letters + lead);
     int flag = getopt_long(argc, argv, all_letters, names, NULL);
     if (flag == ':')
         cli_usage_error(command, "%s needs a value", argv[optind - 1]);

@@ -93,6 +93,11 @@ bool profile_reads_file(const struct profile *profile, const char *path) {
     return false;
 }
 
+const char *profile_jvm_library(const struct profile *profile, uint32_t process_number) {
+    const struct processes *processes = &perf_source_of(profile)->resolver.processes;
+    return process_number < processes->list.count ? processes->list.items[process_number]->jvm_library : NULL;
+}
+
 const char *profile_sidecar(const struct profile *profile, size_t index) {
     const struct pool *sidecars = &profile->catalog.sidecars;
     return index < sidecars->entries.count ? pool_text(sidecars, (uint32_t)index) : NULL;

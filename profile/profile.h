@@ -68,6 +68,9 @@ bool profile_is_in_span(const struct profile *profile, const struct span_type *t
 /* Whether the path leads to a file that the profile is read from. */
 bool profile_reads_file(const struct profile *profile, const char *path);
 
+/* The path of the libjvm.so that the process with this number had mapped, or NULL. */
+const char *profile_jvm_library(const struct profile *profile, uint32_t process_number);
+
 /* The paths of the sidecars that were found, and then NULL. */
 const char *profile_sidecar(const struct profile *profile, size_t index);
 

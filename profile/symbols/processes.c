@@ -100,6 +100,8 @@ void processes_map(struct processes *processes, struct images *images, const str
         struct mapping *entry = pool_allocate(memory, sizeof *entry);
         *entry = (struct mapping){images_add(images, mapping), mapping->file_offset};
         process->is_jvm |= entry->image->is_jvm;
+        if (entry->image->is_jvm)
+            process->jvm_library = entry->image->path;
         history_put(&process->mappings, memory, mapping->start, mapping->size, time, entry);
     }
 }

@@ -17,6 +17,7 @@ struct process {
     struct process *earlier; /* with this pid */
     struct process *parent;  /* whose memory it began with */
     bool is_jvm;
+    const char *jvm_library;         /* the path of its libjvm.so, or NULL */
     struct sample_process described; /* the latest answer of resolver_describe_process */
     struct history mappings;         /* to struct mapping */
     struct history code;             /* to struct dump_code */

@@ -1,0 +1,10 @@
+/* Spells an instruction, with names for what it calls. */
+#pragma once
+
+#include "report/annotate_code_samples.h"
+#include "report/annotate_objdump.h"
+
+/* `before` is NULL for the first instruction. `call` is the spot of its return address, or NULL. */
+void annotate_code_calls_append(struct buffer *out, const struct annotation *annotation,
+                                const struct sampled_code *code, const struct disassembled *before,
+                                const struct disassembled *instruction, const struct sampled_spot *call);
