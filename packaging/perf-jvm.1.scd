@@ -9,6 +9,7 @@ perf-jvm - profile Java with Linux perf
 *perf-jvm record* [_flags_] -- _command_...++
 *perf-jvm record* [_flags_] *-p* _pid_ [*-d* _seconds_]++
 *perf-jvm report* [*--by* _what_] [*--callers*|*--callees* _method_] [*--base* _other_] [_flags_]++
+*perf-jvm annotate* _method_ [*--source-path* _dir_:_jar_:...] [*--asm*] [_flags_]++
 *perf-jvm flame* [*-o* _file_] [*--base* _other_] [_flags_]++
 *perf-jvm fold* [*-o* _file_] [*--base* _other_] [_flags_]++
 *perf-jvm pprof* [*-o* _file_] [_flags_]++
@@ -33,6 +34,10 @@ thread, process or kind, with *--sort* self|total and *-n* _rows_ (0 is all), as
 text or with *--format json*. *--callers* and *--callees* take any unambiguous
 tail of a method's name. *--base* compares CPU time or bytes with an earlier
 recording, and sets apart what is within sampling noise.
+
+*annotate* prints a method's source with each line's self and total. It looks in
+*--source-path*, in the Maven and Gradle folders under the current one, and in
+the JDK's src.zip. *--asm* adds the hot instructions, through *objdump*(1).
 
 *flame* writes a flame graph as one HTML page, coloured with *--base* by the
 difference from another recording. *fold* prints folded stacks, with *--base* after

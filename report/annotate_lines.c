@@ -33,20 +33,22 @@ static void lister_deinit(struct lister *lister) {
     free(lister->files.items);
 }
 
-static const struct source_file *find_file(const struct lister *lister, uint32_t name) {
+/* Adds it if it is new. */
+static const struct source_file *find_file(struct lister *lister, uint32_t name) {
+    const char *text = profile_text(lister->annotation->profile, name);
     vector_for_each (file, &lister->files) {
-        if (!strcmp(file->name, profile_text(lister->annotation->profile, name)))
+        if (!strcmp(file->name, text))
             return file;
     }
-    return NULL;
+    vector_push(&lister->files, (struct source_file){.name = text});
+    return &lister->files.items[lister->files.count - 1];
 }
 
 static void list_files(struct lister *lister) {
     vector_for_each (overload, &lister->annotation->overloads) {
         vector_for_each (line, &overload->lines) {
-            const char *name = profile_text(lister->annotation->profile, line->file);
-            if (line->number && !find_file(lister, line->file))
-                vector_push(&lister->files, (struct source_file){.name = name});
+            if (line->number)
+                find_file(lister, line->file);
         }
     }
 }
@@ -194,7 +196,7 @@ static void append_without_line(const struct lister *lister, const struct annota
     annotate_rows_append(lister->out, lister->annotation, line->cost, overload->cost.total, "?", "[no line]");
 }
 
-static void append_overload(const struct lister *lister, const struct annotated_overload *overload) {
+static void append_overload(struct lister *lister, const struct annotated_overload *overload) {
     struct buffer *out = lister->out;
     const struct annotation *annotation = lister->annotation;
     annotate_rows_append_title(out, annotation, profile_text(annotation->profile, overload->frame.full_name));

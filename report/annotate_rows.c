@@ -49,10 +49,11 @@ static void append_count(struct buffer *out, const struct annotation *annotation
                   buffer_text(&amount));
 }
 
-static void drop_last_character(struct buffer *text) {
-    do
-        text->size--;
-    while (text->size && (text->data[text->size] & 0xc0) == 0x80);
+static void drop_last_character(char *text) {
+    size_t length = strlen(text) - 1;
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    text[length] = 0;
 }
 
 static void append_fitted(struct buffer *out, const struct screen *screen, size_t used, const char *text) {
@@ -62,12 +63,11 @@ static void append_fitted(struct buffer *out, const struct screen *screen, size_
         buffer_append_text(out, text);
         return;
     }
-    AUTO(buffer) struct buffer kept = {0};
-    buffer_append(&kept, text, strnlen(text, room * LONGEST_CHARACTER));
+    AUTO_FREE char *kept = must(strndup(text, room * LONGEST_CHARACTER));
     do
-        drop_last_character(&kept);
-    while (screen_width(must_text(&kept)) >= room);
-    buffer_printf(out, "%s…", must_text(&kept));
+        drop_last_character(kept);
+    while (screen_width(kept) >= room);
+    buffer_printf(out, "%s…", kept);
 }
 
 void annotate_rows_append(struct buffer *out, const struct annotation *annotation, struct annotate_cost cost,
