@@ -146,6 +146,7 @@ peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-perf bullseye "$(CACHE)/debian-11"
 	@scripts/fetch-perf trixie "$(CACHE)/debian-13"
 	@scripts/fetch-samply "$(CACHE)/samply"
+	@scripts/fetch-jmh "$(CACHE)/jmh"
 
 test-peers: all peer-tools $(BUILD)/fixtures/built
 	@tests/e2e/run --peers "$(CACHE)" $(BUILD) $(ONLY)

@@ -114,11 +114,12 @@ shown_file() {
 @test "lines of another file have its text, and samples with no line are shown as such" {
     mkdir own
     enter "$PWD/own"
-    perf-jvm record -- "${JAVA[@]}" Service "run app.Caller 200" "run bare.NoLines 200" </dev/null >record.log 2>&1
+    perf-jvm record -- "${JAVA[@]}" RunMany app.Caller 200
     annotate Caller.run --source-path "$ROOT/tests/fixtures/kotlin"
     contains "$(cat annotated)" "$ROOT/tests/fixtures/kotlin/Mixing.kt"
     contains "$(hottest_row)" " $(line_of kotlin)  "
     contains "$(hottest_row)" "// @kotlin"
+    perf-jvm record -- "${JAVA[@]}" RunMany bare.NoLines 200
     annotate NoLines.run
     fold --lines
     equal "$(costs_by_line)" "$(folded_costs bare.NoLines.run)"
