@@ -15,6 +15,9 @@
 
 enum { ROWS_BEFORE = 4, ROWS_AFTER = 2, MOST_RESTARTS = 16, INSTRUCTION_WIDTH = 36 };
 
+/* On a narrower one, a position has a row of its own. */
+enum { WIDE_SCREEN = 140 };
+
 struct code_row {
     struct annotate_cost cost;
     uint64_t method_total; /* the part of the cost that is the chosen method's */
@@ -109,10 +112,7 @@ static void append_position(struct buffer *out, const struct code_listing *listi
     frames = annotation_frames(listing->annotation, frames);
     for (size_t i = frames.count; i--;) {
         const struct frame *frame = &frames.items[i];
-        const char *name = profile_text(profile, frame->name);
-        const char *method = strrchr(name, '.');
-        const char *package_end = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
-        buffer_append_text(out, package_end ? package_end + 1 : name);
+        buffer_append_text(out, annotate_code_calls_short_name(profile, frame));
         if (frame->line && frame->is_elsewhere)
             buffer_printf(out, ":%s", basename(profile_text(profile, frame->file)));
         if (frame->line)
@@ -122,23 +122,33 @@ static void append_position(struct buffer *out, const struct code_listing *listi
     }
 }
 
+/* Sets `last_position`, and says whether that has changed. */
+static bool move_to(struct code_listing *listing, uint64_t address) {
+    AUTO(buffer) struct buffer before = listing->last_position;
+    listing->last_position = (struct buffer){0};
+    append_position(&listing->last_position, listing, address);
+    return strcmp(must_text(&before), must_text(&listing->last_position)) != 0;
+}
+
 static void append_row(struct code_listing *listing, size_t index) {
+    const struct annotation *annotation = listing->annotation;
     const struct disassembled *instruction = &listing->disassembly.instructions.items[index];
     const struct code_row *row = &listing->rows[index];
     AUTO(buffer) struct buffer text = {0};
-    annotate_code_calls_append(&text, listing->annotation, listing->code, index ? instruction - 1 : NULL, instruction,
+    annotate_code_calls_append(&text, annotation, listing->code, index ? instruction - 1 : NULL, instruction,
                                row->call);
-    AUTO(buffer) struct buffer position = {0};
-    append_position(&position, listing, instruction->address);
-    if (row->cost.total || strcmp(must_text(&position), must_text(&listing->last_position)) != 0) {
+    bool has_moved = move_to(listing, instruction->address);
+    const char *position = must_text(&listing->last_position);
+    bool is_narrow = annotation->screen.columns && annotation->screen.columns < WIDE_SCREEN;
+    if (is_narrow && has_moved) {
+        annotate_rows_append(listing->out, annotation, (struct annotate_cost){0}, 0, ";", position);
+    } else if (!is_narrow && (has_moved || row->cost.total)) {
         int padding = text.size < INSTRUCTION_WIDTH ? INSTRUCTION_WIDTH - (int)text.size : 0;
-        buffer_printf(&text, "%*s ; %s", padding, "", must_text(&position));
+        buffer_printf(&text, "%*s ; %s", padding, "", position);
     }
-    buffer_clear(&listing->last_position);
-    buffer_append(&listing->last_position, position.data, position.size);
     char offset[24];
     snprintf(offset, sizeof offset, "+%" PRIx64, instruction->address - listing->code->code->address);
-    annotate_rows_append(listing->out, listing->annotation, row->cost, listing->method_total, offset, must_text(&text));
+    annotate_rows_append(listing->out, annotation, row->cost, listing->method_total, offset, must_text(&text));
 }
 
 static void append_rows(struct code_listing *listing) {
@@ -188,7 +198,9 @@ static bool append_instructions(struct buffer *out, const struct annotation *ann
 static void explain_lack(const struct annotation *annotation) {
     const char *name = profile_text(annotation->profile, method_choice_name(&annotation->choice));
     enum frame_kind kind = annotation->overloads.items->frame.kind;
-    if (kind == FRAME_INTERPRETED)
+    if (frame_is_unnamed_interpreted(&annotation->overloads.items->frame))
+        profile_warn(annotation->profile, "--asm does not show the interpreter's own instructions");
+    else if (kind == FRAME_INTERPRETED)
         profile_warn(annotation->profile,
                      "%s was sampled only in the interpreter, so it has no instructions of its own; let it run "
                      "longer, so that it is compiled",

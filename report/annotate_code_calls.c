@@ -11,6 +11,13 @@
 
 enum { MOST_CALLEES = 3 };
 
+const char *annotate_code_calls_short_name(const struct profile *profile, const struct frame *frame) {
+    const char *name = profile_text(profile, frame->name);
+    const char *method = frame_is_method(frame) ? strrchr(name, '.') : NULL;
+    const char *package_end = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
+    return package_end ? package_end + 1 : name;
+}
+
 static bool is_fixed_stub(const char *name) {
     static const char *const passing[] = {"resolve", "adapter", "wrong_method"};
     for (size_t i = 0; i < ARRAY_LENGTH(passing); i++)
@@ -42,7 +49,8 @@ static uint32_t name_of_fixed_target(struct profile *profile, const struct sampl
 static void append_sampled_callees(struct buffer *out, const struct profile *profile, const struct sampled_spot *call) {
     buffer_append_text(out, "<sampled: ");
     for (size_t i = 0; i < call->callees.count && i < MOST_CALLEES; i++)
-        buffer_printf(out, "%s%s", i ? ", " : "", profile_text(profile, call->callees.items[i].name));
+        buffer_printf(out, "%s%s", i ? ", " : "",
+                      annotate_code_calls_short_name(profile, call->callees.items[i].frame));
     if (call->callees.count > MOST_CALLEES)
         buffer_printf(out, " and %zu more", call->callees.count - MOST_CALLEES);
     buffer_append_byte(out, '>');

@@ -8,3 +8,6 @@
 void annotate_code_calls_append(struct buffer *out, const struct annotation *annotation,
                                 const struct sampled_code *code, const struct disassembled *before,
                                 const struct disassembled *instruction, const struct sampled_spot *call);
+
+/* The frame's name, for a method without its package. */
+const char *annotate_code_calls_short_name(const struct profile *profile, const struct frame *frame);

@@ -77,12 +77,12 @@ static void add_callee(struct sampled_spot *spot, const struct place *place, uin
         frame_is_unnamed_interpreted(frame))
         return;
     vector_for_each (callee, &spot->callees) {
-        if (callee->name == frame->name) {
+        if (callee->frame->name == frame->name) {
             callee->weight += weight;
             return;
         }
     }
-    vector_push(&spot->callees, (struct sampled_callee){frame->name, weight});
+    vector_push(&spot->callees, (struct sampled_callee){frame, weight});
 }
 
 static void count_sample(void *argument, const struct sample *sample) {
@@ -114,7 +114,7 @@ static int compare_spots(const void *left, const void *right) {
 
 static int compare_callees(const void *left, const void *right) {
     const struct sampled_callee *a = left, *b = right;
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->name, b->name);
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->frame->name, b->frame->name);
 }
 
 static void sort(struct sampled_codes *codes) {

@@ -6,7 +6,7 @@
 
 /* What was seen to be called from a return address. */
 struct sampled_callee {
-    uint32_t name;
+    const struct frame *frame;
     uint64_t weight;
 };
 

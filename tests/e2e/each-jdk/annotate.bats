@@ -37,7 +37,7 @@ setup() {
 
 @test "--asm names the callee that was sampled, not the one to which the call once pointed" {
     annotate Priced.dispatch --asm --thread priced
-    contains "$(grep -E ' (call|callq|bl) ' annotated)" "<sampled: priced.Priced\$Late.take"
+    contains "$(grep -E ' (call|callq|bl) ' annotated)" "<sampled: Priced\$Late.take"
     lacks "$(cat annotated)" Early
     lacks "$(grep -v '<sampled: ' annotated)" resolve
 }

@@ -126,6 +126,32 @@ shown_file() {
     contains "$(hottest_row)" "?  [no line]"
 }
 
+@test "a JSP's lines are shown in the page" {
+    mkdir -p own/src/main
+    enter "$PWD/own"
+    cp -r "$ROOT/tests/fixtures/jsp" src/main/webapp
+    jars=$(printf ':%s' /usr/share/java/tomcat10-{api,el-api,jasper,jsp-api,juli,servlet-api,util}.jar)
+    perf-jvm record -- "${JAVA[@]}" -cp "$FIXTURES/classes:$FIXTURES/jsp$jars" RunMany "org.apache.jsp.page_jsp\$Work" 200
+    annotate page_jsp.work
+    contains "$(cat annotated)" src/main/webapp/page.jsp
+    contains "$(hottest_row)" "// @jsp"
+}
+
+@test "where the recording does not tell its JDK, the local one's source comes with a warning" {
+    mkdir own
+    enter "$PWD/own"
+    PATH=$BUILD perf-jvm record -e wall -- "$JDK/bin/java" -cp "$FIXTURES/classes" Chain 200
+    JAVA_HOME=$JDK annotate java.lang.Thread.run
+    contains "$(shown_file)" "src.zip!/"
+    contains "$(cat messages)" "java/lang/Thread.java may not be of the recorded JDK"
+}
+
+@test "--asm keeps whole positions on a narrow screen" {
+    COLUMNS=80 annotate 'divide(long, int)' --asm
+    contains "$(cat annotated)" ";  Priced.divide:$(line_of long-division) < Priced.left:$(line_of left)"
+    holds "$(LC_ALL=C.UTF-8 wc -L <annotated) <= 80"
+}
+
 @test "--asm says why it has nothing to show" {
     annotate Priced.slow --asm
     contains "$(cat messages)" "priced.Priced.slow was sampled only in the interpreter"
