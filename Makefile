@@ -147,6 +147,7 @@ peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-perf trixie "$(CACHE)/debian-13"
 	@scripts/fetch-samply "$(CACHE)/samply"
 	@scripts/fetch-jmh "$(CACHE)/jmh"
+	@scripts/fetch-maven-plugins "$(CACHE)/maven"
 
 test-peers: all peer-tools $(BUILD)/fixtures/built
 	@tests/e2e/run --peers "$(CACHE)" $(BUILD) $(ONLY)

@@ -1,5 +1,7 @@
-/* UTF-8 repair and quoting. */
+/* UTF-8 repair, quoting and globs. */
 #include "base/text.h"
+
+#include <fnmatch.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
@@ -84,20 +86,74 @@ void text_append_shell_word(struct buffer *out, const char *text) {
     buffer_append_text(out, quote);
 }
 
-bool text_matches(const char *pattern, const char *text) {
+char *text_trim(char *text) {
+    text += strspn(text, TEXT_BLANKS);
+    size_t length = strlen(text);
+    while (length && strchr(TEXT_BLANKS, text[length - 1]))
+        length--;
+    text[length] = 0;
+    return text;
+}
+
+static const char *next_character(const char *text) {
+    text++;
+    while ((*text & 0xc0) == 0x80)
+        text++;
+    return text;
+}
+
+/* Only '*' and '?' are special. */
+static bool matches_plainly(const char *pattern, const char *text) {
     for (const char *star = NULL, *resumed = NULL; *text;) {
         if (*pattern == '*') {
-            star = ++pattern;
+            pattern++;
+            star = pattern;
             resumed = text;
+        } else if (*pattern == '?') {
+            pattern++;
+            text = next_character(text);
         } else if (*pattern == *text) {
             pattern++;
             text++;
         } else if (star) {
             pattern = star;
-            text = ++resumed;
+            resumed++;
+            text = resumed;
         } else {
             return false;
         }
     }
     return !pattern[strspn(pattern, "*")];
+}
+
+static bool is_letter(char byte) {
+    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+}
+
+/* For what follows a bracket. It starts as a word does, and has what no one writes in a set: a star, a blank or a dot
+ * between other characters, or the same letter twice. */
+static bool is_phrase(const char *inside) {
+    if (!is_letter(inside[0]) || !is_letter(inside[1]))
+        return false;
+    size_t length = strcspn(inside, "]");
+    for (size_t i = 1; i < length; i++) {
+        bool parts_words = (inside[i] == ' ' || inside[i] == '.') && is_letter(inside[i + 1]);
+        bool is_repeated = is_letter(inside[i]) && memchr(inside, inside[i], i);
+        if (inside[i] == '*' || parts_words || is_repeated)
+            return true;
+    }
+    return false;
+}
+
+static bool has_phrase(const char *pattern) {
+    for (const char *at = strchr(pattern, '['); at; at = strchr(at + 1, '['))
+        if ((at == pattern || at[-1] != '\\') && is_phrase(at + 1))
+            return true;
+    return false;
+}
+
+bool text_matches(const char *pattern, const char *text) {
+    if (matches_plainly(pattern, text))
+        return true;
+    return strpbrk(pattern, "?[\\") && !has_phrase(pattern) && !fnmatch(pattern, text, 0);
 }

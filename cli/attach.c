@@ -3,7 +3,7 @@
 
 #include "base/cleanup.h"
 #include "capture/sharing/control.h"
-#include "cli/cli.h"
+#include "cli/target.h"
 #include "format/agent_options.h"
 
 /* Returns the pid, and sets `argument` to what follows it, or to NULL. */
@@ -11,13 +11,15 @@ static pid_t parse_arguments(const struct command *command, int argc, char **arg
     cli_next_flag(command, argc, argv, "", (const struct option[]){{0}});
     int count = argc - optind;
     if (count < 1)
-        cli_usage_error(command, "%s needs a process id", command->name);
+        cli_usage_error(command, "%s needs a process id, or a JVM's main class or jar", command->name);
     if (count > (argument ? 2 : 1))
         cli_usage_error(command, "too many arguments, from \"%s\" on", argv[optind + (argument ? 2 : 1)]);
     if (argument)
         *argument = count == 2 ? argv[optind + 1] : NULL;
-    return cli_parse_pid(command, argv[optind]);
+    return target_find(command, argv[optind]);
 }
+
+#define PID_HELP "A JVM's main class or jar will do for its PID, as a glob that fits exactly one.\n"
 
 static void print_folder(const struct control_result *folder) {
     puts(folder->outside);
@@ -89,8 +91,7 @@ const struct command resume_command = {
     "resume",
     "Let threads that the agent holds go on",
     "resume PID [THREAD]\n"
-    "Lets the threads that hold= has parked go on: all, or those with this name, in which * is any run of "
-    "characters.\n",
+    "Lets the threads that hold= has parked go on: all, or those whose name fits this glob.\n" PID_HELP,
     run_resume,
 };
 
@@ -99,7 +100,7 @@ const struct command attach_command = {
     "Load the agent into a running JVM",
     "attach PID [OPTIONS]\n"
     "Loads the agent into a running JVM, also another user's or one in a container, and prints the folder that it\n"
-    "writes to. OPTIONS are the agent's, joined with commas, such as dir=/var/tmp,perfmap.\n",
+    "writes to. OPTIONS are the agent's, joined with commas, such as dir=/var/tmp,perfmap.\n" PID_HELP,
     run_attach,
 };
 
@@ -107,6 +108,7 @@ const struct command detach_command = {
     "detach",
     "Stop the agent in a running JVM",
     "detach PID\n"
-    "Stops the agent, which closes its files and frees its memory, and prints the folder that holds the files.\n",
+    "Stops the agent, which closes its files and frees its memory, and prints the folder that holds the "
+    "files.\n" PID_HELP,
     run_detach,
 };

@@ -58,11 +58,3 @@ int cli_next_flag(const struct command *command, int argc, char **argv, const ch
         cli_usage_error(command, "unknown flag -%c", optopt);
     cli_usage_error(command, "unknown flag %s", argv[optind - 1]);
 }
-
-pid_t cli_parse_pid(const struct command *command, const char *text) {
-    char *end;
-    long pid = strtol(text, &end, 10);
-    if (end[strspn(end, " \t\r\n")] || pid <= 0 || pid > INT32_MAX)
-        cli_usage_error(command, "\"%s\" is not a process id", text);
-    return (pid_t)pid;
-}

@@ -32,6 +32,3 @@ _Noreturn void cli_usage_error(const struct command *command, const char *format
 /* getopt_long, but it exits for -h, --help and a wrong flag. */
 int cli_next_flag(const struct command *command, int argc, char **argv, const char *letters,
                   const struct option *names);
-
-/* Exits with EXIT_USAGE unless the text is a process id. */
-pid_t cli_parse_pid(const struct command *command, const char *text);

@@ -8,6 +8,7 @@
 #include "capture/running.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
+#include "cli/target.h"
 #include "cli/terminal.h"
 #include "format/agent_options.h"
 #include "report/summary.h"
@@ -17,7 +18,8 @@ enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT };
 struct request {
     struct recorder_options options;
     struct event_list events;
-    char **command; /* NULL for a running JVM */
+    char **command;     /* NULL for a running JVM */
+    const char *target; /* the running JVM, as it was typed */
     pid_t pid;
     double seconds; /* 0 for no limit */
 };
@@ -58,7 +60,7 @@ static void take_flag(const struct command *command, struct request *request, st
         options->perf.is_system_wide = true;
         break;
     case 'p':
-        request->pid = cli_parse_pid(command, optarg);
+        request->target = optarg;
         break;
     case 'd':
         request->seconds = parse_seconds(command, optarg);
@@ -91,7 +93,7 @@ static void settle_events(struct request *request) {
 
 static void check_flags(const struct command *command, struct request *request) {
     struct recorder_options *options = &request->options;
-    if (!request->command == !request->pid)
+    if (!request->command == !request->target)
         cli_usage_error(command, "give either a command to run, after \"--\", or a running JVM with -p");
     if (request->command && request->seconds > 0)
         cli_usage_error(command, "-d is for -p; a command is recorded until it ends");
@@ -114,7 +116,7 @@ static void check_flags(const struct command *command, struct request *request) 
     options->names_dir = agent.dir;
     options->starts_closed = agent.points[POINT_START].kind;
     options->is_gated = agent.points[POINT_START].kind || agent.points[POINT_STOP].kind;
-    if (request->pid && options->is_gated)
+    if (request->target && options->is_gated)
         cli_usage_error(command, "--agent: start= and stop= need the JVM to be started by perf-jvm record, not -p");
 }
 
@@ -214,6 +216,8 @@ static int run(const struct command *command, int argc, char **argv) {
     request.command = optind < argc ? argv + optind : NULL;
     settle_events(&request);
     check_flags(command, &request);
+    if (request.target)
+        request.pid = target_find(command, request.target);
     int exit_code = record(&request);
     event_list_deinit(&request.events);
     return exit_code;
@@ -240,7 +244,7 @@ const struct command record_command = {
     "                        all           all of these\n"
     "                      Any other name is one of perf's events\n"
     "  -a                  Record the whole system\n"
-    "  -p PID              Record this running JVM, until Ctrl-C\n"
+    "  -p PID              Record this running JVM, until Ctrl-C; its main class or jar will do for its pid\n"
     "  -d SECONDS          With -p: stop after this time\n"
     "  --stacks fp|dwarf   Follow frame pointers, or copy stacks and leave the JVM's flags alone. The default is\n"
     "                      dwarf, unless with -p the JVM keeps frame pointers\n"

@@ -40,6 +40,10 @@ void main_name_append(struct buffer *out, const char *command, const char *class
         buffer_append(out, command, length);
 }
 
+bool main_name_is_plausible(const char *text) {
+    return text[strspn(text, "0123456789+-.," TEXT_BLANKS)];
+}
+
 const char *main_name_short(const char *name) {
     const char *slash = strrchr(name, '/');
     return slash && slash[1] ? slash + 1 : name;

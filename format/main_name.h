@@ -9,6 +9,9 @@
 void main_name_append(struct buffer *out, const char *command, const char *class_path,
                       bool (*is_file)(void *context, const char *path), void *context);
 
+/* False for text that is meant as a pid, even a wrong one such as "-1" or "1,2". */
+bool main_name_is_plausible(const char *text);
+
 /* Without its folder or module. */
 const char *main_name_short(const char *name);
 

@@ -79,20 +79,27 @@ bool frame_filter_takes(struct frame_filter *filter, struct stack stack) {
     return !(verdicts & VERDICT_EXCLUDED) && (verdicts & VERDICT_INCLUDED || !filter->has_includes);
 }
 
-static bool has_method(struct stack stack) {
+/* Without [unknown], a method that could not be named would count for its caller. */
+static bool may_be_method(const struct frame_filter *filter, const struct place *place) {
+    const struct frame *frame = place->frames.items;
+    return frame_is_method(frame) ||
+           (!place->is_named && !strcmp(profile_text(filter->profile, frame->name), "[unknown]"));
+}
+
+static bool may_have_method(const struct frame_filter *filter, struct stack stack) {
     for (size_t i = 0; i < stack.depth; i++)
-        if (frame_is_method(stack.places[i]->frames.items))
+        if (may_be_method(filter, stack.places[i]))
             return true;
     return false;
 }
 
 struct stack frame_filter_keep_java(struct frame_filter *filter, struct stack stack) {
-    bool needs_stand_in = !has_method(stack);
+    bool needs_stand_in = !may_have_method(filter, stack);
     filter->kept.count = 0;
     for (size_t i = 0; i < stack.depth; i++) {
-        const struct frame *frame = stack.places[i]->frames.items;
-        if (frame_is_method(frame) || frame->kind == FRAME_MARK) {
-            vector_push(&filter->kept, stack.places[i]);
+        const struct place *place = stack.places[i];
+        if (may_be_method(filter, place) || place->frames.items->kind == FRAME_MARK) {
+            vector_push(&filter->kept, place);
         } else if (needs_stand_in) {
             vector_push(&filter->kept, filter->no_java);
             needs_stand_in = false;

@@ -37,8 +37,8 @@ void frame_filter_deinit(struct frame_filter *filter);
 /* Whether the stack has a frame that is included, if any is, and none that is excluded. */
 bool frame_filter_takes(struct frame_filter *filter, struct stack stack);
 
-/* The stack's Java methods and marks. In one that has code but no method, [no Java frame] stands for the code. The
- * result lasts until the next call. */
+/* The stack's Java methods, marks and [unknown]. In one that has code but no method, [no Java frame] stands for the
+ * code. The result lasts until the next call. */
 struct stack frame_filter_keep_java(struct frame_filter *filter, struct stack stack);
 
 /* Adds a warning for each glob that has fitted no frame so far. */

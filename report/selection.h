@@ -5,10 +5,12 @@
 #include "format/spans.h"
 #include "profile/profile.h"
 #include "report/frame_filter.h"
+#include "report/process_choice.h"
+#include "report/time_choice.h"
 
 /* As the user gave them. Each pointer may be NULL. */
 struct selection_options {
-    const char *pids; /* joined with commas */
+    const char *pids; /* or JVMs' names, joined with commas */
     const char *thread, *time, *event;
     const struct span_type *during;
     struct frame_filter_options frames;
@@ -17,9 +19,9 @@ struct selection_options {
 
 struct selection {
     const struct selection_options *options;
-    struct map pids;
+    struct process_choice processes;
     struct map thread_matches; /* by name: 1 for no, 2 for yes */
-    VECTOR(struct period) times;
+    struct time_choice times;
     struct frame_filter frames;
     const struct sample_event *event;
     bool counts_weight; /* a sample counts for its weight, and not as one */
@@ -28,7 +30,7 @@ struct selection {
 /* Checks the syntax alone, so that a slip is reported before any file is read. */
 bool selection_check(const struct selection_options *options, struct error *error);
 
-/* event_choice_make says which event it takes. */
+/* event_choice_make says which event it takes. Call deinit after a failure too. */
 bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
                     struct error *error);
 void selection_deinit(struct selection *selection);

@@ -87,7 +87,7 @@ void sites_warn_of_unmatched(struct sites *sites) {
 
 /* Whether the pattern could match something that starts with the text. Most classes are passed over by this. */
 static bool could_match(const char *pattern, const char *start) {
-    size_t literal = strcspn(pattern, "*");
+    size_t literal = text_glob_prefix(pattern);
     size_t length = strlen(start);
     return !strncmp(pattern, start, literal < length ? literal : length);
 }

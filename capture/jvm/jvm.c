@@ -84,6 +84,22 @@ static bool check_rights(const struct jvm *jvm, const char *status, struct error
     return explain_denial(jvm, status, error);
 }
 
+struct jvm jvm_from_status(pid_t pid, const char *status) {
+    pid_t own_pid = (pid_t)procfs_number(status, "NSpid", INT_MAX);
+    AUTO_FREE char *namespace = must_format("/proc/%d/ns/mnt", pid);
+    AUTO_FREE char *root = must_format("/proc/%d/root", pid);
+    struct jvm jvm = {
+        .pid = pid,
+        .own_pid = own_pid ? own_pid : pid,
+        .uid = (uid_t)procfs_number(status, "Uid", 2),
+        .gid = (gid_t)procfs_number(status, "Gid", 2),
+        .start_time = procfs_life(pid).start_time,
+        .shares_mounts = file_is_same(namespace, "/proc/self/ns/mnt"),
+    };
+    jvm.shares_files = jvm.shares_mounts && file_is_same(root, "/");
+    return jvm;
+}
+
 bool jvm_inspect(struct jvm *jvm, pid_t pid, struct error *error) {
     AUTO(buffer) struct buffer text = {0};
     if (!procfs_read(pid, "status", &text, error)) {
@@ -98,18 +114,7 @@ bool jvm_inspect(struct jvm *jvm, pid_t pid, struct error *error) {
     long process = procfs_number(status, "Tgid", 1);
     if (process != pid)
         return error_set(error, "%d is a thread; its process is %ld", pid, process);
-    pid_t own_pid = (pid_t)procfs_number(status, "NSpid", INT_MAX);
-    AUTO_FREE char *namespace = must_format("/proc/%d/ns/mnt", pid);
-    AUTO_FREE char *root = must_format("/proc/%d/root", pid);
-    *jvm = (struct jvm){
-        .pid = pid,
-        .own_pid = own_pid ? own_pid : pid,
-        .uid = (uid_t)procfs_number(status, "Uid", 2),
-        .gid = (gid_t)procfs_number(status, "Gid", 2),
-        .start_time = procfs_life(pid).start_time,
-        .shares_mounts = file_is_same(namespace, "/proc/self/ns/mnt"),
-    };
-    jvm->shares_files = jvm->shares_mounts && file_is_same(root, "/");
+    *jvm = jvm_from_status(pid, status);
     if (!check_kind(jvm, status, error))
         return false;
     if (!check_rights(jvm, status, error))

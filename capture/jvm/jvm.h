@@ -17,6 +17,9 @@ struct jvm {
     bool shares_files;   /* and so is its root */
 };
 
+/* From the text of its status file. It checks nothing. */
+struct jvm jvm_from_status(pid_t pid, const char *status);
+
 /* Fails, with the cause, unless the process is a HotSpot JVM that runs, and that we have the right to attach to. It
  * does not disturb the process. */
 bool jvm_inspect(struct jvm *jvm, pid_t pid, struct error *error);

@@ -4,7 +4,6 @@
 #include "agent/hotspot/rules.h"
 #include "agent/watch/bytecode.h"
 #include "agent/watch/watch.h"
-#include "base/text.h"
 #include "format/agent_options.h"
 #include "tests/unit/support.h"
 
@@ -178,12 +177,6 @@ TEST(points_and_lists_are_parsed) {
     }
 }
 
-TEST(only_the_star_is_special_in_a_pattern) {
-    assert_true(text_matches("java.*.put", "java.util.HashMap.put"));
-    assert_true(text_matches("*a*b", "aab") && text_matches("w[1]?", "w[1]?") && text_matches("**", ""));
-    assert_false(text_matches("A.put", "A.putAll") || text_matches("*.put", "A.put.x"));
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_compiled_method_has_its_frame_between_prologue_and_epilogue),
@@ -195,7 +188,6 @@ int main(void) {
         cmocka_unit_test(a_line_table_that_is_cut_or_does_not_fit_gives_no_lines),
         cmocka_unit_test(a_field_event_stays_on_for_its_point_though_an_older_setting_comes_last),
         cmocka_unit_test(points_and_lists_are_parsed),
-        cmocka_unit_test(only_the_star_is_special_in_a_pattern),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

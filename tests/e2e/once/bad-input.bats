@@ -136,7 +136,7 @@ is_named() {
 }
 
 @test "wrong flags exit 2 before anything is read" {
-    for flags in "--time soon" "--time 5,1" "--pid x" "--weight kilos" "--jit-dir nowhere" perf.data; do
+    for flags in "--time soon" "--time 5,1" "--pid -1" "--weight kilos" "--jit-dir nowhere" perf.data; do
         # shellcheck disable=SC2086 # split on purpose
         run perf-jvm fold $flags
         equal "$status" 2
