@@ -16,10 +16,11 @@ bool procfs_read(pid_t pid, const char *name, struct buffer *out, struct error *
 
 const char *procfs_field(const char *status, const char *key) {
     AUTO_FREE char *start = must_format("\n%s:", key);
-    const char *found = strstr(status, start);
-    if (!found)
+    bool is_first = !strncmp(status, start + 1, strlen(start + 1));
+    const char *line = is_first ? status : strstr(status, start);
+    if (!line)
         return "";
-    found += strlen(start);
+    const char *found = strchr(line, ':') + 1;
     return found + strspn(found, " \t");
 }
 

@@ -54,6 +54,10 @@ Perfetto. *resume* lets threads that the agent holds go on.
 *attach* loads the agent into a running JVM and prints its folder; *detach* stops
 it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
 
+Wherever a _pid_ is taken, so is a JVM's main class or jar, as a glob that fits
+exactly one. A _glob_ is a shell's, in which names with brackets, such as byte[]
+and [lock \*], may also be typed as they are shown.
+
 # RECORD FLAGS
 
 *-o* _file_
@@ -87,8 +91,24 @@ it. *dump* prints a jitdump or a sidecar, or with *--check* validates it.
 	The recording, by default perf.data, and the result. - is standard input or
 	output.
 
-*--pid* _pid_,..., *--thread* _glob_, *--time* _start_,_end_
-	Choose samples.
+*--pid* _pid_,..., *--thread* _glob_
+	Only these processes or threads.
+
+*--include* _glob_, *--exclude* _glob_
+	Only stacks with, or without, a frame whose whole name fits; inlined frames
+	and marks such as [lock X] count. Both repeat.
+
+*--time* _start_,_end_
+	Only this time. An end is left out, or is +3.5 from the start, -10m from the
+	end, 16:15:10 in local time, or ISO 8601, also as logs print it. Or both are
+	seconds as *perf script* prints them. Also 10%-50% and 10%/2.
+
+*--java-only*
+	Count native, JVM and kernel frames for the Java method that called them, or
+	else for [no Java frame].
+
+*--by-process*
+	Name the root by a JVM's main class or jar, and its pid.
 
 *--event* _name_
 	cpu, wall, lock, lock-holder, alloc, live, or an event of perf's. The default

@@ -29,9 +29,10 @@ finds() { # NAME PID
 
 @test "attach, resume, detach and record -p take a main class" {
     start_service "${LAUNCHER[@]}" -cp "$JAR" "shop.Main$ID" "busy worker"
-    perf-jvm attach "shop.Main$ID" "dir=$PWD/out,hold=enter:Service.absent"
+    perf-jvm attach "shop.Main$ID" "dir=$PWD/out"
     equal "$(noted_name)" "shop.Main$ID"
-    perf-jvm resume "*$ID"
+    run perf-jvm resume "*$ID"
+    contains "$output" "shop.Main$ID is JVM $SERVICE_PID"
     perf-jvm detach " Main$ID "
     finds "Main$ID" "$SERVICE_PID"
     perf-jvm record -p "Main$ID" -d 0.1 -e wall=10ms
@@ -42,7 +43,8 @@ finds() { # NAME PID
 
 @test "several JVMs or none are listed without their arguments, and none is disturbed" {
     start_service "${LAUNCHER[@]}" -jar "$JAR" hunter2
-    first=$SERVICE_PID CHILDREN=$SERVICE_PID
+    first=$SERVICE_PID
+    CHILDREN="${CHILDREN:-} $first"
     mkdir second
     cd second
     start_service "${LAUNCHER[@]}" -XX:-UsePerfData -cp "$JAR" "shop.Main$ID" hunter2

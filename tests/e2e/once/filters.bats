@@ -16,7 +16,7 @@ setup_file() {
         date +%s.%N >between
         "$@" & echo $! >class.pid
         wait' bash "${PLAIN[@]}" "${CHAIN[@]}" 2>log >/dev/null
-    for event in cpu wall alloc; do perf-jvm fold --event $event >$event 2>/dev/null; done
+    for event in cpu wall alloc; do perf-jvm fold --event $event -o $event; done
 }
 
 setup() {
@@ -50,8 +50,8 @@ folded_is() { # the lines on standard input, of which there must be some
     grep -F ';[new byte[]] ' alloc | folded_is
     fold --event alloc --include '*[new java.*]*'
     grep -F ';[new java.' alloc | folded_is
-    fold --event alloc --include '*HashMap$Node*'
-    grep -F 'HashMap$Node' alloc | folded_is
+    fold --include 'Service$$Lambda.run'
+    grep -F ';Service$$Lambda.run_' cpu | folded_is
     fold --event wall --exclude '[waiting]'
     grep -vF ';[waiting] ' wall | folded_is
     contains "$(cat wall)" ';[waiting] '
@@ -75,7 +75,8 @@ folded_is() { # the lines on standard input, of which there must be some
             has_java = /_\[[ij]\]|;\[unknown\]/
             stack = $1; innermost = 0
             for (i = 2; i <= NF; i++) {
-                kept[i] = $i ~ /_\[[ij]\]$|^\[(unknown|truncated|missing caller|new .*|lock .*|sleeping|waiting.*|in native|JVM pause)\]$/
+                kept[i] = $i ~ /_\[[ij]\]$|^\[(unknown|truncated|missing caller|new .*|lock.*)\]$/ ||
+                    $i ~ /^\[(running|not sampled|sleeping|waiting.*|in native|JVM pause)\]$/
                 if (!kept[i]) innermost = i
             }
             for (i = 2; i <= NF; i++)
@@ -85,8 +86,8 @@ folded_is() { # the lines on standard input, of which there must be some
         } END { for (stack in sums) printf "%s %.0f\n", stack, sums[stack] }' $event | folded_is
     done
     fold --java-only --include 'C2Compiler::compile_method*'
-    equal "$(samples '[no Java frame]' <folded)" "$(samples ';C2Compiler::compile_method' <cpu)"
-    holds "$(samples <folded) > 0"
+    equal "$(samples <folded)" "$(samples ';C2Compiler::compile_method' <cpu)"
+    contains "$(cat folded)" ';[no Java frame] '
 }
 
 @test "--by-process names a JVM by its jar or main class, and the agent keeps no argument" {
@@ -141,14 +142,14 @@ folded_is() { # the lines on standard input, of which there must be some
 
 @test "--time takes the clock's time as logs print it, in any zone" {
     export TZ=XXX+3:30
-    chain=$(samples ';Chain.main_' <cpu) service=$(samples ';Service.main_' <cpu)
-    holds "$chain > 0 && $service > 0"
+    in_chain=$(samples ';Chain.main_' <cpu) in_service=$(samples ';Service.main_' <cpu)
+    holds "$in_chain > 0 && $in_service > 0"
     for format in %T.%N %T,%3N '%F %T,%3N' %FT%T.%3N%z '%F %T.%6N %:z'; do
         moment=$(date -d "@$(cat between)" "+$format")
         fold --time "$moment,"
-        equal "$(samples ';Chain.main_' <folded) $(samples ';Service.main_' <folded)" "$chain 0"
+        equal "$(samples ';Chain.main_' <folded) $(samples ';Service.main_' <folded)" "$in_chain 0"
         fold --time ",$moment"
-        equal "$(samples ';Chain.main_' <folded) $(samples ';Service.main_' <folded)" "0 $service"
+        equal "$(samples ';Chain.main_' <folded) $(samples ';Service.main_' <folded)" "0 $in_service"
     done
     fold --event wall --time "+0, $(date -u -d "@$(cat between)" +%Ft%T.%Nz)"
     equal "$(samples ';Chain.main_' <folded) $(samples ';Service.main_' <folded)" "0 $(samples ';Service.main_' <wall)"

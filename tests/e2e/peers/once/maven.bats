@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # A Maven build whose tests run in forked JVMs, recorded as a whole and read fork by fork.
-load ../helpers
+load ../../helpers
 
 MAVEN=org.codehaus.plexus.classworlds.launcher.Launcher
 
 setup_file() {
     enter "$BATS_FILE_TMPDIR"
-    cp -r "$ROOT/tests/e2e/peers/maven/." .
+    cp -r "$ROOT/tests/e2e/peers/once/maven/." .
     JAVA_HOME=$JDK MAVEN_OPTS=-XX:TieredStopAtLevel=1 perf-jvm record -F 299 -- \
         mvn -o -B "-Dmaven.repo.local=$PEER_TOOLS/maven/repository" -Dpassword=hunter2 test >build.log 2>log ||
         fail "$(tail -n 20 build.log log)"
