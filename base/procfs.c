@@ -16,7 +16,8 @@ bool procfs_read(pid_t pid, const char *name, struct buffer *out, struct error *
 
 const char *procfs_field(const char *status, const char *key) {
     AUTO_FREE char *start = must_format("\n%s:", key);
-    bool is_first = !strncmp(status, start + 1, strlen(start + 1));
+    size_t length = strlen(key);
+    bool is_first = !strncmp(status, key, length) && status[length] == ':';
     const char *line = is_first ? status : strstr(status, start);
     if (!line)
         return "";

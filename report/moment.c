@@ -32,8 +32,7 @@ static bool take_digits(const char **at, size_t count, int most, int *value) {
     return *value <= most;
 }
 
-/* The digits after a decimal mark, in billionths. */
-static uint64_t take_fraction(const char **at) {
+uint64_t moment_take_fraction(const char **at) {
     uint64_t fraction = 0;
     for (uint64_t unit = SECOND / 10; isdigit((unsigned char)**at); unit /= 10) {
         fraction += unit * (uint64_t)(**at - '0');
@@ -67,7 +66,7 @@ static bool take_length(const char **at, uint64_t *length) {
             return false;
         unsigned __int128 whole = digits ? strtoull(*at, NULL, 10) : 0;
         *at += digits;
-        unsigned __int128 fraction = take_word(at, ".") ? take_fraction(at) : 0;
+        unsigned __int128 fraction = take_word(at, ".") ? moment_take_fraction(at) : 0;
         skip_blanks(at);
         unit = take_unit(at);
         uint64_t scale = unit ? unit : SECOND;
@@ -118,7 +117,7 @@ static bool take_time_of_day(const char **at, struct moment *moment) {
         return false;
     if ((**at == '.' || **at == ',') && isdigit((unsigned char)(*at)[1])) {
         ++*at;
-        moment->nanoseconds = take_fraction(at);
+        moment->nanoseconds = moment_take_fraction(at);
     }
     return true;
 }

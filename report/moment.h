@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <time.h>
 
+/* Later forms say more. */
 enum moment_form {
     MOMENT_OPEN, /* left out */
     MOMENT_AFTER_START,
@@ -23,6 +24,9 @@ struct moment {
 
 /* False unless the whole text is one moment. Blanks around it and letter case do not matter. */
 bool moment_parse(struct moment *moment, const char *text);
+
+/* Moves past the digits after a decimal mark, and returns them in billionths. */
+uint64_t moment_take_fraction(const char **at);
 
 static inline bool moment_is_on_clock(const struct moment *moment) {
     return moment->form == MOMENT_TIME_OF_DAY || moment->form == MOMENT_DATED;

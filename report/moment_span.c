@@ -142,6 +142,7 @@ static struct choice rate(const struct moment *start, const struct moment *end, 
     return (struct choice){true, from, until, distance(outline, first, last)};
 }
 
+/* Of two spans that are as near, the shorter does not take in a repeated hour. */
 static bool is_better(struct choice choice, struct choice best, bool is_closed) {
     if (!best.is_made || choice.distance != best.distance)
         return !best.is_made || choice.distance < best.distance;
@@ -162,11 +163,12 @@ bool moment_span_locate(const struct moment *start, const struct moment *end, co
     list_instants(&ends, end, start, outline, never);
     if (!starts.count || !ends.count)
         return error_set(error, "names a local time that the clocks skipped");
+    bool is_closed = start->form != MOMENT_OPEN && end->form != MOMENT_OPEN;
     struct choice best = {0};
     vector_for_each (from, &starts) {
         vector_for_each (until, &ends) {
             struct choice choice = rate(start, end, outline, from->time, until->time);
-            if (can_pair(start, end, *from, *until) && is_better(choice, best, start->form && end->form))
+            if (can_pair(start, end, *from, *until) && is_better(choice, best, is_closed))
                 best = choice;
         }
     }

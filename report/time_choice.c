@@ -8,23 +8,33 @@
 #include "base/clock.h"
 #include "report/moment_span.h"
 
+static bool take_character(const char **at, char character) {
+    if (**at != character)
+        return false;
+    ++*at;
+    return true;
+}
+
 /* "SECONDS[.FRACTION]", exactly. If there is none, the time is left as it is. */
 static bool take_seconds(const char **at, uint64_t *time) {
     *at += strspn(*at, " ");
     if (!isdigit((unsigned char)**at))
         return true;
     uint64_t seconds = strtoull(*at, (char **)at, 10);
-    *time = seconds * 1000000000;
-    if (**at == '.')
-        for (uint64_t unit = 100000000; isdigit((unsigned char)*++*at); unit /= 10)
-            *time += unit * (uint64_t)(**at - '0');
-    return seconds < UINT64_MAX / 1000000000;
+    *time = seconds * SECOND;
+    if (take_character(at, '.'))
+        *time += moment_take_fraction(at);
+    return seconds < UINT64_MAX / SECOND;
 }
 
 /* "START,END", both included */
 static bool take_absolute(const char **at, struct period *period) {
     *period = (struct period){0, UINT64_MAX - 1};
-    if (!take_seconds(at, &period->from) || *(*at)++ != ',' || !take_seconds(at, &period->until))
+    if (!take_seconds(at, &period->from))
+        return false;
+    if (!take_character(at, ','))
+        return false;
+    if (!take_seconds(at, &period->until))
         return false;
     period->until++;
     return period->from < period->until;
@@ -34,7 +44,7 @@ static bool take_percent(const char **at, double *share) {
     if (!isdigit((unsigned char)**at))
         return false;
     *share = strtod(*at, (char **)at) / 100;
-    return **at == '%' && ++*at;
+    return take_character(at, '%');
 }
 
 /* "10%-20%", "10%/2" for the second tenth, or "10%" for the first */

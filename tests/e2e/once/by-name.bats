@@ -5,8 +5,8 @@ load ../helpers
 setup_file() {
     enter "$BATS_FILE_TMPDIR"
     ID=$(tr -d '\n-' </proc/sys/kernel/random/uuid)
-    export ID SOURCE="$PWD/my sources/Main$ID.java" JAR="$PWD/my libs/app $ID.jar"
-    mkdir classes "my sources" "my libs"
+    export ID SOURCE="$PWD/my sources/shop/Main$ID.java" JAR="$PWD/my libs/app $ID.jar"
+    mkdir -p classes "my sources/shop" "my libs"
     echo "package shop; public class Main$ID { public static void main(String[] arguments) throws Exception {
         Class.forName(\"Service\").getMethod(\"main\", String[].class).invoke(null, (Object) arguments); } }" >"$SOURCE"
     "$JDK/bin/javac" -J-XX:TieredStopAtLevel=1 -d classes "$SOURCE"
@@ -63,11 +63,11 @@ finds() { # NAME PID
 @test "a source file is the name, also behind an @file" {
     [ "$JDK_VERSION" -ge 11 ] || skip "needs JDK 11"
     echo "-XX:TieredStopAtLevel=1 -cp '$FIXTURES/classes'" >flags
-    ln -s "$(dirname "$SOURCE")" "our sources"
-    start_service "${LAUNCHER[@]}" "-agentpath:$AGENT=dir=out" @flags "our sources/Main$ID.java" hunter2.java
-    equal "$(noted_name)" "our sources/Main$ID.java"
+    ln -s "$BATS_FILE_TMPDIR/my sources" "our sources"
+    start_service "${LAUNCHER[@]}" "-agentpath:$AGENT=dir=out" @flags "our sources/shop/Main$ID.java" hunter2.java
+    equal "$(noted_name)" "our sources/shop/Main$ID.java"
     run perf-jvm detach "Main$ID"
-    contains "$status:$output" "0:perf-jvm: our sources/Main$ID.java is JVM $SERVICE_PID"
+    contains "$status:$output" "0:perf-jvm: our sources/shop/Main$ID.java is JVM $SERVICE_PID"
     finish_service
 }
 

@@ -60,6 +60,13 @@ folded_is() { # the lines on standard input, of which there must be some
     perf-jvm fold --signatures --lines | grep -F ";$frame" | folded_is
 }
 
+@test "the agent and --thread take the same globs" {
+    "${PLAIN[@]}" "-agentpath:$AGENT=dir=counted,count=[R-T]ervice.ob?y,thread=m[a-c]i?" Service "spin 0" "exit 0"
+    contains "$(grep -F '"obey"' counted/*/counts-*.json)" '"count": 2,'
+    fold --thread 'm[a-c]i?' --by-thread
+    perf-jvm fold --by-thread | grep '^java;main;' | folded_is
+}
+
 @test "a glob that fits no frame is named" {
     fold --include steady --exclude 'Chain.*'
     equal "$(cat folded)" ""
