@@ -17,14 +17,14 @@ AGENT_SONAME := libperf-jvm-agent.so.1
 # The JDK is looked for only when a recipe needs it: `make deps` may have just installed it.
 JDK = $(or $(shell scripts/find-jdk),$(error a JDK is needed))
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -isystem "$(JDK)/include" -isystem "$(JDK)/include/linux" \
-	-DPERF_JVM_VERSION='"$(VERSION)"' -DAGENT_SONAME='"$(AGENT_SONAME)"'
+	-DPERF_JVM_VERSION='"$(VERSION)"' -DAGENT_SONAME='"$(AGENT_SONAME)"' -DPAGE_SCRIPT='"$(BUILD)/page.js"'
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden
 
 AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c agent/*/*.c) \
 	$(addprefix base/,buffer.c clock.c descriptor.c error.c file.c map.c range_map.c text.c) \
 	$(addprefix format/,agent_options.c agent_request.c allocations.c counters.c event_types.c java_names.c \
 		main_name.c point.c renames.c sampling.c)
-TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture capture/* report profile profile/* format base))
+TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture capture/* report report/* profile profile/* format base))
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
 TOOL_LIBS := -larchive -ldw -lelf -lzstd -lz -liberty -pthread
 
@@ -59,7 +59,15 @@ $(AGENT) $(HEAP_AGENT): $(call objects,$(AGENT_SOURCES)) agent/exports.map
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPS) -shared $(filter %.o,$^) -o $@ -pthread -Wl,--as-needed -ldl \
 		-Wl,-soname,$(AGENT_SONAME),--version-script=agent/exports.map,-Bsymbolic,-z,nodelete,-z,now,-z,defs
 
-$(call objects,report/flame.c): report/flame.html report/flame.css report/flame.js
+# The page's modules become one script, in this order, so no two may declare the same name. `make lint` checks that.
+PAGE_MODULES := $(patsubst %,report/page/%.js,memo data state store format dom pattern idle model rows bars bar_text \
+	graph_drawing graph_view search_view time_drawing time_view table_view threads_view header_view main)
+
+$(BUILD)/page.js: $(PAGE_MODULES) Makefile
+	@mkdir -p $(@D)
+	@sed -e '/^import /{' -e ':more' -e '/;$$/d' -e 'N' -e 'b more' -e '}' -e 's/^export //' $(PAGE_MODULES) >$@
+
+$(call objects,report/flame.c): report/page/page.html report/page/page.css $(BUILD)/page.js
 
 $(HEAP_AGENT): $(call objects,bench/heap_meter.c)
 $(HEAP_AGENT): WRAPS := $(foreach name,malloc calloc realloc free strdup realpath asprintf,-Xlinker --wrap=$(name))
@@ -152,13 +160,15 @@ peer-tools: | $(AFTER_DEPS)
 test-peers: all peer-tools $(BUILD)/fixtures/built
 	@tests/e2e/run --peers "$(CACHE)" $(BUILD) $(ONLY)
 
-C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report tests/*))
+C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report report/* tests/*))
 SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .ci bench demo packaging scripts tests)
 
-lint: strict $(BROWSER_TOOLS) $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java demo/*/*.java bench/*.java tests/java/*.java tests/java/*/*.java report/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
+lint: strict $(BROWSER_TOOLS) $(BUILD)/page.js $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java demo/*/*.java bench/*.java tests/java/*.java tests/java/*/*.java report/*/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
 	shellcheck -x $(SHELL_FILES)
 	tests/browser/node_modules/.bin/eslint -c tests/browser/eslint.config.js report tests/browser/*.js tests/e2e/*/*.js bench
+	node --check --input-type=module <$(BUILD)/page.js
+	tests/browser/node_modules/.bin/tsc -p report/page
 	scripts/check-includes
 
 # The source must compile without a warning with both compilers, and the agent also for aarch64 and for musl.

@@ -146,8 +146,8 @@ void reading_print_warnings(const struct profile *profile) {
         cli_message("and %zu more warnings", count - MOST);
 }
 
-static bool write_output(const struct reading *reading, struct profile *profile, reading_writer *writer, void *argument,
-                         struct error *error) {
+bool reading_write(const struct reading *reading, struct profile *profile, reading_writer *writer, void *argument,
+                   struct error *error) {
     if (!reading_check_output(reading, profile, error))
         return false;
     AUTO(output) struct output output;
@@ -161,7 +161,7 @@ static bool write_output(const struct reading *reading, struct profile *profile,
 int reading_run(const struct reading *reading, reading_writer *writer, void *argument) {
     struct error error;
     AUTO(profile) struct profile *profile = profile_create(&reading->profile, &error);
-    if (!profile || !write_output(reading, profile, writer, argument, &error))
+    if (!profile || !reading_write(reading, profile, writer, argument, &error))
         return cli_fail(&error);
     reading_print_warnings(profile);
     return EXIT_SUCCESS;

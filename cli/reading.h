@@ -93,7 +93,11 @@ typedef bool reading_writer(FILE *out, struct profile *profile, const struct rea
 /* Reads the recording, has the output written, and prints the warnings. Returns the exit code. */
 int reading_run(const struct reading *reading, reading_writer *writer, void *argument);
 
-/* The same two for a command with --base. `base` is NULL without that flag. */
+/* The middle one of those steps. */
+bool reading_write(const struct reading *reading, struct profile *profile, reading_writer *writer, void *argument,
+                   struct error *error);
+
+/* reading_writer and reading_run for a command with --base. `base` is NULL without that flag. */
 typedef bool reading_comparer(FILE *out, struct profile *profile, struct profile *base, const struct reading *reading,
                               void *argument, struct error *error);
 int reading_compare(const struct reading *reading, reading_comparer *comparer, void *argument);

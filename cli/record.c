@@ -11,15 +11,17 @@
 #include "cli/target.h"
 #include "cli/terminal.h"
 #include "format/agent_options.h"
+#include "report/flame.h"
 #include "report/summary.h"
 
-enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT };
+enum { FLAG_STACKS = FLAG_OWN, FLAG_AGENT, FLAG_PERF_ARGUMENT, FLAG_FLAME };
 
 struct request {
     struct recorder_options options;
     struct event_list events;
     char **command;     /* NULL for a running JVM */
     const char *target; /* the running JVM, as it was typed */
+    const char *page;   /* the file for --flame, or NULL */
     pid_t pid;
     double seconds; /* 0 for no limit */
 };
@@ -76,6 +78,9 @@ static void take_flag(const struct command *command, struct request *request, st
     case FLAG_PERF_ARGUMENT:
         vector_push(&options->perf.arguments, optarg);
         break;
+    case FLAG_FLAME:
+        request->page = optarg ? optarg : "flame.html";
+        break;
     default: /* -g, out of habit */
         break;
     }
@@ -105,6 +110,8 @@ static void check_flags(const struct command *command, struct request *request) 
     bool is_special = !stat(options->output, &status) && !S_ISREG(status.st_mode) && access(header, F_OK);
     if (is_special || !strcmp(options->output, "-"))
         cli_usage_error(command, "-o takes a file's name, because the agent's files go beside it, in FILE.jvm/");
+    if (request->page && (!*request->page || !strcmp(request->page, "-") || !strcmp(request->page, options->output)))
+        cli_usage_error(command, "--flame= takes the name of a file other than the recording");
     AUTO(agent_options) struct agent_options agent;
     struct error error;
     if (!perf_plan_check_arguments(&options->perf, &error))
@@ -120,31 +127,49 @@ static void check_flags(const struct command *command, struct request *request) 
         cli_usage_error(command, "--agent: start= and stop= need the JVM to be started by perf-jvm record, not -p");
 }
 
-static void summarize(const char *path) {
-    struct error error;
-    AUTO(profile)
-    struct profile *profile =
-        profile_create(&(struct profile_options){.input = path, .progress = progress_show}, &error);
-    if (!profile) {
-        cli_fail(&error);
-        return;
-    }
-    struct screen screen = terminal_screen(STDERR_FILENO);
-    summary_write(stderr, profile, &screen);
-    reading_print_warnings(profile);
-    if (!profile_outline(profile)->has_jvm)
-        cli_message(
-            "warning: the command started no JVM; if it hands its work to one that is already running, such as a "
-            "build daemon or a container, record that with \"perf-jvm record -p PID\"");
-    if (!profile_outline(profile)->sample_count)
-        return;
+static void suggest_readers(const char *path, bool has_page) {
     AUTO(buffer) struct buffer next = {0};
     if (strcmp(path, "perf.data") != 0) {
         buffer_append_text(&next, " -i ");
         text_append_shell_word(&next, path);
     }
     cli_message("for more rows, run: perf-jvm report%s", buffer_text(&next));
-    cli_message("for a flame graph, run: perf-jvm flame%s", buffer_text(&next));
+    if (!has_page)
+        cli_message("for a flame graph, run: perf-jvm flame%s", buffer_text(&next));
+}
+
+static bool write_page(FILE *out, struct profile *profile, const struct reading *reading, UNUSED void *argument,
+                       struct error *error) {
+    return flame_write(out, profile, NULL, &reading->report,
+                       &(struct flame_options){.command = "perf-jvm record --flame"}, error);
+}
+
+/* Returns false if a page was asked for, and could not be written. */
+static bool summarize(const char *path, const char *page) {
+    struct error error;
+    AUTO(profile)
+    struct profile *profile =
+        profile_create(&(struct profile_options){.input = path, .progress = progress_show}, &error);
+    if (!profile) {
+        cli_fail(&error);
+        return !page;
+    }
+    struct screen screen = terminal_screen(STDERR_FILENO);
+    summary_write(stderr, profile, &screen);
+    struct reading reading = {.profile.input = path, .output = page};
+    bool has_page = page && reading_write(&reading, profile, write_page, NULL, &error);
+    reading_print_warnings(profile);
+    if (!profile_outline(profile)->has_jvm)
+        cli_message(
+            "warning: the command started no JVM; if it hands its work to one that is already running, such as a "
+            "build daemon or a container, record that with \"perf-jvm record -p PID\"");
+    if (profile_outline(profile)->sample_count)
+        suggest_readers(path, has_page);
+    if (has_page)
+        cli_message("wrote %s", page);
+    else if (page)
+        cli_fail(&error);
+    return has_page || !page;
 }
 
 static void warn_of_daemons(char **command) {
@@ -190,21 +215,18 @@ static int record(const struct request *request) {
         cli_fail(&error);
         return exit_code ? exit_code : EXIT_FAILURE;
     }
-    summarize(request->options.output);
+    if (!summarize(request->options.output, request->page))
+        return exit_code ? exit_code : EXIT_FAILURE;
     return exit_code;
 }
 
 static int run(const struct command *command, int argc, char **argv) {
     static const struct option names[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"freq", required_argument, NULL, 'F'},
-        {"event", required_argument, NULL, 'e'},
-        {"pid", required_argument, NULL, 'p'},
-        {"all-cpus", no_argument, NULL, 'a'},
-        {"stacks", required_argument, NULL, FLAG_STACKS},
-        {"agent", required_argument, NULL, FLAG_AGENT},
-        {"perf-arg", required_argument, NULL, FLAG_PERF_ARGUMENT},
-        {0},
+        {"output", required_argument, NULL, 'o'},       {"freq", required_argument, NULL, 'F'},
+        {"event", required_argument, NULL, 'e'},        {"pid", required_argument, NULL, 'p'},
+        {"all-cpus", no_argument, NULL, 'a'},           {"stacks", required_argument, NULL, FLAG_STACKS},
+        {"agent", required_argument, NULL, FLAG_AGENT}, {"perf-arg", required_argument, NULL, FLAG_PERF_ARGUMENT},
+        {"flame", optional_argument, NULL, FLAG_FLAME}, {0},
     };
     struct request request = {.options = {.output = "perf.data", .notify = cli_message, .progress = progress_show}};
     struct recorder_options *options = &request.options;
@@ -248,6 +270,7 @@ const struct command record_command = {
     "  -d SECONDS          With -p: stop after this time\n"
     "  --stacks fp|dwarf   Follow frame pointers, or copy stacks and leave the JVM's flags alone. The default is\n"
     "                      dwarf, unless with -p the JVM keeps frame pointers\n"
+    "  --flame[=FILE]      Also write the page, as \"perf-jvm flame\" does (default flame.html)\n"
     "  --agent OPTIONS     More options for the agent\n"
     "  --perf-arg ARG      One more argument for perf record; may be repeated\n",
     run,

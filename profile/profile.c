@@ -85,6 +85,11 @@ bool profile_is_in_span(const struct profile *profile, const struct span_type *t
     return span_set_holds(&profile->catalog.spans, type, sample->process.number, sample->thread.id, sample->time);
 }
 
+bool profile_next_span(const struct profile *profile, const struct span_type *type, uint32_t process_number,
+                       struct period *span) {
+    return span_set_next(&profile->catalog.spans, type, process_number, span);
+}
+
 bool profile_reads_file(const struct profile *profile, const char *path) {
     const struct pool *inputs = &profile->catalog.inputs;
     for (uint32_t i = 0; i < inputs->entries.count; i++)

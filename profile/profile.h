@@ -65,6 +65,10 @@ const struct place *profile_add_mark(struct profile *profile, const char *name);
 bool profile_has_spans(const struct profile *profile, const struct span_type *type);
 bool profile_is_in_span(const struct profile *profile, const struct span_type *type, const struct sample *sample);
 
+/* Moves `span` on to the first that ends after it, for a type that concerns the whole process. False if none does. */
+bool profile_next_span(const struct profile *profile, const struct span_type *type, uint32_t process_number,
+                       struct period *span);
+
 /* Whether the path leads to a file that the profile is read from. */
 bool profile_reads_file(const struct profile *profile, const char *path);
 

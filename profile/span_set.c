@@ -30,6 +30,14 @@ bool span_set_holds(const struct span_set *set, const struct span_type *type, ui
     return times && range_map_find(times, time);
 }
 
+bool span_set_next(const struct span_set *set, const struct span_type *type, uint32_t process, struct period *span) {
+    const struct range_map *times = map_get(&set->times[type - span_types], key_of(type, process, 0)).pointer;
+    const struct range *next = times ? range_map_next(times, span->until) : NULL;
+    if (next)
+        *span = (struct period){next->start, next->end};
+    return next;
+}
+
 bool span_set_has(const struct span_set *set, const struct span_type *type) {
     return set->times[type - span_types].count;
 }

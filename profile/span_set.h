@@ -14,4 +14,7 @@ void span_set_add(struct span_set *set, uint32_t process, const struct span *spa
 bool span_set_holds(const struct span_set *set, const struct span_type *type, uint32_t process, uint32_t tid,
                     uint64_t time);
 
+/* Moves `span` on to the first of the process's that ends after it. The type must concern the whole process. */
+bool span_set_next(const struct span_set *set, const struct span_type *type, uint32_t process, struct period *span);
+
 bool span_set_has(const struct span_set *set, const struct span_type *type);

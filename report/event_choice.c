@@ -62,7 +62,7 @@ const struct sample_event *event_choice_first_of_agent(const struct profile_outl
 
 /* Among perf's events alone, one with no samples is passed over. Beside the agent's it is not, or the unit of a result
  * would depend on how busy the program was. */
-static const struct sample_event *find_default(const struct profile_outline *outline) {
+const struct sample_event *event_choice_default(const struct profile_outline *outline) {
     const struct sample_event *agents = event_choice_first_of_agent(outline);
     const struct sample_event *preferred =
         outline->preferred_event ? find_event(outline, outline->preferred_event) : NULL;
@@ -104,7 +104,7 @@ const struct sample_event *event_choice_make(struct profile *profile, const char
             explain_missing(outline, wanted, error);
         return event;
     }
-    const struct sample_event *event = find_default(outline);
+    const struct sample_event *event = event_choice_default(outline);
     AUTO(buffer) struct buffer names = {0};
     size_t sampled = list_sampled_events(outline, &names);
     if (sampled > (event->sample_count ? 1 : 0))

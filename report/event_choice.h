@@ -7,6 +7,9 @@
  * a warning names the others. Fails, and says how to record it, for an event that was not recorded. */
 const struct sample_event *event_choice_make(struct profile *profile, const char *wanted, struct error *error);
 
+/* That choice for NULL, without the warning. */
+const struct sample_event *event_choice_default(const struct profile_outline *outline);
+
 /* The first of the events that the agent samples, or NULL. */
 const struct sample_event *event_choice_first_of_agent(const struct profile_outline *outline);
 

@@ -1,6 +1,8 @@
 /* Filters samples. */
 #include "report/selection.h"
 
+#include <fnmatch.h>
+
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "report/event_choice.h"
@@ -56,11 +58,12 @@ void selection_deinit(struct selection *selection) {
     frame_filter_deinit(&selection->frames);
 }
 
+/* Here all brackets may also be sets, which scripts for 0.1.0 can rely on. */
 static bool takes_thread(struct selection *selection, const struct profile *profile, uint32_t name) {
     const char *glob = selection->options->thread, *text = profile_text(profile, name);
     union map_value *match = must_insert(&selection->thread_matches, name);
     if (!match->number)
-        match->number = text_matches(glob, text) ? 2 : 1;
+        match->number = text_matches(glob, text) || !fnmatch(glob, text, 0) ? 2 : 1;
     return match->number == 2;
 }
 
@@ -111,6 +114,6 @@ static void filter_sample(void *argument, const struct sample *sample) {
 void selection_visit(struct selection *selection, struct profile *profile, const struct sample_visitor *visitor) {
     struct filtered_visit visit = {.selection = selection, .profile = profile, .visitor = visitor};
     profile_visit(profile, &(struct sample_visitor){wants_sample, filter_sample, &visit, selection->event});
-    if (visit.has_seen_stack)
+    if (visit.has_seen_stack && !selection->options->is_secondary)
         frame_filter_warn(&selection->frames);
 }

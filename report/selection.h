@@ -15,6 +15,7 @@ struct selection_options {
     const struct span_type *during;
     struct frame_filter_options frames;
     bool weighs_period, weighs_samples; /* with neither, the event decides */
+    bool is_secondary; /* the report is mainly of another event, so flags that match nothing here need no warning */
 };
 
 struct selection {

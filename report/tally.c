@@ -11,9 +11,7 @@ struct label_run {
 struct tallier {
     struct tally *tally;
     struct selection selection;
-    tally_labeller *labeller;
-    void *report;
-    bool has_threads;
+    struct tally_hooks hooks;
     VECTOR(struct label_run) places; /* by number */
     VECTOR(struct label_run) marks;  /* by name */
     struct tally_labels known, stack;
@@ -30,7 +28,7 @@ static void tallier_deinit(struct tallier *tallier) {
 static void append_labels(struct tallier *tallier, struct label_run *run, struct frame_list frames) {
     if (!run->count) {
         run->first = (uint32_t)tallier->known.count;
-        tallier->labeller(tallier->report, frames, &tallier->known);
+        tallier->hooks.labeller(tallier->hooks.report, frames, &tallier->known);
         run->count = (uint32_t)tallier->known.count - run->first;
     }
     struct tally_labels *stack = &tallier->stack;
@@ -68,7 +66,7 @@ static void count_sample(void *argument, const struct sample *sample) {
     struct tally *tally = tallier->tally;
     tallier->stack.count = 0;
     append_mark(tallier, root_name(tally->options, &sample->process));
-    if (tallier->has_threads)
+    if (tallier->hooks.has_threads)
         append_mark(tallier, sample->thread.name);
     for (size_t i = sample->stack.depth; i--;)
         append_place(tallier, sample->stack.places[i]);
@@ -79,6 +77,8 @@ static void count_sample(void *argument, const struct sample *sample) {
     if (sample->time > tally->last_time)
         tally->last_time = sample->time;
     add_count(&tally->total, sample);
+    if (tallier->hooks.observer)
+        tallier->hooks.observer(tallier->hooks.report, sample, number);
 }
 
 /* Where there are only perf's events, and no samples at all, the profile has said why. */
@@ -93,15 +93,20 @@ static void warn_of_nothing(struct profile *profile, const struct sample_event *
 
 bool tally_init(struct tally *tally, struct profile *profile, const struct report_options *options, bool has_threads,
                 tally_labeller *labeller, void *report, struct error *error) {
+    return tally_init_with(tally, profile, options, &(struct tally_hooks){has_threads, labeller, NULL, report}, error);
+}
+
+bool tally_init_with(struct tally *tally, struct profile *profile, const struct report_options *options,
+                     const struct tally_hooks *hooks, struct error *error) {
     *tally = (struct tally){.options = options};
     AUTO(tallier)
-    struct tallier tallier = {.tally = tally, .labeller = labeller, .report = report, .has_threads = has_threads};
+    struct tallier tallier = {.tally = tally, .hooks = *hooks};
     if (!selection_init(&tallier.selection, &options->selection, profile, error))
         return false;
     tally->event = tallier.selection.event;
     tally->counts_weight = tallier.selection.counts_weight;
     selection_visit(&tallier.selection, profile, &(struct sample_visitor){.visit = count_sample, .argument = &tallier});
-    if (!tally->total.samples)
+    if (!tally->total.samples && !options->selection.is_secondary)
         warn_of_nothing(profile, tally->event, options);
     return true;
 }

@@ -24,6 +24,16 @@ struct tally_labels {
 /* Appends the labels for these frames, outermost first. It is called once for each place. */
 typedef void tally_labeller(void *report, struct frame_list frames, struct tally_labels *labels);
 
+/* Is told the index of each sample's stack. */
+typedef void tally_observer(void *report, const struct sample *sample, uint32_t stack);
+
+struct tally_hooks {
+    bool has_threads;
+    tally_labeller *labeller;
+    tally_observer *observer; /* may be NULL */
+    void *report;
+};
+
 struct tally {
     const struct report_options *options;
     const struct sample_event *event;
@@ -44,6 +54,8 @@ struct tally_stack {
 /* Call deinit after a failure too. */
 bool tally_init(struct tally *tally, struct profile *profile, const struct report_options *options, bool has_threads,
                 tally_labeller *labeller, void *report, struct error *error);
+bool tally_init_with(struct tally *tally, struct profile *profile, const struct report_options *options,
+                     const struct tally_hooks *hooks, struct error *error);
 void tally_deinit(struct tally *tally);
 
 /* All the stacks, `counts.count` of them, for sorting. The caller frees the array. */

@@ -5,9 +5,9 @@ const globals = require('globals');
 module.exports = [
     js.configs.recommended,
     {rules : {'eqeqeq' : 'error', 'no-shadow' : 'error', 'no-var' : 'error', 'strict' : ['error', 'global']}},
-    {files : ['report/*.js'], languageOptions : {sourceType : 'script', globals : globals.browser}},
+    {files : ['report/page/*.js'], languageOptions : {sourceType : 'module', globals : globals.browser}},
     {
-        ignores : ['report/*.js'],
+        ignores : ['report/page/*.js'],
         languageOptions : {sourceType : 'commonjs', globals : {...globals.node, ...globals.browser}}
     },
 ];

@@ -129,9 +129,9 @@ TEST(the_summary_and_the_flame_page_count_each_sample_once) {
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    summary_write(out, profile);
+    summary_write(out, profile, &(struct screen){0});
     struct error error;
-    assert_true(flame_write(out, profile, NULL, &(struct report_options){0}, &error));
+    assert_true(flame_write(out, profile, NULL, &(struct report_options){0}, &(struct flame_options){0}, &error));
     fclose(out);
     assert_contains(text, "perf-jvm: 11 samples");
     assert_int_equal(profile_outline(profile)->sample_count, 11);
