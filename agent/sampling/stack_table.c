@@ -257,7 +257,7 @@ static void find_known_callers(struct stack_table *table, struct news *news) {
     jint count = news->count;
     for (jint i = count % FRAMES_PER_LANDMARK; i < count; i += FRAMES_PER_LANDMARK)
         map_prefetch(&table->traces, news->keys[i]);
-    if (!count || recall_callers(table, news, 0))
+    if (count <= 0 || recall_callers(table, news, 0))
         return;
     for (jint i = count % FRAMES_PER_LANDMARK; i < count; i += FRAMES_PER_LANDMARK)
         if (recall_callers(table, news, i))

@@ -14,11 +14,14 @@ import {memo} from './memo.js';
  * @property {number} totalBefore
  */
 
+/** @param {number} label */
+const mayBeMethod = (label) => kindOf(label) < FIRST_OTHER_KIND || head.texts[head.labels[4 * label]] === '[unknown]';
+
 /** @param {boolean} isJavaOnly @returns {Uint8Array} 1 for each label that is shown. */
 function findShown(isJavaOnly) {
     return Uint8Array.from({length: head.labels.length / 4},
                            (_, label) =>
-                               Number(!isJavaOnly || kindOf(label) < FIRST_OTHER_KIND || kindOf(label) === MARK_KIND));
+                               Number(!isJavaOnly || mayBeMethod(label) || kindOf(label) === MARK_KIND));
 }
 
 export const shownLabels = memo(findShown);
@@ -39,7 +42,7 @@ export function callerOf({parent, label, depth}, shown, node) {
 /** @param {Tree} tree @param {number} node */
 function hasMethod({parent, label}, node) {
     for (let at = node; at; at = parent[at]) {
-        if (kindOf(label[at]) < FIRST_OTHER_KIND)
+        if (mayBeMethod(label[at]))
             return true;
     }
     return false;

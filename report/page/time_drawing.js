@@ -120,7 +120,7 @@ export function timelineChart(canvas, choice, hits) {
         }
         pen.fillStyle = colour('pause');
         for (let i = 0; i < head.pauses.length; i += 2)
-            pen.fillRect(xOf(head.pauses[i]), floor + 1,
+            pen.fillRect(Math.round(xOf(head.pauses[i])), floor + 1,
                          Math.max(1, xOf(head.pauses[i] + head.pauses[i + 1]) - xOf(head.pauses[i])), PAUSE_STRIP - 2);
         pen.fillStyle = colour('faint');
         drawAxis(pen, xOf, [bins.start, bins.start + bins.all.length * bins.length], height);

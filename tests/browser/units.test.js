@@ -8,11 +8,12 @@ let browser;
 before(async () => { browser = await launch(); });
 after(() => browser.close());
 
-const rounded = (number) => number.toLocaleString('en', {maximumFractionDigits: 2});
+const rounded = (number) => number.toPrecision(3);
+const megabytes = process.env.ALLOC / 2 ** 20;
 const summaries = {
     'wall.html': `${rounded(process.env.WALL / 1e9)} s of wall`,
-    'alloc.html': `${rounded(process.env.ALLOC / 2 ** 20)} MB of alloc`,
-    'samples.html': `${rounded(Number(process.env.SAMPLES))} samples of wall`,
+    'alloc.html': `${megabytes < 999.5 ? `${rounded(megabytes)} MB` : `${(megabytes / 1024).toFixed(2)} GB`} of alloc`,
+    'samples.html': `${Number(process.env.SAMPLES).toLocaleString('en')} samples of wall`,
 };
 
 for (const [file, summary] of Object.entries(summaries)) {

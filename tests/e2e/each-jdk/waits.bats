@@ -76,7 +76,8 @@ pauses_match() {
     slack=$(sed -nE 's/.*threads took: ([0-9.]+) seconds.*/\1e9/p; s/.*Reaching safepoint: ([0-9]+) ns.*/\1/p' safepoints | samples)
     paused=$(of_thread busy | samples ';[JVM pause] ')
     holds "$stopped > 0.05 * $(measured busy.life)"
-    holds "$paused <= 1.02 * $stopped && $paused >= 0.75 * ($stopped - $slack)"
+    # A thread that is still waiting for a CPU when the next pause begins goes on waiting for that.
+    holds "$paused <= 1.02 * $stopped && $paused >= 0.75 * ($stopped - $slack - $(measured busy.queued))"
 }
 
 # Within 2 points. On a loaded machine the sampler waits for a CPU too, and its ticks are less than random.

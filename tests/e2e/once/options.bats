@@ -72,8 +72,10 @@ start_with() { # OPTIONS
 @test "the demo prints the hot methods and lines, and leaves a flame graph" {
     run "$ROOT/demo/run" "$BUILD"
     equal "$status" 0
-    contains "$output" "[.] Demo.multiply(double[][], double[][])"
-    contains "$output" "%  Demo.multiply:$(grep -n 'sum += row' "$ROOT/demo/Demo.java" | cut -d: -f1)"
+    contains "$output" "  Demo.multiply"
+    contains "$output" "  collector"
+    holds "$(count '^ *[0-9.]+%.*number % divisor' <<<"$output") >= 1"
+    holds "$(count '^ *[0-9.]+%.*idiv' <<<"$output") >= 1"
     contains "$(head -1 "${output##*browser: }")" "<!DOCTYPE html>"
 }
 

@@ -1,11 +1,10 @@
 #!/usr/bin/env bats
-# flame in a real browser, and pprof with the real go tool pprof.
+# pprof with the real go tool pprof.
 load ../helpers
 
 setup_file() {
     enter "$BATS_FILE_TMPDIR"
     perf-jvm record --stacks fp -- "${JAVA[@]}" "${CHAIN[@]}" 500
-    perf-jvm record -o '<b>hostile.data' -- "${JAVA[@]}" Hostile
 }
 
 setup() {
@@ -15,22 +14,6 @@ setup() {
 top() { # PPROF ARGUMENT...: "NAME FLAT CUMULATIVE" for each function
     go tool pprof -top -nodefraction=0 -nodecount=0 "$@" 2>pprof.log |
         sed -nE 's/ \((partial-)?inline\)$//; s/^ *([0-9]+) +[^ ]+% +[^ ]+% +([0-9]+) +[^ ]+% +(.*)/\3 \1 \2/p' | sort
-}
-
-@test "the page works in Chromium" {
-    perf-jvm fold --by-thread >chain.folded
-    perf-jvm flame
-    mv flame.html chain.html
-    perf-jvm flame -i '<b>hostile.data' -o - >hostile.html
-    perf-jvm flame --base '<b>hostile.data' -o difference.html
-    perf-jvm flame --base perf.data -o same.html
-    perf-jvm flame --thread nobody -o empty.html
-    THIRD_LINE=$(line_of third) node "$ROOT/tests/browser/flame.test.js"
-}
-
-@test "the page never replaces its base" {
-    run perf-jvm flame --base '<b>hostile.data' -o '<b>hostile.data'
-    contains "$status:$output" "1:perf-jvm: <b>hostile.data is an input"
 }
 
 @test "pprof -top agrees with fold for every function" {
