@@ -10,7 +10,7 @@ perf-jvm - profile Java with Linux perf
 *perf-jvm record* [_flags_] *-p* _pid_ [*-d* _seconds_]++
 *perf-jvm report* [*--by* _what_] [*--callers*|*--callees* _method_] [*--base* _other_] [_flags_]++
 *perf-jvm annotate* _method_ [*--source-path* _dir_:_jar_:...] [*--asm*] [_flags_]++
-*perf-jvm flame* [*-o* _file_] [*--base* _other_] [_flags_]++
+*perf-jvm flame* [*-o* _file_] [*--base* _other_] [*--source-path* _dir_:_jar_:...] [_flags_]++
 *perf-jvm fold* [*-o* _file_] [*--base* _other_] [_flags_]++
 *perf-jvm pprof* [*-o* _file_] [_flags_]++
 *perf-jvm inject* [*-i* _in_] [*-o* _out_] [*--source-path* _dir_:...] [*--no-inline*]++
@@ -39,8 +39,11 @@ recording, and sets apart what is within sampling noise.
 *--source-path*, in the Maven and Gradle folders under the current one, and in
 the JDK's src.zip. *--asm* adds the hot instructions, through *objdump*(1).
 
-*flame* writes a flame graph as one HTML page, coloured with *--base* by the
-difference from another recording. *fold* prints folded stacks, with *--base* after
+*flame* writes one HTML page with every event: a flame graph, a timeline and heat
+map, and tables of methods, callers and lines. With *--base* it shows the change
+from another recording. With *--source-path* it holds the sampled lines' source.
+
+*fold* prints folded stacks, with *--base* after
 the other recording's count. *pprof* writes a
 gzipped profile.proto.
 
@@ -81,6 +84,9 @@ and [lock \*], may also be typed as they are shown.
 	Follow frame pointers, or copy stacks and leave the JVM's flags alone. On
 	x86-64 the default is dwarf, except with *-p* for a JVM that keeps frame
 	pointers. The copies are unwound and dropped before *record* ends.
+
+*--flame*[=_file_]
+	Also write the page, by default flame.html.
 
 *--agent* _options_, *--perf-arg* _argument_
 	More options for the agent, and one more argument for perf. Both repeat.
