@@ -1,7 +1,8 @@
 /* Thread names and ids. */
 #include "agent/threads.h"
 
-#include <sys/syscall.h>
+#include <pthread.h>
+#include <time.h>
 
 #include "agent/jvmti_text.h"
 #include "agent/local_refs.h"
@@ -14,8 +15,11 @@
 
 enum { PAUSE_PER_LOOK = 100 }; /* times its CPU time, so that looking takes 1% of a processor at most */
 
+/* The number of a thread's clock holds its id, and libc gives that with no system call. */
 uint32_t threads_current_id(void) {
-    return (uint32_t)syscall(SYS_gettid);
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return ~(uint32_t)clock >> 3;
 }
 
 char *threads_java_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {

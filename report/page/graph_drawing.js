@@ -57,13 +57,15 @@ export function layOutRows({graph, pixelsPerWeight, rows}, count) {
 }
 
 /**
- * Whether it has matches under it in bars that are too narrow to draw.
+ * Whether it has matches under it in bars that are too narrow to draw, or are out of view.
  * @param {Layout} layout
  * @param {Box} box
+ * @param {boolean} isLowest Its row is the last that is wholly in view.
  */
-function hidesMatches({graph, pixelsPerWeight}, {bar, isInMatch}) {
+function hidesMatches({graph, pixelsPerWeight}, {bar, isInMatch}, isLowest) {
     return bar.matched > 0 && !isInMatch &&
-           childrenOf(graph, bar).some((child) => child.matched && widthOf(child) * pixelsPerWeight < NARROWEST);
+           childrenOf(graph, bar)
+               .some((child) => child.matched && (isLowest || widthOf(child) * pixelsPerWeight < NARROWEST));
 }
 
 /**
@@ -112,6 +114,7 @@ export function drawGraph(canvas, model, layout, scroll, selected) {
     const lastRow = Math.ceil((scroll + height) / ROW);
     for (let row = Math.floor(scroll / ROW); row < Math.min(lastRow, layout.rows.length); row++) {
         const top = row * ROW - scroll;
+        const marks = [];
         for (const box of layout.rows[row]) {
             const inner = box.width > 3 ? box.width - 1 : box.width;
             let left = box.left;
@@ -125,10 +128,12 @@ export function drawGraph(canvas, model, layout, scroll, selected) {
             pen.fillStyle = colour('text');
             if (box.width > 24)
                 pen.fillText(fitName(pen, barName(box.bar), box.width - 7), box.left + 4, top + ROW / 2, box.width - 6);
-            pen.fillStyle = colour('match');
-            if (row >= layout.zoomRow && hidesMatches(layout, box))
-                pen.fillRect(box.left, top + ROW - MARKER, Math.max(inner, 1.5), MARKER - 1);
+            if (row >= layout.zoomRow && hidesMatches(layout, box, row === Math.floor((scroll + height) / ROW) - 1))
+                marks.push(box);
         }
+        pen.fillStyle = colour('match');
+        for (const {left, width} of marks)
+            pen.fillRect(Math.floor(left), top + ROW - MARKER, Math.max(width - 1, 2), MARKER - 1);
         const box = layout.rows[row].find((each) => each.bar === selected);
         pen.strokeStyle = colour('text');
         pen.lineWidth = 2;

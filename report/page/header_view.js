@@ -66,7 +66,7 @@ function renderLegends({tree, before, hits}) {
         ['more', 'Added'], ['rest-of-more', 'Rest of a bar that grew'], ['less', 'Removed'],
         ['rest-of-less', 'Rest of one that shrank'], ['mark', 'Within noise']
     ];
-    const matches = hits ? [['match', 'Match'], ['hidden-match', 'Matches too narrow to draw']] : [];
+    const matches = hits ? [['match', 'Match'], ['hidden-match', 'Matches hidden below']] : [];
     byId('legend').replaceChildren(...legendItems([...before ? changes : kindsIn(tree), ...matches]));
     byId('time-legend').replaceChildren(...legendItems([
         ['samples', tree.event.name], hits ? ['match', 'Matches'] : ['heat', 'Most in the heat map'],

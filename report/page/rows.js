@@ -20,8 +20,7 @@ const mayBeMethod = (label) => kindOf(label) < FIRST_OTHER_KIND || head.texts[he
 /** @param {boolean} isJavaOnly @returns {Uint8Array} 1 for each label that is shown. */
 function findShown(isJavaOnly) {
     return Uint8Array.from({length: head.labels.length / 4},
-                           (_, label) =>
-                               Number(!isJavaOnly || mayBeMethod(label) || kindOf(label) === MARK_KIND));
+                           (_, label) => Number(!isJavaOnly || mayBeMethod(label) || kindOf(label) === MARK_KIND));
 }
 
 export const shownLabels = memo(findShown);

@@ -21,8 +21,9 @@ function figureCell(model, now, before) {
     const unit = model.tree.event.unit;
     if (!model.before) {
         const share = percentText(now, model.now.ofNode[0]);
-        return element('td', {class: now ? 'figure' : 'figure zero', style: `--share: ${share}`},
-                       element('b', {}, share), ' ', element('small', {}, amountText(now, unit)));
+        return element(
+            'td', {class: now ? 'figure' : 'figure zero', style: `--share: ${share}`, title: amountText(now, unit)},
+            element('b', {}, share), ' ', element('small', {}, amountText(now, unit)));
     }
     const verdict = isNoise(model, now, before) ? 'zero' : now > before ? 'more' : 'less';
     const sides = `${amountText(before, unit)} → ${now || !before ? amountText(now, unit) : 'gone'}`;
@@ -136,7 +137,7 @@ function linesElements(model, rows) {
         const after = i ? lineOf(rows[i - 1].key) : line - 2;
         for (let other = Math.max(after + 1, line - 6); source && other < line; other++) {
             if (other in source.lines)
-                around.push(element('tr', {class: 'context'}, element('td', {colspan: '2'}),
+                around.push(element('tr', {class: 'context'}, element('td', {}), element('td', {}),
                                     element('td', {}, lineElement(other))));
         }
         return [...around, rowElement(model, row, lineElement(line))];
@@ -163,8 +164,8 @@ function actionsElement(name) {
     const graphFrom = (callers) => () => go({from: name, callers, ...NO_PATHS});
     return element(
         'div', {class: 'actions'}, button('all', () => go({method: ''}), {}, '← All methods'),
-        button('graph callers', graphFrom('on'), {}, 'Graph its callers'),
-        button('graph callees', graphFrom(''), {}, 'Graph its callees'),
+        button('graph callers', graphFrom('on'), {}, 'Graph callers'),
+        button('graph callees', graphFrom(''), {}, 'Graph callees'),
         button('keep', () => filterByFrame('keep', name), {title: 'Keep only the stacks that have it'}, 'Keep'),
         button('drop', () => filterByFrame('drop', name), {title: 'Drop the stacks that have it'}, 'Drop'));
 }

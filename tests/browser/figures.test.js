@@ -63,7 +63,7 @@ check('a method in the middle of stacks, and a recursive one, have their callers
               await chooseMethod(page, name);
               await assertTable(page, 'callers-table', report('--callers', name));
               await assertTable(page, 'callees-table', report('--callees', name));
-              await page.getByRole('button', {name: 'Graph its callers'}).click();
+              await page.getByRole('button', {name: 'Graph callers'}).click();
               assert.ok((await status(page)).startsWith(percent(totalOf(name), report().total)), await status(page));
               await page.getByRole('button', {name: 'All methods'}).click();
           }

@@ -204,3 +204,20 @@ check('a page with no samples says so', 'empty.html', async (page) => {
         await page.keyboard.press(key);
     await page.click('#timeline');
 });
+
+check('Enter zooms after a click on a button, and the tip follows the wheel', 'flame.html', async (page) => {
+    await page.click('#theme');
+    await page.keyboard.press('ArrowDown');
+    await page.keyboard.press('Enter');
+    assert.equal(await page.getAttribute('html', 'data-theme'), 'dark');
+    assert.ok(await page.isEnabled('#reset'));
+    await chooseThreads(page, 'worker-*');
+    await page.click('#java');
+    await page.fill('#search', 'Explored.deep');
+    await page.keyboard.press('Enter');
+    await page.press('#view', 'Enter');
+    await page.hover('#graph', {position: {x: 300, y: 5}});
+    assert.equal(await page.textContent('#tip div'), 'all');
+    await page.mouse.wheel(0, 15 * ROW);
+    await page.locator('#tip div', {hasText: 'Explored.deep'}).waitFor();
+});
