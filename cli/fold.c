@@ -4,8 +4,8 @@
 #include "base/cleanup.h"
 #include "cli/reading.h"
 
-static bool write_result(FILE *out, struct profile *profile, struct profile *base, const struct reading *reading, UNUSED void *argument,
-                         struct error *error) {
+static bool write_result(FILE *out, struct profile *profile, struct profile *base, const struct reading *reading,
+                         UNUSED void *argument, struct error *error) {
     return fold_write(out, profile, base, &reading->report, error);
 }
 

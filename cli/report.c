@@ -80,7 +80,8 @@ static void complete(const struct reading *reading, struct request *request) {
     if (!request->has_order)
         table->sorts_by_total = table->view != VIEW_ALL;
     if (table->view != VIEW_ALL && (table->key == BY_THREAD || table->key == BY_PROCESS))
-        cli_usage_error(reading->command, "a %s calls nothing; to see which run a method, use --include", table_key_names[table->key]);
+        cli_usage_error(reading->command, "a %s calls nothing; to see which run a method, use --include",
+                        table_key_names[table->key]);
 }
 
 static int run(const struct command *command, int argc, char **argv) {

@@ -24,7 +24,8 @@ struct report_options comparison_options(const struct report_options *options, c
 bool comparison_check(const struct sample_event *event, const struct sample_event *base_event, struct error *error) {
     if (!strcmp(event->unit, base_event->unit) && event->is_cpu == base_event->is_cpu)
         return true;
-    return error_set(error, "%s cannot be compared with the base's %s; record both with the same event", event->name, base_event->name);
+    return error_set(error, "%s cannot be compared with the base's %s; record both with the same event", event->name,
+                     base_event->name);
 }
 
 static double mean_weight(const struct tally *tally) {

@@ -6,4 +6,5 @@
 #include "report/tally.h"
 
 /* With a base, which may be NULL, its count comes before the profile's. */
-bool fold_write(FILE *out, struct profile *profile, struct profile *base, const struct report_options *options, struct error *error);
+bool fold_write(FILE *out, struct profile *profile, struct profile *base, const struct report_options *options,
+                struct error *error);

@@ -109,7 +109,8 @@ static void write_jvms(FILE *out, struct summary *summary, const struct screen *
         fprintf(out, "  and %zu more\n", count - MOST_JVMS);
 }
 
-static void write_rows(FILE *out, struct profile *profile, const struct sample_event *event, const struct screen *screen) {
+static void write_rows(FILE *out, struct profile *profile, const struct sample_event *event,
+                       const struct screen *screen) {
     struct table_options options = {.most_rows = event->counts_weight ? AGENTS_ROWS : PERFS_ROWS};
     AUTO(table) struct table table;
     struct error ignored; /* the event is there */
@@ -117,7 +118,8 @@ static void write_rows(FILE *out, struct profile *profile, const struct sample_e
         table_output_rows(out, &table, screen);
 }
 
-static void write_origin(FILE *out, const struct profile *profile, const struct event_sum *sum, const struct screen *screen) {
+static void write_origin(FILE *out, const struct profile *profile, const struct event_sum *sum,
+                         const struct screen *screen) {
     uint64_t key = 0, most = 0;
     map_for_each (slot, &sum->origins) {
         if (slot->value.number > most) {
@@ -128,7 +130,8 @@ static void write_origin(FILE *out, const struct profile *profile, const struct 
     if (!most)
         return;
     AUTO_FREE char *start = must_format("%6.1f%% is from ", amount_percent(most, sum->total));
-    AUTO_FREE char *name = must_format("%s%s%s", profile_text(profile, (uint32_t)(key >> 32)), (uint32_t)key ? " " : "", profile_text(profile, (uint32_t)key));
+    AUTO_FREE char *name = must_format("%s%s%s", profile_text(profile, (uint32_t)(key >> 32)), (uint32_t)key ? " " : "",
+                                       profile_text(profile, (uint32_t)key));
     write_line(out, screen, start, name);
 }
 

@@ -8,14 +8,18 @@
 static void append_row(struct buffer *out, const struct table *table, const struct table_row *row) {
     buffer_append_text(out, "{\"name\": ");
     text_append_json(out, row->name);
-    buffer_printf(out, ", \"self\": %" PRIu64 ", \"total\": %" PRIu64, row->self[SIDE_PROFILE].amount, row->total[SIDE_PROFILE].amount);
+    buffer_printf(out, ", \"self\": %" PRIu64 ", \"total\": %" PRIu64, row->self[SIDE_PROFILE].amount,
+                  row->total[SIDE_PROFILE].amount);
     if (table->has_base)
-        buffer_printf(out, ", \"base_self\": %" PRIu64 ", \"base_total\": %" PRIu64 ", \"within_noise\": %s", row->self[SIDE_BASE].amount, row->total[SIDE_BASE].amount, table_is_noise(table_sorted_counts(table, row)) ? "true" : "false");
+        buffer_printf(out, ", \"base_self\": %" PRIu64 ", \"base_total\": %" PRIu64 ", \"within_noise\": %s",
+                      row->self[SIDE_BASE].amount, row->total[SIDE_BASE].amount,
+                      table_is_noise(table_sorted_counts(table, row)) ? "true" : "false");
     buffer_append_byte(out, '}');
 }
 
 static void append_whole(struct buffer *out, const char *prefix, const struct table_whole *whole) {
-    buffer_printf(out, ", \"%stotal\": %" PRIu64 ", \"%sduration_ns\": %" PRIu64, prefix, whole->total.amount, prefix, whole->duration);
+    buffer_printf(out, ", \"%stotal\": %" PRIu64 ", \"%sduration_ns\": %" PRIu64, prefix, whole->total.amount, prefix,
+                  whole->duration);
 }
 
 void table_output_json(FILE *out, const struct table *table) {

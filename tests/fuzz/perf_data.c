@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     AUTO(profile) struct profile *profile = profile_create_from_bytes(&options, cursor_over(data, size), &error);
     if (!profile)
         return 0;
-    fold_write(fuzz_nowhere(), profile, profile, &(struct report_options){.by_thread = true, .has_lines = true}, &error);
+    fold_write(fuzz_nowhere(), profile, profile, &(struct report_options){.by_thread = true, .has_lines = true},
+               &error);
     inject_write(fuzz_nowhere(), profile, &(struct inject_options){.folder = "injected", .is_pipe = size % 2}, &error);
     return 0;
 }

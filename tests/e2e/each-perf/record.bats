@@ -9,7 +9,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
     cd "it's a \"b\", c+d%2C"
     run perf-jvm record -o "my run" -- sh -c '"$@"; exit 5' sh "${PLAIN[@]}" "${CHAIN[@]}" 400
     equal "$status" 5
-    [[ $output =~ perf-jvm:\ [0-9]+\ samples,\ (9[0-9]|100)\.[0-9]%\ named.*whole\ stacks.\ +[0-9.]+%\ \ Chain\.third ]]
+    [[ $output =~ perf-jvm:\ [0-9]+\ samples,\ (9[0-9]|100)\.[0-9]%\ named.*whole\ stacks.\ +self\ +total\ +method.[\ 0-9.,%]+Chain\.third ]]
     contains "$output" "perf-jvm flame -i 'my run'"
     lacks "$(without_stack_warnings <<<"$output")" warning
     equal "$(echo *)" "my run my run.jvm"
@@ -71,7 +71,7 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
     start_service "${JAVA[@]}" Service "busy a-worker-with-a-long-name"
     run perf-jvm record -p "$SERVICE_PID" -d 0.5
     equal "$status" 0
-    contains "$output" "%  Service.steady"
+    [[ $output =~ method.[\ 0-9.,%]+Service\.steady ]]
     equal "$(the_dump | cut -d/ -f2)" perf.data.jvm
     lacks "$(cat "/proc/$SERVICE_PID/maps")" java-jit-
     finish_service

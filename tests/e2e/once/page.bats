@@ -64,3 +64,10 @@ setup() {
     contains "$status:$output" "1:perf-jvm: my sources/Explored.java is an input"
     cmp "$SOURCES/Explored.java" "my sources/Explored.java"
 }
+
+@test "a base that measures something else is compared by its samples, with a warning" {
+    perf-jvm record -e page-faults -o faults.data -- "${JAVA[@]}" "${CHAIN[@]}" 100
+    run perf-jvm flame -i faults.data --base '<b>hostile.data' -o unlike.html
+    equal "$status" 0
+    contains "$output" "the page compares their numbers of samples"
+}

@@ -167,7 +167,8 @@ on_terminal() { # COLUMNS COMMAND
 
 @test "a closed pipe ends it quietly, also where SIGPIPE is ignored" {
     mkfifo pipe
-    exec {reader}<>pipe {writer}>pipe
+    exec {reader}<>pipe
+    exec {writer}>pipe
     exec {reader}<&-
     run -141 bash -c "exec env --ignore-signal=PIPE perf-jvm report --event cpu >&$writer"
     equal "$output" ""

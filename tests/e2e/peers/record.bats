@@ -37,7 +37,7 @@ has_whole_named_stacks() { # THREAD FRAMES
     start_service "${PLAIN[@]}" Service "busy worker"
     run perf-jvm record -p "$SERVICE_PID" -d 1
     equal "$status" 0
-    contains "$output" "%  Service.steady"
+    [[ $output =~ method.[\ 0-9.,%]+Service\.steady ]]
     finish_service
 }
 
