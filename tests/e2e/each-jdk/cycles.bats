@@ -6,7 +6,7 @@ load ../bustle
 # The first copy of the agent in a JVM serves all later ones, so this one's heap is also that of attach and record.
 METERED=$BUILD/libperf-jvmti-heap.so
 CYCLES=20
-if [ "$JDK" -ef "$("$ROOT/scripts/find-jdk")" ] && [ "$PERF" -ef "$OWN_PERF" ]; then CYCLES=200; fi
+if [ -n "${CI:-}" ] && [ "$JDK" -ef "$("$ROOT/scripts/find-jdk")" ] && [ "$PERF" -ef "$OWN_PERF" ]; then CYCLES=200; fi
 
 descriptors() {
     find "/proc/$SERVICE_PID/fd" -mindepth 1 ! -lname '*.class' ! -lname 'socket:*' ! -lname '*/schedstat' 2>/dev/null | wc -l

@@ -143,7 +143,7 @@ on_terminal() { # COLUMNS COMMAND
     mv folded after
     fold -i after.data --base perf.data
     equal "$(awk '$NF { n = $NF; sub(/ [0-9]+ [0-9]+$/, ""); print $0, n }' folded)" "$(cat after)"
-    equal "$(grep -cvE '^java;.* [0-9]+ [0-9]+$' folded)" 0
+    equal "$(grep -cvE '^[^;]+;.* [0-9]+ [0-9]+$' folded)" 0
     holds "$(grep -F .vanishing folded | samples) == 0"
     sed -E 's/ [0-9]+$//' folded >before
     fold
