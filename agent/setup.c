@@ -10,9 +10,17 @@
 #include "base/cleanup.h"
 #include "format/main_name.h"
 
+/* HotSpot drops an ending thread's JVMTI state only while some environment exists. Without one the state is left
+ * behind, and the next attach has the JVM write to the freed thread. So one, with no capability, is never disposed of.
+ */
+static bool keep_an_environment(JavaVM *vm) {
+    static jvmtiEnv *kept;
+    return kept || (*vm)->GetEnv(vm, (void **)&kept, JVMTI_VERSION_1_0) == JNI_OK;
+}
+
 jvmtiEnv *setup_connect(JavaVM *vm) {
     jvmtiEnv *jvmti;
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
+    if (!keep_an_environment(vm) || (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
         return NULL;
     jvmtiCapabilities offered = {0};
     (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
