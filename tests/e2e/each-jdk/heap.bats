@@ -10,7 +10,7 @@ HEAP=("${JAVA[@]}" -XX:+UnlockExperimentalVMOptions)
 [ "$JDK_VERSION" -lt 21 ] || HEAP+=(-XX:+EnableDynamicAgentLoading)
 
 needs_sampling() {
-    [ "$JDK_VERSION" -ge 11 ] || skip "needs JDK 11"
+    [ "$JDK_VERSION" -ge 11 ] || skip "not for this JDK"
 }
 
 record_heap() { # EVENTS JAVA_FLAG COMMAND...
@@ -148,7 +148,7 @@ weak_references() {
 }
 
 @test "a virtual thread's allocations have its own stack" {
-    [ "$JDK_VERSION" -ge 21 ] || skip "needs JDK 21"
+    [ "$JDK_VERSION" -ge 21 ] || skip "not for this JDK"
     start_service "${HEAP[@]}" Heap virtual
     start_recorder perf.data -F 49 -e alloc=$INTERVAL
     tell virtual
@@ -179,7 +179,7 @@ weak_references() {
 }
 
 @test "JDK 8 goes on without, and says so" {
-    [ "$JDK_VERSION" -lt 11 ] || skip "needs JDK 8"
+    [ "$JDK_VERSION" -lt 11 ] || skip "not for this JDK"
     run "${HEAP[@]}" "-agentpath:$AGENT=live" Heap 'flood 1' 'exit 7'
     equal "$status" 7
     contains "$output" "perf-jvm: alloc and live need JDK 11 or later"
