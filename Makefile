@@ -26,7 +26,7 @@ AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c agent/*/*.c) \
 		main_name.c point.c renames.c sampling.c)
 TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture capture/* report report/* profile profile/* format base))
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))
-TOOL_LIBS := -larchive -ldw -lelf -lzstd -lz -liberty -pthread
+TOOL_LIBS := -lminizip -ldw -lelf -lzstd -lz -liberty -pthread
 
 AGENT := $(BUILD)/libperf-jvmti.so
 HEAP_AGENT := $(BUILD)/libperf-jvmti-heap.so
@@ -46,7 +46,7 @@ agent: $(AGENT)
 
 # With only `demo`, `all` or `install` beside it, it leaves out the large packages that testing needs.
 deps:
-	scripts/install-deps $(if $(filter-out deps all agent demo install deb,$(MAKECMDGOALS))$(filter 1,$(words $(MAKECMDGOALS))),--all)
+	scripts/install-deps $(if $(filter-out deps all agent demo install deb release,$(MAKECMDGOALS))$(filter 1,$(words $(MAKECMDGOALS))),--all)
 
 $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -192,6 +192,8 @@ $(BUILD)/liballocation_meter.so: bench/allocation_meter.c base/cleanup.h base/cl
 
 bench: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so $(BUILD)/liballocation_meter.so
 	@bench/run $(BUILD) $(BENCH)
+
+include packaging/release.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -58,6 +58,15 @@ bool process_is_on_path(const char *name) {
     return false;
 }
 
+bool process_find_beside_self(const char *name, char path[PATH_MAX]) {
+    char own[PATH_MAX];
+    if (!realpath("/proc/self/exe", own))
+        return false;
+    *strrchr(own, '/') = 0;
+    AUTO_FREE char *candidate = must_format("%s/%s", own, name);
+    return realpath(candidate, path) != NULL;
+}
+
 static _Noreturn void run_supervised(const char *const argv[], const struct process_supervisor *supervisor,
                                      int output) {
     setpgid(0, 0);

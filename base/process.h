@@ -1,6 +1,7 @@
 /* Runs other programs. */
 #pragma once
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
@@ -14,6 +15,9 @@ bool process_capture(const char *const argv[], struct buffer *output, int *exit_
 
 /* Whether execvp would find a program of this name. */
 bool process_is_on_path(const char *name);
+
+/* The full path of what `name` leads to from this program's own folder. False, with errno, if nothing is there. */
+bool process_find_beside_self(const char *name, char path[PATH_MAX]);
 
 /* What process_supervise asks of its caller. Both functions get `context`. */
 struct process_supervisor {

@@ -2,10 +2,9 @@
  * The latter covers the modules in src.zip, and languages whose folders need not follow their packages. */
 #include "report/sources.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
-#include <locale.h>
+#include <limits.h>
+#include <minizip/unzip.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -91,14 +90,15 @@ static void search_folder(struct sources *sources, const struct source_root *roo
 
 /* --- Archives */
 
-static void archive_deinit(struct archive **archive) {
-    archive_read_free(*archive);
+static void archive_deinit(unzFile *archive) {
+    if (*archive)
+        unzClose(*archive);
 }
 
-static bool read_entry(struct archive *archive, struct buffer *bytes) {
+static bool read_open_entry(unzFile archive, struct buffer *bytes) {
     while (bytes->size <= LARGEST_SOURCE) {
         must_succeed(buffer_reserve(bytes, BLOCK_SIZE));
-        la_ssize_t size = archive_read_data(archive, bytes->data + bytes->size, BLOCK_SIZE);
+        int size = unzReadCurrentFile(archive, bytes->data + bytes->size, BLOCK_SIZE);
         if (size <= 0)
             return !size;
         bytes->size += (size_t)size;
@@ -106,16 +106,23 @@ static bool read_entry(struct archive *archive, struct buffer *bytes) {
     return false;
 }
 
-static void warn_of_archive(struct sources *sources, const struct source_root *root, struct archive *archive) {
-    const char *cause = archive_error_string(archive);
-    AUTO_FREE char *text = must_format("cannot read the sources in %s, which should be a jar or a zip file%s%s",
-                                       root->path, cause ? ": " : "", cause ? cause : "");
+static bool read_entry(unzFile archive, struct buffer *bytes) {
+    if (unzOpenCurrentFile(archive) != UNZ_OK)
+        return false;
+    bool is_read = read_open_entry(archive, bytes);
+    bool has_right_checksum = unzCloseCurrentFile(archive) == UNZ_OK;
+    return is_read && has_right_checksum;
+}
+
+static void warn_of_archive(struct sources *sources, const struct source_root *root, const char *cause) {
+    AUTO_FREE char *text =
+        must_format("cannot read the sources in %s, which should be a jar or a zip file: %s", root->path, cause);
     pool_add_text(&sources->warnings, text);
 }
 
 /* False if the entry was needed, and could not be read. */
-static bool try_entry(const struct source_root *root, struct archive *archive, const char *path,
-                      struct source_file *files, size_t count) {
+static bool try_entry(const struct source_root *root, unzFile archive, const char *path, struct source_file *files,
+                      size_t count) {
     AUTO(buffer) struct buffer bytes = {0};
     const char *last_name = basename(path);
     for (struct source_file *file = files; file < files + count; file++) {
@@ -135,40 +142,38 @@ static bool is_any_wanted(const struct source_file *files, size_t count) {
     return false;
 }
 
+static void search_entries(struct sources *sources, const struct source_root *root, unzFile archive,
+                           struct source_file *files, size_t count) {
+    int result = unzGoToFirstFile(archive);
+    while (result == UNZ_OK && is_any_wanted(files, count)) {
+        /* minizip does not end a name that it has cut. */
+        char path[PATH_MAX];
+        path[sizeof path - 1] = 0;
+        result = unzGetCurrentFileInfo64(archive, NULL, path, sizeof path - 1, NULL, 0, NULL, 0);
+        if (result != UNZ_OK)
+            break;
+        if (!try_entry(root, archive, path, files, count))
+            warn_of_archive(sources, root, "an entry is damaged, too large, or not compressed with deflate");
+        result = unzGoToNextFile(archive);
+    }
+    if (result != UNZ_OK && result != UNZ_END_OF_LIST_OF_FILE)
+        warn_of_archive(sources, root, "its list of entries is damaged");
+}
+
 static void search_archive(struct sources *sources, const struct source_root *root, struct source_file *files,
                            size_t count) {
     struct stat status;
     AUTO_CLOSE int fd = open_regular(sources, root->path, &status);
-    AUTO(archive) struct archive *archive = must(archive_read_new());
-    archive_read_support_format_zip_seekable(archive);
-    if (fd < 0 || archive_read_open_fd(archive, fd, BLOCK_SIZE) != ARCHIVE_OK) {
-        warn_of_archive(sources, root, archive);
+    if (fd < 0) {
+        warn_of_archive(sources, root, "it cannot be opened as a regular file");
         return;
     }
-    while (is_any_wanted(files, count)) {
-        struct archive_entry *entry;
-        int result = archive_read_next_header(archive, &entry);
-        if (result == ARCHIVE_EOF)
-            return;
-        if (result < ARCHIVE_WARN) {
-            warn_of_archive(sources, root, archive);
-            return;
-        }
-        const char *path = archive_entry_pathname(entry);
-        if (path && !try_entry(root, archive, path, files, count))
-            warn_of_archive(sources, root, archive);
+    AUTO(archive) unzFile archive = unzOpen64(root->path);
+    if (!archive) {
+        warn_of_archive(sources, root, "it has no list of entries");
+        return;
     }
-}
-
-/* libarchive gives a name only if the thread's locale can spell it, and a jar's names are in UTF-8. */
-static void search_archive_as_utf8(struct sources *sources, const struct source_root *root, struct source_file *files,
-                                   size_t count) {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t before = uselocale(utf8);
-    search_archive(sources, root, files, count);
-    uselocale(before);
-    if (utf8)
-        freelocale(utf8);
+    search_entries(sources, root, archive, files, count);
 }
 
 void sources_find(struct sources *sources, struct source_file *files, size_t count) {
@@ -176,7 +181,7 @@ void sources_find(struct sources *sources, struct source_file *files, size_t cou
         if (!is_any_wanted(files, count))
             return;
         if (root->is_archive) {
-            search_archive_as_utf8(sources, root, files, count);
+            search_archive(sources, root, files, count);
             continue;
         }
         for (size_t i = 0; i < count; i++)

@@ -18,6 +18,7 @@
 #include "capture/jvm/patience.h"
 
 struct run {
+    const char *program;
     struct patience patience;
     int temporary_folder; /* the JVM's */
     bool enters_namespace;
@@ -69,7 +70,7 @@ static bool choose_route(const struct jvm *jvm, struct run *run, struct error *e
         return true;
     AUTO(buffer) struct buffer usage = {0};
     struct process_supervisor supervisor = {NULL, may_go_on, run};
-    if (!process_supervise((const char *[]){"jattach", NULL}, &supervisor, &usage, error))
+    if (!process_supervise((const char *[]){run->program, NULL}, &supervisor, &usage, error))
         return false;
     run->enters_namespace = strstr(buffer_text(&usage), "jattach 1.") != NULL;
     if (run->enters_namespace && !is_in_reach_of_version_1(jvm, run->temporary_folder))
@@ -101,9 +102,18 @@ static bool explain_silence(const struct jvm *jvm, struct buffer *output, struct
     return error_set(error, "jattach got no answer from JVM %d; it says: %s", jvm->pid, buffer_text(&clean));
 }
 
+/* The tarball's jattach stands beside perf-jvm, and may be newer than the one on PATH. */
+static const char *choose_program(char own_copy[PATH_MAX]) {
+    if (process_find_beside_self("jattach", own_copy) && !access(own_copy, X_OK))
+        return own_copy;
+    return "jattach";
+}
+
 bool jattach_run(const struct jvm *jvm, const char *const words[], struct buffer *output, struct jattach_answer *answer,
                  struct error *error) {
-    if (!process_is_on_path("jattach"))
+    char own_copy[PATH_MAX];
+    const char *program = choose_program(own_copy);
+    if (!process_is_on_path(program))
         return error_set(error, "attaching needs jattach; install it with \"apt install jattach\"");
     if (!jvm_check_running(jvm, error))
         return false;
@@ -113,6 +123,7 @@ bool jattach_run(const struct jvm *jvm, const char *const words[], struct buffer
                          "JVM %d has no /tmp for its attach socket (%s); give it one, or start it with -agentpath",
                          jvm->pid, strerror(errno));
     struct run run = {
+        .program = program,
         .patience = {.jvm = jvm,
                      .failure = "has not answered jattach; it may be hung, or busy with another tool's request",
                      .seconds = 20,
@@ -124,7 +135,7 @@ bool jattach_run(const struct jvm *jvm, const char *const words[], struct buffer
     if (!listener_start(jvm, temporary_folder, error))
         return false;
     AUTO_FREE char *pid = must_format("%d", jvm->pid);
-    const char *argv[7] = {"jattach", pid};
+    const char *argv[7] = {program, pid};
     for (size_t i = 0; words[i]; i++)
         argv[2 + i] = words[i];
     if (!process_supervise(argv, &(struct process_supervisor){point_to_socket, may_go_on, &run}, output, error))

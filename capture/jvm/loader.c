@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/process.h"
 #include "base/procfs.h"
 #include "base/text.h"
 #include "capture/jvm/jattach.h"
@@ -21,16 +22,12 @@ enum {
 
 bool loader_find_library(char path[PATH_MAX], struct error *error) {
     static const char *const places[] = {LIBRARY_NAME, "../lib/perf-jvm/" LIBRARY_NAME};
-    char own[PATH_MAX];
-    if (!realpath("/proc/self/exe", own))
-        return error_system(error, "cannot tell where perf-jvm is installed");
-    *strrchr(own, '/') = 0;
-    for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
-        AUTO(buffer) struct buffer candidate = {0};
-        buffer_printf(&candidate, "%s/%s", own, places[i]);
-        if (realpath(buffer_text(&candidate), path))
+    for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
+        if (process_find_beside_self(places[i], path))
             return true;
-    }
+    char own[PATH_MAX];
+    if (!process_find_beside_self(".", own))
+        return error_system(error, "cannot tell where perf-jvm is installed");
     return error_set(error, LIBRARY_NAME " is in neither %s nor %s/../lib/perf-jvm; build or install again", own, own);
 }
 
