@@ -53,10 +53,18 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@echo "  CC  $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
+# Some compilers fortify by default, and musl has none of the functions that this calls.
+$(call objects,$(AGENT_SOURCES)): COMPILE += -U_FORTIFY_SOURCE
+
+LIBC_STUBS := $(BUILD)/libc-stubs/list
+$(LIBC_STUBS): scripts/build-libc-stubs Makefile | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@scripts/build-libc-stubs $(@D) $(CC) $(CFLAGS) >$@
+
 # nodelete: JDK 17 and later unload the library after a failed attach, and a leftover callback would abort the JVM.
-$(AGENT) $(HEAP_AGENT): $(call objects,$(AGENT_SOURCES)) agent/exports.map
+$(AGENT) $(HEAP_AGENT): $(call objects,$(AGENT_SOURCES)) $(LIBC_STUBS) agent/exports.map
 	@echo "  LD  $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPS) -shared $(filter %.o,$^) -o $@ -pthread -Wl,--as-needed -ldl \
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPS) -shared $(filter %.o,$^) -o $@ -Wl,--as-needed @$(LIBC_STUBS) -pthread -ldl \
 		-Wl,-soname,$(AGENT_SONAME),--version-script=agent/exports.map,-Bsymbolic,-z,nodelete,-z,now,-z,defs
 
 # The page's modules become one script, in this order, so no two may declare the same name. `make lint` checks that.
@@ -76,7 +84,7 @@ $(TOOL): $(call objects,$(TOOL_SOURCES))
 	@echo "  LD  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(TOOL_LIBS)
 
-$(BUILD)/internals.a: $(call objects,$(filter-out libjvmti.c cli/%,$(SOURCES)))
+$(BUILD)/internals.a: $(call objects,$(filter-out libjvmti.c agent/libc_stand_ins.c cli/%,$(SOURCES)))
 	@rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/internals.a
@@ -162,6 +170,7 @@ test-peers: all peer-tools $(BUILD)/fixtures/built
 
 C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report report/* tests/*))
 SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .ci bench demo packaging scripts tests)
+OTHER_PROCESSOR = $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
 
 lint: strict $(BROWSER_TOOLS) $(BUILD)/page.js $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java demo/*/*.java bench/*.java tests/java/*.java tests/java/*/*.java report/*/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
@@ -170,12 +179,13 @@ lint: strict $(BROWSER_TOOLS) $(BUILD)/page.js $(patsubst %,$(BUILD)/tidy/%.ok,$
 	node --check --input-type=module <$(BUILD)/page.js
 	tests/browser/node_modules/.bin/tsc -p report/page
 	scripts/check-includes
+	scripts/check-agent $(patsubst %,$(BUILD)/strict/%/libperf-jvmti.so,gcc clang $(OTHER_PROCESSOR))
 
-# The source must compile without a warning with both compilers, and the agent also for aarch64 and for musl.
+# The source must compile without a warning with both compilers, and the agent also for the other processor and musl.
 strict: | $(AFTER_DEPS)
 	@$(MAKE) -s BUILD=$(BUILD)/strict/gcc CC=gcc WARNINGS="$(STRICT_WARNINGS)" all
 	@$(MAKE) -s BUILD=$(BUILD)/strict/clang CC=clang WARNINGS="$(STRICT_WARNINGS)" all
-	@$(MAKE) -s BUILD=$(BUILD)/strict/aarch64 CC=aarch64-linux-gnu-gcc WARNINGS="$(STRICT_WARNINGS)" agent
+	@$(MAKE) -s BUILD=$(BUILD)/strict/$(OTHER_PROCESSOR) CC=$(OTHER_PROCESSOR)-linux-gnu-gcc WARNINGS="$(STRICT_WARNINGS)" agent
 	@$(MAKE) -s BUILD=$(BUILD)/strict/musl CC=musl-gcc WARNINGS="$(STRICT_WARNINGS)" agent
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)

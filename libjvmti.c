@@ -1,8 +1,6 @@
 /* The agent's entry points and life cycle: load, attach, detach, death. */
-#include <dlfcn.h>
-#include <malloc.h>
-
 #include "agent/callbacks.h"
+#include "agent/first_copy.h"
 #include "agent/log.h"
 #include "agent/sampling_callbacks.h"
 #include "agent/setup.h"
@@ -11,6 +9,9 @@
 #include "base/cleanup.h"
 
 typedef jint entry_point(JavaVM *vm, char *options, void *reserved);
+
+/* glibc's; NULL under musl. */
+__attribute__((weak)) int malloc_trim(size_t kept);
 
 enum { LONGEST_WAIT_SECONDS = 10 };
 
@@ -136,9 +137,8 @@ static jint detach(struct agent *agent, JNIEnv *jni) {
     thread_log_look(&agent->threads, jni);
     callbacks_flush(agent, jni);
     instance_stop(agent, jni);
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
+    if (malloc_trim)
+        malloc_trim(0);
     return AGENT_OK;
 }
 
@@ -279,14 +279,9 @@ static jint load(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, c
     return start_or_extend(vm, jni, request, &options);
 }
 
-/* A copy of this library under another path has its own statics. The copy that was loaded first runs the agent:
- * the loader finds it by its SONAME, and it is never unloaded (-z nodelete). NULL if this is that copy. */
+/* NULL if this is the first copy. */
 static entry_point *find_in_first_copy(const char *name, entry_point *own) {
-    void *first = dlopen(AGENT_SONAME, RTLD_NOW | RTLD_NOLOAD);
-    if (!first)
-        return NULL;
-    entry_point *entry = (entry_point *)dlsym(first, name);
-    dlclose(first);
+    entry_point *entry = (entry_point *)first_copy_find(name);
     return entry == own ? NULL : entry;
 }
 

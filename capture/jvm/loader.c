@@ -5,7 +5,6 @@
 
 #include "base/cleanup.h"
 #include "base/process.h"
-#include "base/procfs.h"
 #include "base/text.h"
 #include "capture/jvm/jattach.h"
 #include "capture/jvm/library.h"
@@ -31,13 +30,6 @@ bool loader_find_library(char path[PATH_MAX], struct error *error) {
     return error_set(error, LIBRARY_NAME " is in neither %s nor %s/../lib/perf-jvm; build or install again", own, own);
 }
 
-static bool runs_on_musl(const struct jvm *jvm) {
-    AUTO(buffer) struct buffer maps = {0};
-    struct error ignored;
-    procfs_read(jvm->pid, "maps", &maps, &ignored);
-    return strstr(buffer_text(&maps), "/ld-musl-");
-}
-
 /* From JDK 9, the answer holds what the JVM's loader said. */
 static void explain_not_loaded(const struct jvm *jvm, const struct jattach_answer *answer, struct error *error) {
     if (strstr(answer->text, "EnableDynamicAgentLoading")) {
@@ -52,7 +44,7 @@ static void explain_not_loaded(const struct jvm *jvm, const struct jattach_answe
     text_replace(&lines, 0, '\n', ' ');
     text_append_clean(&said, buffer_text(&lines), lines.size);
     static const char *const mismatches[] = {"GLIBC_", "ELF", "Possible cause", "Error relocating"};
-    bool is_mismatch = runs_on_musl(jvm);
+    bool is_mismatch = false;
     for (size_t i = 0; i < ARRAY_LENGTH(mismatches); i++)
         is_mismatch |= strstr(answer->text, mismatches[i]) != NULL;
     if (is_mismatch)
