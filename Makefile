@@ -162,10 +162,13 @@ peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-perf bullseye "$(CACHE)/debian-11"
 	@scripts/fetch-perf trixie "$(CACHE)/debian-13"
 	@scripts/fetch-samply "$(CACHE)/samply"
+	@scripts/fetch-old-linux "$(CACHE)/glibc-2.17"
 	@scripts/fetch-jmh "$(CACHE)/jmh"
 	@scripts/fetch-maven-plugins "$(CACHE)/maven"
 
+# The release comes after peer-tools, because both may install packages.
 test-peers: all peer-tools $(BUILD)/fixtures/built
+	@$(MAKE) --no-print-directory release ARCH=$$(uname -m)
 	@tests/e2e/run --peers "$(CACHE)" $(BUILD) $(ONLY)
 
 C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report report/* tests/*))

@@ -15,7 +15,8 @@ static bool explain_denial(const struct jvm *jvm, const char *status, struct err
     if (!geteuid())
         return error_set(error,
                          "root may not look into process %d from here: perf-jvm lacks CAP_SYS_PTRACE, as in a "
-                         "container, or a security module forbids it; run it on the host",
+                         "container, or a security module forbids it; run it as the JVM's user, with "
+                         "--cap-add SYS_PTRACE, or on the host",
                          jvm->pid);
     if (jvm->uid != geteuid())
         return error_set(error, "process %d belongs to another user; run perf-jvm as that user or as root", jvm->pid);
