@@ -51,8 +51,8 @@ void setup_stacks(struct agent *agent, const struct agent_options *options) {
         thread_log_be_thorough(&agent->threads);
     if (!options->unwind && !options->interpreter)
         return;
-    if (!rules_are_supported) {
-        log_line("the options \"unwind\" and \"interpreter\" work on x86-64 only; going on without them");
+    if (!rules_own_processor) {
+        log_line("the options \"unwind\" and \"interpreter\" work on x86-64 and arm64 only; going on without them");
         return;
     }
     if (options->unwind) {

@@ -103,7 +103,7 @@ static void check_flags(const struct command *command, struct request *request) 
     if (request->command && request->seconds > 0)
         cli_usage_error(command, "-d is for -p; a command is recorded until it ends");
     if (options->perf.stacks == STACKS_DWARF && !PERF_PLAN_KNOWS_FRAMES)
-        cli_usage_error(command, "--stacks dwarf works on x86-64 only");
+        cli_usage_error(command, "--stacks dwarf works on x86-64 and arm64 only");
     /* A folder is a recording only if perf record --threads made it. */
     struct stat status;
     AUTO_FREE char *header = must_format("%s/data", options->output);

@@ -85,6 +85,12 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
     return false;
 }
 
+struct cursor elf_file_bytes(const struct elf_file *file) {
+    size_t size = 0;
+    const char *bytes = file->elf ? elf_rawfile(file->elf, &size) : NULL;
+    return cursor_over(bytes, size);
+}
+
 const char *elf_file_debug_link(const struct elf_file *file) {
     GElf_Word checksum;
     return file->elf ? dwelf_elf_gnu_debuglink(file->elf, &checksum) : NULL;

@@ -25,6 +25,9 @@ bool elf_file_add_symbols(const struct elf_file *file, uint32_t table_type, stru
 /* The address that the file's own tables use for the code at this offset in it. */
 bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
+/* All of the file; empty if it is closed. */
+struct cursor elf_file_bytes(const struct elf_file *file);
+
 /* The name in .gnu_debuglink, or NULL. */
 const char *elf_file_debug_link(const struct elf_file *file);
 

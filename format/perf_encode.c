@@ -80,7 +80,7 @@ void perf_encode_with_chain(struct buffer *out, const struct perf_record *record
                             uint64_t ip, const uint64_t *chain, size_t depth) {
     uint64_t type = sample->event->attr.sample_type;
     struct cursor dropped = sample->user_state_field;
-    if (!(type & PERF_SAMPLE_STACK_USER))
+    if (!perf_event_loses_user_state(sample->event))
         dropped.end = dropped.at;
     size_t offset = perf_encode_begin(out, PERF_RECORD_SAMPLE, record->header.misc);
     size_t body = out->size;

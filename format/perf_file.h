@@ -13,7 +13,8 @@ struct perf_event {
     struct cursor attr_bytes;    /* all of them */
     struct cursor ids;           /* uint64_t each */
     char *name;
-    bool is_off_cpu; /* from perf 6.16, "--off-cpu" keeps a sample's true fields in its raw data */
+    bool is_off_cpu;        /* from perf 6.16, "--off-cpu" keeps a sample's true fields in its raw data */
+    bool has_link_register; /* a sample's chain may lack the leaf's caller, which that register then holds */
 };
 
 struct perf_part {
@@ -58,7 +59,16 @@ static inline bool perf_event_is_dummy(const struct perf_event *event) {
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
-/* Whether its call chains were unwound from stack copies, whose size the event still states. */
+/* Whether a chain that we write for its sample is complete, and takes the place of the registers and the stack. Stock
+ * perf would add a caller from the link register once more. */
+static inline bool perf_event_loses_user_state(const struct perf_event *event) {
+    return event->attr.sample_type & PERF_SAMPLE_STACK_USER || event->has_link_register;
+}
+
+/* What such an event states as the size of its stack copies, if it had none. */
+enum { PERF_STACK_OF_LINK_REGISTER = 8 };
+
+/* Whether its call chains are complete in that way. The event still states the size of the copies. */
 static inline bool perf_event_is_unwound(const struct perf_event *event) {
     return event->attr.sample_stack_user && !(event->attr.sample_type & PERF_SAMPLE_STACK_USER);
 }

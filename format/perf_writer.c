@@ -33,9 +33,9 @@ void perf_writer_set_feature(struct perf_writer *writer, enum perf_feature featu
     writer->features[feature] = bytes;
 }
 
-static void drop_stack_copy(struct perf_event_attr *attr) {
+static void drop_user_state(struct perf_event_attr *attr) {
     if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
-        return;
+        attr->sample_stack_user = PERF_STACK_OF_LINK_REGISTER;
     attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
     attr->sample_regs_user = 0;
     attr->exclude_callchain_user = 0;
@@ -45,7 +45,8 @@ static void append_attr(struct perf_writer *writer, const struct perf_event *eve
     size_t offset = writer->pending.size, size = cursor_left(&event->attr_bytes);
     append_cursor(writer, event->attr_bytes);
     struct perf_event_attr attr = event->attr;
-    drop_stack_copy(&attr);
+    if (perf_event_loses_user_state(event))
+        drop_user_state(&attr);
     buffer_patch(&writer->pending, offset, &attr, size < sizeof attr ? size : sizeof attr);
 }
 
@@ -59,17 +60,19 @@ static void append_feature(struct perf_writer *writer, unsigned feature) {
     const uint8_t *first = bytes.at;
     uint32_t count = cursor_u32(&bytes);
     uint32_t attr_size = cursor_u32(&bytes);
-    for (; count; count--) {
+    for (size_t i = 0; i < count && i < writer->source->events.count; i++) {
         struct cursor stored = cursor_split(&bytes, attr_size);
         uint32_t id_count = cursor_u32(&bytes);
         cursor_take(&bytes, cursor_u32(&bytes));
         cursor_take_array(&bytes, id_count, sizeof(uint64_t));
         if (bytes.overrun)
             return;
+        if (!perf_event_loses_user_state(&writer->source->events.items[i]))
+            continue;
         struct perf_event_attr attr = {0};
         size_t size = attr_size < sizeof attr ? attr_size : sizeof attr;
         memcpy(&attr, stored.at, size);
-        drop_stack_copy(&attr);
+        drop_user_state(&attr);
         buffer_patch(&writer->pending, start + (size_t)(stored.at - first), &attr, size);
     }
 }

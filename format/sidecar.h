@@ -50,15 +50,18 @@ enum sidecar_record_id {
 
 enum { SIDECAR_THREAD_LIFELONG = 1 }; /* after the name in a thread record */
 
-/* How to find the caller of generated code, on x86-64. The return address is just below the caller's stack pointer. */
+/* How to find the caller of generated code. The return address is just below the caller's stack pointer. */
 enum sidecar_rule {
     SIDECAR_RULE_UNKNOWN = 0,
-    SIDECAR_RULE_STACK = 1,         /* the caller's stack pointer is rsp + size, and rbp is unchanged */
-    SIDECAR_RULE_STACK_SAVED = 2,   /* the same, with the caller's rbp saved below the return address */
+    /* The caller's stack pointer is this one plus the size, and the frame pointer is unchanged. On arm64, so is the
+     * link register, which holds the return address. */
+    SIDECAR_RULE_STACK = 1,
+    SIDECAR_RULE_STACK_SAVED = 2,   /* the same sum, with the caller's frame pointer saved below the return address */
     SIDECAR_RULE_AT_CALLS = 3,      /* as the one before, but only where this code has called other code */
-    SIDECAR_RULE_FRAME_POINTER = 4, /* rbp points to the saved rbp */
+    SIDECAR_RULE_FRAME_POINTER = 4, /* the frame pointer points to the saved one */
     SIDECAR_RULE_INTERPRETER = 5,
-    SIDECAR_RULE_ADAPTER = 6, /* only for a leaf: the return address is at rsp, and the caller's stack pointer in r13 */
+    /* Only for a leaf on x86-64: the return address is at rsp, and the caller's stack pointer in r13. */
+    SIDECAR_RULE_ADAPTER = 6,
 };
 
 #define SIDECAR_FACT_VERSION "version"

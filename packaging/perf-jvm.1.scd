@@ -81,8 +81,8 @@ and [lock \*], may also be typed as they are shown.
 	*--stacks dwarf*.
 
 *--stacks* fp|dwarf
-	Follow frame pointers, or copy stacks and leave the JVM's flags alone. On
-	x86-64 the default is dwarf, except with *-p* for a JVM that keeps frame
+	Follow frame pointers, or copy stacks and leave the JVM's flags alone. The
+	default is dwarf, except with *-p* for a JVM that keeps frame
 	pointers. The copies are unwound and dropped before *record* ends.
 
 *--flame*[=_file_]

@@ -135,8 +135,7 @@ static void append_row(struct code_listing *listing, size_t index) {
     const struct disassembled *instruction = &listing->disassembly.instructions.items[index];
     const struct code_row *row = &listing->rows[index];
     AUTO(buffer) struct buffer text = {0};
-    annotate_code_calls_append(&text, annotation, listing->code, index ? instruction - 1 : NULL, instruction,
-                               row->call);
+    annotate_code_calls_append(&text, annotation, listing->code, instruction, index, row->call);
     bool has_moved = move_to(listing, instruction->address);
     const char *position = must_text(&listing->last_position);
     bool is_narrow = annotation->screen.columns && annotation->screen.columns < WIDE_SCREEN;

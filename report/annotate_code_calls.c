@@ -75,8 +75,8 @@ static void append_direct(struct buffer *out, struct profile *profile, const str
 }
 
 void annotate_code_calls_append(struct buffer *out, const struct annotation *annotation,
-                                const struct sampled_code *code, const struct disassembled *before,
-                                const struct disassembled *instruction, const struct sampled_spot *call) {
+                                const struct sampled_code *code, const struct disassembled *instruction, size_t index,
+                                const struct sampled_spot *call) {
     struct profile *profile = annotation->profile;
     uint64_t target;
     if (disassembled_target(instruction, &target)) {
@@ -85,7 +85,7 @@ void annotate_code_calls_append(struct buffer *out, const struct annotation *ann
     }
     buffer_append_text(out, instruction->text);
     uint32_t name = 0;
-    if (before && disassembled_far_target(before, instruction, &target))
+    if (disassembled_far_target(instruction, index, &target))
         name = name_of_fixed_target(profile, code, target);
     if (name) {
         buffer_printf(out, " <%s>", profile_text(profile, name));

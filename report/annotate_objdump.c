@@ -135,12 +135,42 @@ bool disassembled_target(const struct disassembled *instruction, uint64_t *targe
 }
 
 /* "movabs $0xADDRESS,%r10", then "call *%r10" */
-bool disassembled_far_target(const struct disassembled *before, const struct disassembled *call, uint64_t *target) {
+static bool far_target_on_x86_64(const struct disassembled *call, uint64_t *target) {
     static const char load[] = "movabs $";
     const char *star = strchr(call->text, '*');
-    if (!disassembled_is_call(call) || !star || !starts_with(before->text, load))
+    const char *before = call[-1].text;
+    if (!star || !starts_with(before, load))
         return false;
     char *end;
-    *target = strtoull(before->text + strlen(load), &end, 16);
+    *target = strtoull(before + strlen(load), &end, 16);
     return *end == ',' && !strcmp(end + 1, star + 1);
+}
+
+/* "OPERATION REGISTER, #0xVALUE", and then this ending. */
+static bool read_constant(const char *text, const char *operation, const char *name, const char *ending,
+                          uint64_t *value) {
+    AUTO_FREE char *start = must_format("%s %s, #", operation, name);
+    if (!starts_with(text, start))
+        return false;
+    char *end;
+    *value = strtoull(text + strlen(start), &end, 16);
+    return !strcmp(end, ending);
+}
+
+/* "mov x8, #0xLOW", a "movk" for each of the next 16 bits, and then "blr x8" */
+static bool far_target_on_aarch64(const struct disassembled *call, uint64_t *target) {
+    const char *name = call->text + strlen("blr ");
+    uint64_t low, middle, high;
+    bool is_constant = read_constant(call[-3].text, "mov", name, "", &low) &&
+                       read_constant(call[-2].text, "movk", name, ", lsl #16", &middle) &&
+                       read_constant(call[-1].text, "movk", name, ", lsl #32", &high);
+    if (is_constant)
+        *target = high << 32 | middle << 16 | low;
+    return is_constant;
+}
+
+bool disassembled_far_target(const struct disassembled *call, size_t count_before, uint64_t *target) {
+    if (starts_with(call->text, "blr "))
+        return count_before >= 3 && far_target_on_aarch64(call, target);
+    return count_before && disassembled_is_call(call) && far_target_on_x86_64(call, target);
 }

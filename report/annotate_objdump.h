@@ -35,5 +35,6 @@ bool disassembled_is_call(const struct disassembled *instruction);
 /* Whether it is a call or a jump to a fixed address, and which. */
 bool disassembled_target(const struct disassembled *instruction, uint64_t *target);
 
-/* Whether it is a call through a register that the instruction before has set to a constant, and to which. */
-bool disassembled_far_target(const struct disassembled *before, const struct disassembled *call, uint64_t *target);
+/* Whether it is a call through a register that the instructions before it have set to a constant, and to which. Its
+ * array has that many of them. */
+bool disassembled_far_target(const struct disassembled *call, size_t count_before, uint64_t *target);

@@ -151,7 +151,8 @@ static void append_unwinding_record(struct code_writer *writer, const struct cod
     uint64_t size = code->size + size_of_tag(code);
     uint64_t end = code->start + ((size + 7) & ~7ULL);
     uint64_t room = is_alone && blob->idle_end > end ? blob->idle_end - end : 0;
-    eh_frame_append_record(&writer->records, &writer->rules, size, room, code->date);
+    struct eh_frame_code described = {rules_own_processor, &writer->rules, size, room};
+    eh_frame_append_record(&writer->records, &described, code->date);
 }
 
 /* Appends the code's rules to `notes`, and also to `records` if it is not yet in the dump. */
@@ -160,8 +161,9 @@ static void append_rules(struct code_writer *writer, const struct code *code, co
     if (!blob_find(&writer->blobs, code->start, &blob))
         return;
     buffer_clear(&writer->rules);
-    rules_find(&writer->rules, (const uint8_t *)(uintptr_t)code->start, code->size, blob.frame_size,
-               code->is_stub ? symbol : NULL);
+    struct rules_code scanned = {&writer->rules, (const uint8_t *)(uintptr_t)code->start, code->size,
+                                 (uint32_t)blob.frame_size};
+    rules_find(rules_own_processor, &scanned, code->is_stub ? symbol : NULL);
     if (writer->rules.failed || !writer->rules.size)
         return;
     append_rules_record(writer, code);
@@ -174,8 +176,8 @@ static bool write_load(struct code_writer *writer, struct code *code, const stru
     writer->last_index++;
     uint64_t index = writer->last_index;
     /* A perf built with libcrypto takes a hash of address and code for the build id, and would give identical code
-     * at a reused address the earlier name from ~/.debug. So that code ends in an x86 NOP with a unique operand. The
-     * 8 bytes lie in the blob's own data or the next one's header, and are never run. */
+     * at a reused address the earlier name from ~/.debug. So that code ends in 8 unique bytes, a NOP on x86-64.
+     * They lie in the blob's own data or the next one's header, and are never run. */
     uint32_t tag[2] = {0x00841f0f, (uint32_t)(index + agent_files_start_time(writer->files))};
     size_t tag_size = size_of_tag(code);
     struct buffer *out = &writer->records;

@@ -3,6 +3,11 @@
 
 #include "agent/hotspot/rules.h"
 
-/* Appends an unwinding record for code of this size. perf maps the data after the code, so it must fit in `room`
- * bytes, or it would hide the next code. */
-void eh_frame_append_record(struct buffer *out, const struct buffer *rows, uint64_t size, uint64_t room, uint64_t date);
+struct eh_frame_code {
+    const struct rules_processor *processor;
+    const struct buffer *rows;
+    uint64_t size;
+    uint64_t room; /* perf maps the data after the code, so it must fit in this, or it would hide the next code */
+};
+
+void eh_frame_append_record(struct buffer *out, const struct eh_frame_code *code, uint64_t date);

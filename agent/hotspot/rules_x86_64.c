@@ -6,12 +6,6 @@
 
 #include "base/cleanup.h"
 
-#ifdef __x86_64__
-const bool rules_are_supported = true;
-#else
-const bool rules_are_supported = false;
-#endif
-
 #define PUSH_RBP "\x55"
 #define POP_RBP "\x5d"
 #define ENTER PUSH_RBP "\x48\x8b\xec"
@@ -21,7 +15,7 @@ const bool rules_are_supported = false;
 enum { ADD_RSP = 0xc4, SUB_RSP = 0xec, WORD = 8, STACK_BANG_SIZE = 7 };
 
 struct scan {
-    struct buffer *rows;
+    const struct rules_code *whole;
     const uint8_t *code;
     size_t size;
     uint32_t frame_size;
@@ -44,8 +38,7 @@ static size_t adjusts_rsp(const struct scan *scan, size_t at, uint8_t operation,
 }
 
 static void add_row(struct scan *scan, size_t at, enum sidecar_rule rule, uint32_t size, bool is_optional) {
-    if (at < scan->size)
-        buffer_append(scan->rows, &(struct rule_row){(uint32_t)at, size, rule, is_optional}, sizeof(struct rule_row));
+    rules_add_row(scan->whole, at, rule, size, is_optional);
 }
 
 static void resume_body(struct scan *scan, size_t at, bool is_optional) {
@@ -159,12 +152,19 @@ static size_t match_any(struct scan *scan, size_t at) {
     return match_epilogue(scan, at);
 }
 
-static void scan_code(struct scan *scan, size_t last_prologue) {
+static struct scan start_scan(const struct rules_code *code) {
+    return (struct scan){.whole = code, .code = code->bytes, .size = code->size, .frame_size = code->frame_size};
+}
+
+static bool scan_code(const struct rules_code *code, bool is_stub) {
+    struct scan scan = start_scan(code);
+    size_t last_prologue = is_stub ? 0 : SIZE_MAX;
     size_t at = 0;
-    while (at < scan->size && (scan->body.rule != SIDECAR_RULE_UNKNOWN || at <= last_prologue)) {
-        size_t end = match_any(scan, at);
+    while (at < scan.size && (scan.body.rule != SIDECAR_RULE_UNKNOWN || at <= last_prologue)) {
+        size_t end = match_any(&scan, at);
         at = end ? end : at + 1;
     }
+    return scan.body.rule != SIDECAR_RULE_UNKNOWN;
 }
 
 /* Where the bytes end that next occur from `at` on, or the code's size. */
@@ -175,7 +175,7 @@ static size_t after(const struct scan *scan, size_t at, const char *bytes) {
 
 /* First the adapter from the interpreter to compiled code, then the one back. Each moves the return address to the
  * top of a reshaped stack, leaves rbp alone, and jumps on. While it is being moved there is no rule. */
-static void scan_adapters(struct scan *scan) {
+static void add_adapter_rows(struct scan *scan) {
     size_t moved = after(scan, 0, "\x48\x83\xe4\xf0\x50"); /* and $-16, %rsp; push %rax */
     size_t back = after(scan, moved, "\x41\xff\xe3");      /* jmp *%r11 */
     size_t patch = after(scan, back, "\x4c\x8b\xec");      /* mov %rsp, %r13, before a call that patches the caller */
@@ -195,33 +195,14 @@ static void scan_adapters(struct scan *scan) {
     add_row(scan, placed, SIDECAR_RULE_ADAPTER, 0, false);
 }
 
-static bool is_leaf_stub(const char *name) {
-    static const char *const prefixes[] = {"vtable stub", "itable stub", "InlineCacheBuffer", "jni_fast_Get",
-                                           "flush_icache_stub"};
-    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
-        if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
-            return true;
-    return false;
+static void scan_adapters(const struct rules_code *code) {
+    struct scan scan = start_scan(code);
+    add_adapter_rows(&scan);
 }
 
-void rules_find(struct buffer *rows, const uint8_t *code, size_t size, uint64_t frame_size, const char *stub_name) {
-    struct scan scan = {rows, code, size, (uint32_t)frame_size, {0}};
-    if (stub_name && !strcmp(stub_name, "Interpreter")) {
-        add_row(&scan, 0, SIDECAR_RULE_INTERPRETER, 0, false);
-        return;
-    }
-    add_row(&scan, 0, SIDECAR_RULE_STACK, WORD, false);
-    /* A method with no frame is a method handle's intrinsic, which only jumps on. */
-    if (stub_name ? is_leaf_stub(stub_name) : !frame_size)
-        return;
-    if (stub_name && !strncmp(stub_name, "I2C/C2I", strlen("I2C/C2I"))) {
-        scan_adapters(&scan);
-        return;
-    }
-    scan_code(&scan, stub_name ? 0 : SIZE_MAX);
-    if (scan.body.rule != SIDECAR_RULE_UNKNOWN)
-        return;
-    buffer_clear(rows);
-    if (frame_size >= 2 * WORD)
-        add_row(&scan, 0, SIDECAR_RULE_AT_CALLS, scan.frame_size, false);
-}
+const struct rules_processor rules_x86_64 = {.call_size = WORD,
+                                             .dwarf_sp = 7,
+                                             .dwarf_fp = 6,
+                                             .dwarf_link = 16,
+                                             .scan = scan_code,
+                                             .scan_adapters = scan_adapters};

@@ -98,7 +98,7 @@ static void write_sample(struct finisher *finisher, const struct perf_record *re
     }
     struct buffer *out = perf_writer_next(&finisher->writer);
     /* Where frame pointers fail is told by the libraries, which a later reader may not have. */
-    if (raw->event->attr.sample_type & PERF_SAMPLE_STACK_USER || sample->cut != CUT_NONE)
+    if (perf_event_loses_user_state(raw->event) || sample->cut != CUT_NONE)
         perf_encode_with_chain(out, record, raw, raw->ip, finisher->chain.items, finisher->chain.count);
     else
         perf_encode_copy(out, record);

@@ -201,6 +201,13 @@ static uint64_t buffer_size(void) {
     return size;
 }
 
+/* The interpreter's for its method and its bytecode, and the link register. */
+#ifdef __aarch64__
+#define LEAF_REGISTERS "x12,x22,lr"
+#else
+#define LEAF_REGISTERS "bx,r13"
+#endif
+
 struct words {
     VECTOR(const char *) list;
     struct pool *memory;
@@ -235,7 +242,7 @@ static void add_sampling(struct words *words, const struct perf_plan *plan) {
     add_made(words, request->rate ? must(strdup(request->rate)) : must_format("%u", plan->default_rate));
     add(words, plan->copies_stacks ? "--call-graph=dwarf,32768" : "-g");
     if (!plan->copies_stacks && PERF_PLAN_KNOWS_FRAMES)
-        add(words, "--user-regs=bx,r13");
+        add(words, "--user-regs=" LEAF_REGISTERS);
     /* Recent kernels refuse their own frames to an ordinary user, and perf does not fall back from that. */
     if (!may_sample(0, true))
         add(words, "--user-callchains");

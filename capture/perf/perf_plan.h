@@ -8,7 +8,7 @@
 #include "base/pool.h"
 
 /* Whether the agent can describe this processor's frames. */
-#ifdef __x86_64__
+#if defined __x86_64__ || defined __aarch64__
 #define PERF_PLAN_KNOWS_FRAMES true
 #else
 #define PERF_PLAN_KNOWS_FRAMES false

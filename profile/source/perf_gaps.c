@@ -57,7 +57,8 @@ void perf_gaps_count(struct perf_gaps *all, const struct traced_sample *sample) 
     gaps->samples++;
     gaps->cuts[is_cut_in_launcher(sample) ? CUT_NONE : sample->cut]++;
     const struct perf_event *event = sample->raw.event;
-    gaps->unnamed_interpreted[event->attr.sample_stack_user != 0] += has_unnamed_interpreted(&sample->stack);
+    gaps->unnamed_interpreted[event->attr.sample_stack_user > PERF_STACK_OF_LINK_REGISTER] +=
+        has_unnamed_interpreted(&sample->stack);
     gaps->without_kernel += event->attr.exclude_kernel && measures_time(event);
     for (size_t i = sample->kernel_depth; i < sample->stack.count; i++) {
         if (sample->stack.items[i]->kind != LOCATION_NATIVE) {

@@ -120,6 +120,16 @@ static struct dump_clock find_clock(const struct perf_source *source, const stru
     return (struct dump_clock){.from_cycles = pass->from_cycles};
 }
 
+static void mark_link_registers(struct perf_file *file, const struct processor *processor) {
+    if (!processor || !processor_has_link(processor))
+        return;
+    vector_for_each (event, &file->events) {
+        bool has_both =
+            event->attr.sample_type & PERF_SAMPLE_CALLCHAIN && event->attr.sample_type & PERF_SAMPLE_REGS_USER;
+        event->has_link_register = has_both && event->attr.sample_regs_user >> processor->perf.link & 1;
+    }
+}
+
 static void init_resolver(struct perf_source *source) {
     const struct profile_options *options = source->options;
     struct store *store = &source->catalog->store;
@@ -141,6 +151,7 @@ static void init_resolver(struct perf_source *source) {
     struct locations *locations = &source->resolver.locations;
     source->unwinder.processor = processor_named(perf_file_text(&source->file, PERF_FEATURE_ARCHITECTURE));
     source->unwinder.locations = locations;
+    mark_link_registers(&source->file, source->unwinder.processor);
     source->truncated = locations_mark(locations, store_string(store, "[truncated]"));
     source->virtual_thread = locations_mark(locations, store_string(store, "[virtual thread]"));
     source->missing_caller = locations_mark(locations, store_string(store, "[missing caller]"));

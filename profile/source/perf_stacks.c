@@ -74,7 +74,7 @@ struct chain {
     struct traced_sample *sample;
     const struct location *last, *before_last; /* of the user's addresses; NULL until there is one */
     enum frame_link link;                      /* from the last to the next */
-    size_t depth;                              /* how many there have been, without marks */
+    size_t depth;                              /* how many the kernel has given, without marks */
 };
 
 /* Without -XX:+PreserveFramePointer, compiled code keeps any value in the register, or that of a distant caller. */
@@ -90,9 +90,12 @@ static bool hides_its_caller(const struct process *process, const struct locatio
 
 static enum frame_link link_from(const struct chain *chain, const struct location *location) {
     bool is_marked = location->kind == LOCATION_NATIVE && chain->source->has_marks;
-    if (is_marked || !chain->sample->process->is_jvm)
+    bool is_in_jvm = chain->sample->process->is_jvm;
+    bool may_need_register = chain->sample->raw.event->has_link_register && !location->is_return;
+    if (is_marked || (!is_in_jvm && !may_need_register))
         return LINK_TO_CALLER;
-    return unwinder_link(&chain->source->unwinder, location);
+    enum frame_link link = unwinder_link(&chain->source->unwinder, location);
+    return is_in_jvm || link == LINK_BY_REGISTER ? link : LINK_TO_CALLER;
 }
 
 /* Why no address after this location can be trusted, if that is so. */
@@ -125,7 +128,7 @@ static bool add_linked(struct chain *chain, uint64_t address, bool is_return) {
         end_early(source, sample, CUT_DERAILED);
         return false;
     }
-    if (chain->link == LINK_PAST_CALLER)
+    if (chain->link == LINK_PAST_CALLER || chain->link == LINK_BY_REGISTER)
         add_missing_caller(source, sample);
     if (is_return && location->ends_virtual_thread) {
         vector_push(&sample->stack, source->virtual_thread);
@@ -134,12 +137,29 @@ static bool add_linked(struct chain *chain, uint64_t address, bool is_return) {
     chain->before_last = chain->last;
     chain->last = location;
     chain->link = link_from(chain, location);
-    chain->depth++;
     add_user(source, sample, location);
     enum stack_cut cut = cut_after(chain, location);
     if (cut != CUT_NONE)
         end_early(source, sample, cut);
     return cut == CUT_NONE;
+}
+
+/* The kernel has not looked at the link register. False if the stack ends here. */
+static bool add_recorded(struct chain *chain, uint64_t address, bool is_return) {
+    chain->depth += !is_stand_in_mark(address);
+    if (chain->link == LINK_STALE || chain->link == LINK_TO_OWN_FRAME) {
+        chain->link = chain->link == LINK_STALE ? LINK_PAST_CALLER : LINK_TO_CALLER;
+        return true;
+    }
+    if (!add_linked(chain, address, is_return))
+        return false;
+    uint64_t caller;
+    if (is_return || chain->link != LINK_BY_REGISTER)
+        return true;
+    if (!unwinder_link_register(&chain->source->unwinder, &chain->sample->raw, address, &caller))
+        return true;
+    chain->link = LINK_TO_CALLER;
+    return add_linked(chain, caller, true);
 }
 
 static bool is_at_limit(const struct perf_source *source, const struct perf_sample *raw, size_t depth) {
@@ -195,7 +215,7 @@ static void follow_chain(struct perf_source *source, struct traced_sample *sampl
             add_kernel(source, sample, address, is_return);
         else if (context == PERF_CONTEXT_USER && is_unwound)
             add_unwound(source, sample, address, is_return);
-        else if (context == PERF_CONTEXT_USER && !add_linked(&chain, address, is_return))
+        else if (context == PERF_CONTEXT_USER && !add_recorded(&chain, address, is_return))
             return;
         is_return = true;
     }

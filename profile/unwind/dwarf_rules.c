@@ -20,7 +20,7 @@ static struct rule_value read_caller_sp(const struct processor *processor, Dwarf
         return RULE_UNKNOWN;
     if (count == 1 && operations->atom == DW_OP_bregx)
         return RULE_SUM(base_of(processor, operations->number), operations->number2);
-    return processor->read_expression(operations, count, address);
+    return processor->read_expression ? processor->read_expression(operations, count, address) : RULE_UNKNOWN;
 }
 
 /* For REGISTER_ELSEWHERE it sets `saved`, to BASE_NONE if that takes more than an offset. */
@@ -38,6 +38,20 @@ static enum register_state read_register(Dwarf_Frame *row, int number, struct ru
     return REGISTER_ELSEWHERE;
 }
 
+/* On arm64, the tables of glibc's resolver of symbols leave out what the PLT has pushed, the return address last. */
+static void include_return_address(struct unwind_rule *rule) {
+    if (!rule->return_address.loads || rule->return_address.offsets[0] < 0)
+        return;
+    int32_t missed = rule->return_address.offsets[0] + PROCESSOR_WORD;
+    rule->caller_sp = rule_value_plus(rule->caller_sp, missed);
+    rule->return_address.offsets[0] -= missed;
+    if (rule->caller_fp.loads)
+        rule->caller_fp.offsets[0] -= missed;
+    for (size_t i = 0; i < RULE_KEPT_COUNT; i++)
+        if (rule->kept[i].loads)
+            rule->kept[i].offsets[0] -= missed;
+}
+
 struct unwind_rule dwarf_rules_at(const struct processor *processor, Dwarf_CFI *tables, uint64_t address) {
     AUTO_FREE Dwarf_Frame *row = NULL;
     if (!tables || dwarf_cfi_addrframe(tables, address, &row))
@@ -52,6 +66,10 @@ struct unwind_rule dwarf_rules_at(const struct processor *processor, Dwarf_CFI *
         rule.return_address = RULE_REGISTER(processor->perf.link);
     if (read_register(row, processor->dwarf.fp, &rule.caller_fp) != REGISTER_ELSEWHERE)
         rule.caller_fp = RULE_SUM(BASE_FP, 0);
+    for (size_t i = 0; i < RULE_KEPT_COUNT && processor->kept_registers[i] != NO_REGISTER; i++)
+        if (read_register(row, processor->kept_registers[i], &rule.kept[i]) == REGISTER_UNCHANGED)
+            rule.kept[i] = RULE_REGISTER(processor->kept_registers[i]);
+    include_return_address(&rule);
     if (rule.caller_sp.base && return_state == REGISTER_UNDEFINED)
         rule.kind = RULE_ROOT;
     else if (!rule.caller_sp.base || !rule.return_address.base || !rule.caller_fp.base)

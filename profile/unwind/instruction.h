@@ -38,10 +38,10 @@ struct instruction {
     size_t size;
     enum flow flow;
     int64_t distance;  /* of a branch's or a jump's target, from the next instruction */
-    int jump_register; /* for a jump to a register, or through its field */
-    int popped;        /* the register that it takes off the stack, or NO_REGISTER */
+    int jump_register; /* for a jump or a return to a register, or a jump through its field */
+    int popped;        /* the last register that it takes off the stack, or NO_REGISTER */
     int memory_base;   /* the register from which it addresses memory, or NO_REGISTER */
-    bool aligns_stack; /* as a call needs it */
+    bool aligns_stack; /* as a call needs it; the effects alone say what it does if that changes nothing */
     struct effect effects[3];
     size_t effect_count;
     uint32_t clobbered; /* a bit for each register that becomes unknown, after the effects */

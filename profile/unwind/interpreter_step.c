@@ -53,10 +53,14 @@ static const struct sidecar_method *read_method(const struct reader *reader, uin
     return NULL;
 }
 
+static bool is_pushed(const struct reader *reader) {
+    return reader->layout->sender_sp_register != NO_REGISTER;
+}
+
 /* While the frame is being built, the method is in a register, and at first the caller's stack pointer too. */
 static bool is_unfinished(const struct reader *reader) {
     const struct walk *walk = reader->walk;
-    return walk->is_leaf && walk_slot(walk->fp, reader->layout->bytecode[1]) < walk->sp;
+    return is_pushed(reader) && walk->is_leaf && walk_slot(walk->fp, reader->layout->bytecode[1]) < walk->sp;
 }
 
 static bool step_to_caller(const struct reader *reader) {
@@ -64,14 +68,18 @@ static bool step_to_caller(const struct reader *reader) {
     uint64_t caller_sp = leaf_register(reader, reader->layout->sender_sp_register);
     if (walk->fp != walk->sp && !read_slot(reader, reader->layout->caller_sp, &caller_sp))
         return false;
+    /* A frame that is not pushed starts at its arguments, inside the room that an interpreted caller has set aside. */
+    if (caller_sp <= walk->fp && !is_pushed(reader))
+        caller_sp = walk->fp + 2 * PROCESSOR_WORD;
     if (caller_sp <= walk->fp)
         return false;
-    if (!read_slot(reader, reader->layout->return_address, &walk->pc))
+    uint64_t return_address;
+    if (!read_slot(reader, reader->layout->return_address, &return_address))
         return false;
-    if (!read_slot(reader, reader->layout->caller_fp, &walk->fp))
+    uint64_t caller_fp;
+    if (!read_slot(reader, reader->layout->caller_fp, &caller_fp))
         return false;
-    walk->sp = caller_sp;
-    walk->is_leaf = false;
+    walk_move(walk, return_address, caller_sp, caller_fp);
     return true;
 }
 
@@ -80,21 +88,36 @@ static bool has_interpreted_caller(struct walk *walk, const struct unwind_rule *
     uint64_t return_address;
     if (!rule_value_equals(rule->caller_fp, RULE_SUM(BASE_FP, 0)))
         return false;
-    return walk_evaluate(walk, &rule->return_address, &return_address) && return_address - code->address < code->size;
+    if (!walk_evaluate(walk, &rule->return_address, &return_address))
+        return false;
+    return (return_address & walk->address_mask) - code->address < code->size;
 }
 
-static const struct sidecar_method *entered_method(const struct reader *reader, const struct unwind_rule *rule) {
+/* The method that is being entered, or the one whose frame is being left and is still there. */
+static const struct sidecar_method *passing_method(const struct reader *reader, const struct unwind_rule *rule,
+                                                   uint64_t *bytecode) {
     if (!rule->enters_method)
-        return NULL;
-    return method_at(reader, leaf_register(reader, reader->layout->method_register));
+        return rule_value_equals(rule->caller_fp, RULE_STORED(BASE_FP, 0)) ? read_method(reader, bytecode) : NULL;
+    const struct sidecar_method *method = method_at(reader, leaf_register(reader, reader->layout->method_register));
+    *bytecode = method ? method->bytecodes : 0;
+    return method;
 }
 
 static bool step_without_frame(const struct reader *reader, const struct unwind_rule *rule, struct locations *locations,
                                const struct location **location) {
-    const struct sidecar_method *method = entered_method(reader, rule);
+    uint64_t bytecode = 0;
+    const struct sidecar_method *method = passing_method(reader, rule, &bytecode);
     if (method)
-        *location = interpreted_location(locations, *location, method, method->bytecodes);
+        *location = interpreted_location(locations, *location, method, bytecode);
     return walk_step(reader->walk, rule);
+}
+
+static bool move_to_own_frame(struct walk *walk, const struct unwind_rule *rule) {
+    uint64_t fp;
+    if (!walk_evaluate(walk, &rule->own_fp, &fp))
+        return false;
+    walk->fp = fp;
+    return true;
 }
 
 bool interpreter_step(struct walk *walk, const struct unwind_rule *rule, struct locations *locations,
@@ -103,9 +126,11 @@ bool interpreter_step(struct walk *walk, const struct unwind_rule *rule, struct 
     bool is_between_methods = rule->kind == RULE_BETWEEN_METHODS;
     if (is_between_methods && !has_interpreted_caller(walk, rule, (*location)->code))
         return step_without_frame(&reader, rule, locations, location);
+    if (rule->own_fp.loads && !move_to_own_frame(walk, rule))
+        return false;
     if (walk->fp < walk->sp)
         return false;
-    bool is_own_frame = is_between_methods || rule->uses_own_fp || !walk->is_leaf;
+    bool is_own_frame = is_between_methods || rule->own_fp.base || !walk->is_leaf;
     const struct sidecar_method *method = NULL;
     uint64_t bytecode = 0;
     if (is_unfinished(&reader)) {

@@ -4,12 +4,29 @@
 #include "profile/unwind/dwarf_rules.h"
 #include "profile/unwind/traced_rules.h"
 
+struct code_point location_rules_point(const struct processor *processor, const struct location *location) {
+    if (location->kind == LOCATION_NATIVE)
+        return (struct code_point){processor, elf_file_bytes(&location->image->file),
+                                   location->offset + location->is_return, location->is_return};
+    return (struct code_point){processor, cursor_over(location->code->bytes, location->code->size), location->offset,
+                               location->is_return};
+}
+
+static struct unwind_rule undescribed_rule(struct code_point point) {
+    struct unwind_rule rule = point.processor->undescribed_rule(point.code, point.offset);
+    if (point.is_return)
+        return rule.kind == RULE_SIGNAL ? rule : NO_RULE;
+    return rule.kind == RULE_NONE ? traced_rules_in_native_leaf(point) : rule;
+}
+
 static struct unwind_rule native_rule(const struct processor *processor, struct images *images,
                                       const struct location *location) {
     uint64_t address;
     struct unwind_rule rule = NO_RULE;
     if (images_address(images, location->image, location->offset, &address))
         rule = dwarf_rules_at(processor, images_unwind_tables(location->image), address);
+    if (rule.kind == RULE_NONE && processor->undescribed_rule)
+        rule = undescribed_rule(location_rules_point(processor, location));
     rule.can_return_here = true;
     return rule;
 }

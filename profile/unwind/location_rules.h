@@ -9,9 +9,5 @@
 struct unwind_rule location_rules_find(const struct processor *processor, struct images *images,
                                        const struct location *location, bool follows_java_call);
 
-/* For a location in generated code. */
-static inline struct code_point location_rules_point(const struct processor *processor,
-                                                     const struct location *location) {
-    return (struct code_point){processor, cursor_over(location->code->bytes, location->code->size), location->offset,
-                               location->is_return};
-}
+/* For a location in generated code, or in a file that location_rules_find has opened. */
+struct code_point location_rules_point(const struct processor *processor, const struct location *location);

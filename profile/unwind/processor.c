@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 
-static const struct processor *const processors[] = {&processor_x86_64};
+static const struct processor *const processors[] = {&processor_x86_64, &processor_aarch64};
 
 const struct processor *processor_named(const char *name) {
     struct utsname system = {0};

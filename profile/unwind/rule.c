@@ -9,6 +9,16 @@ struct unwind_rule rule_of_values(struct rule_value caller_sp, struct rule_value
         .kind = RULE_VALUES, .caller_sp = caller_sp, .return_address = return_address, .caller_fp = caller_fp};
 }
 
+struct unwind_rule rule_of_interpreter(struct rule_value own_fp) {
+    return (struct unwind_rule){.kind = RULE_INTERPRETER, .own_fp = own_fp};
+}
+
+struct unwind_rule rule_between_methods(struct unwind_rule rule) {
+    if (rule.kind != RULE_NONE)
+        rule.kind = RULE_BETWEEN_METHODS;
+    return rule;
+}
+
 struct rule_value rule_value_plus(struct rule_value value, int32_t offset) {
     int64_t sum = (int64_t)value.offsets[value.loads] + offset;
     if (sum < INT32_MIN || sum > INT32_MAX)

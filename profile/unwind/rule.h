@@ -9,11 +9,11 @@ enum rule_base {
     BASE_SP,
     BASE_FP,
     BASE_CALLER_SP, /* DWARF's canonical frame address, once it is worked out */
-    BASE_REGISTER,  /* another register; known only in a frame that was interrupted */
+    BASE_REGISTER,  /* another register; known only in a frame that was interrupted, unless it is a kept one */
     BASE_NEW_SP,    /* a stack pointer that code has yet to compute, as by aligning it; cannot be had either */
 };
 
-enum { RULE_MOST_LOADS = 3 };
+enum { RULE_MOST_LOADS = 3, RULE_KEPT_COUNT = 2 };
 
 /* The base plus the first offset. Then, for each load, the word that is stored there plus the next offset. */
 struct rule_value {
@@ -40,13 +40,16 @@ enum rule_kind {
 struct unwind_rule {
     enum rule_kind kind;
     struct rule_value caller_sp, return_address, caller_fp;
-    bool holds_at_calls; /* and nowhere else */
+    struct rule_value kept[RULE_KEPT_COUNT]; /* what the caller has in the processor's kept registers */
+    struct rule_value own_fp;                /* for RULE_INTERPRETER: the frame that it is certain to be running */
+    bool holds_at_calls;                     /* and nowhere else */
     bool can_return_here;
-    bool is_java;         /* the code is a compiled method, or the interpreter */
-    bool interrupts;      /* its caller was stopped at any instruction, not at a call */
-    bool needs_java_call; /* it holds where a method has called another, and may not where it has called a stub */
-    bool enters_method;   /* the interpreter is about to build a frame, and has its method in a register */
-    bool uses_own_fp;     /* the interpreter is certain to be running the frame at the frame pointer */
+    bool is_java;            /* the code is a compiled method, or the interpreter */
+    bool interrupts;         /* its caller was stopped at any instruction, not at a call */
+    bool needs_java_call;    /* it holds where a method has called another, and may not where it has called a stub */
+    bool enters_method;      /* the interpreter is about to build a frame, and has its method in a register */
+    bool lacks_bytecode;     /* the interpreter's register for the bytecode may hold another method's */
+    bool may_overlap_caller; /* an interpreted caller's stack pointer may be the lower one, and does not matter */
 };
 
 #define NO_RULE ((struct unwind_rule){.kind = RULE_NONE})
@@ -54,6 +57,12 @@ struct unwind_rule {
 /* Of the kind RULE_VALUES, if a sample can supply all three. */
 struct unwind_rule rule_of_values(struct rule_value caller_sp, struct rule_value return_address,
                                   struct rule_value caller_fp);
+
+/* Of the kind RULE_INTERPRETER, for the frame at that address. */
+struct unwind_rule rule_of_interpreter(struct rule_value own_fp);
+
+/* The same values, of the kind RULE_BETWEEN_METHODS, unless there is no rule. */
+struct unwind_rule rule_between_methods(struct unwind_rule rule);
 
 struct rule_value rule_value_plus(struct rule_value value, int32_t offset);
 

@@ -53,7 +53,16 @@ static void set_register(struct trace *trace, int number, struct rule_value valu
     }
     if (is_sp)
         trace->path.popped = NO_REGISTER;
+    if (number == trace->processor->perf.link)
+        trace->path.link_slot = RULE_UNKNOWN;
     trace->path.registers[number] = value;
+}
+
+static void load_register(struct trace *trace, int number, struct rule_value address) {
+    bool is_known = is_on_stack(trace, address);
+    set_register(trace, number, is_known ? trace_load(trace, address) : RULE_UNKNOWN);
+    if (is_known && number == trace->processor->perf.link)
+        trace->path.link_slot = address;
 }
 
 static void apply_effect(struct trace *trace, const struct effect *effect) {
@@ -65,17 +74,17 @@ static void apply_effect(struct trace *trace, const struct effect *effect) {
     if (effect->kind == EFFECT_SET)
         set_register(trace, effect->number, sum);
     else if (effect->kind == EFFECT_LOAD)
-        set_register(trace, effect->number, is_on_stack(trace, sum) ? trace_load(trace, sum) : RULE_UNKNOWN);
+        load_register(trace, effect->number, sum);
     else if (is_on_stack(trace, sum))
         store(trace, sum, effect->number == NO_REGISTER ? RULE_UNKNOWN : registers[effect->number]);
 }
 
 static void apply(struct trace *trace) {
     const struct instruction *instruction = &trace->instruction;
-    if (instruction->aligns_stack && trace->is_aligned)
-        return;
     for (size_t i = 0; i < instruction->effect_count; i++)
         apply_effect(trace, &instruction->effects[i]);
+    if (instruction->aligns_stack && trace->is_aligned)
+        return;
     for (uint32_t left = instruction->clobbered; left; left &= left - 1)
         set_register(trace, __builtin_ctz(left), RULE_UNKNOWN);
     if (instruction->popped != NO_REGISTER)
@@ -124,7 +133,7 @@ static bool decode(struct trace *trace) {
     uint64_t offset = trace->path.offset;
     if (offset >= trace->size)
         return false;
-    return trace->processor->decode(cursor_over(trace->code + offset, trace->size - offset), &trace->instruction);
+    return trace->processor->decode(cursor_over(trace->code, trace->size), offset, &trace->instruction);
 }
 
 bool trace_next(struct trace *trace) {
@@ -153,5 +162,17 @@ struct rule_value trace_return_address(const struct trace *trace) {
 }
 
 struct rule_value trace_caller_sp(const struct trace *trace) {
-    return rule_value_plus(trace_sp(trace), trace->processor->perf.link == NO_REGISTER ? PROCESSOR_WORD : 0);
+    return rule_value_plus(trace_sp(trace), processor_call_size(trace->processor));
+}
+
+struct unwind_rule trace_rule_to(const struct trace *trace, struct rule_value return_address) {
+    struct unwind_rule rule = rule_of_values(trace_caller_sp(trace), return_address, trace_fp(trace));
+    const int *kept = trace->processor->kept_registers;
+    for (size_t i = 0; i < RULE_KEPT_COUNT && kept[i] != NO_REGISTER; i++)
+        rule.kept[i] = trace->path.registers[kept[i]];
+    return rule;
+}
+
+struct unwind_rule trace_rule_on_return(const struct trace *trace) {
+    return trace_rule_to(trace, trace_return_address(trace));
 }

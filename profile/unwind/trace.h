@@ -17,10 +17,11 @@ struct code_point {
 struct trace_path {
     uint64_t offset;
     struct rule_value registers[REGISTER_COUNT];
-    size_t last_store; /* its index plus one */
-    int popped;        /* the register that was taken off the stack, if nothing has moved the stack since */
-    bool has_reset_sp; /* the stack pointer was last set from the frame pointer, but for pushes and pops */
-    bool has_called;   /* if that call never returns, what follows it is other code */
+    struct rule_value link_slot; /* where on the stack the link register's value is from, if it is */
+    size_t last_store;           /* its index plus one */
+    int popped;                  /* the register that was taken off the stack, if nothing has moved the stack since */
+    bool has_reset_sp;           /* the stack pointer was last set from the frame pointer, but for pushes and pops */
+    bool has_called;             /* if that call never returns, what follows it is other code */
 };
 
 struct trace_store {
@@ -77,3 +78,5 @@ bool trace_jumps_out(const struct trace *trace);
 /* These hold where the code has no frame: at a return, or at a jump that stands for a call's first instruction. */
 struct rule_value trace_return_address(const struct trace *trace);
 struct rule_value trace_caller_sp(const struct trace *trace);
+struct unwind_rule trace_rule_to(const struct trace *trace, struct rule_value return_address);
+struct unwind_rule trace_rule_on_return(const struct trace *trace);

@@ -8,6 +8,9 @@
  * yet there, other than at a call. */
 struct unwind_rule traced_rules_in_stub(struct code_point point, enum stub_role role);
 
+/* For native code that has no tables, such as HotSpot's copy loops in assembly. */
+struct unwind_rule traced_rules_in_native_leaf(struct code_point point);
+
 /* RULE_BETWEEN_METHODS or RULE_INTERPRETER. */
 struct unwind_rule traced_rules_in_interpreter(struct code_point point);
 
@@ -19,3 +22,6 @@ struct unwind_rule traced_rules_on_leaving_method(const struct trace *trace);
 
 /* Whether the instruction ends one of the stubs, in a method's own code, through which it calls the interpreter. */
 bool traced_rules_is_call_stub(const struct trace *trace);
+
+/* Whether the frame pointer is that of a frame inside the compiled method's, which holds no return address. */
+bool traced_rules_is_in_inner_frame(struct code_point point);

@@ -81,7 +81,7 @@ enum unwind_end unwinder_run(struct unwinder *unwinder, struct process *process,
                              struct location_stack *stack) {
     if (!unwinder->processor) {
         store_warn(unwinder->locations->store,
-                   "copied stacks can be unwound only for x86-64; record with frame pointers");
+                   "copied stacks can be unwound only for x86-64 and arm64; record with frame pointers");
         return UNWIND_NOT_BEGUN;
     }
     struct walk walk;
@@ -105,7 +105,24 @@ enum frame_link unwinder_link(struct unwinder *unwinder, const struct location *
     return (enum frame_link)(*known);
 }
 
-/* At a method's entry the register is no bytecode pointer. */
+bool unwinder_link_register(const struct unwinder *unwinder, const struct perf_sample *raw, uint64_t leaf,
+                            uint64_t *address) {
+    if (!perf_sample_register(raw, (unsigned)unwinder->processor->perf.link, address))
+        return false;
+    /* Shared libraries and generated code lie as high as stacks do. */
+    *address &= unwinder->processor->address_mask(leaf);
+    return true;
+}
+
+static const struct sidecar_method *method_in_register(struct unwinder *unwinder, const struct perf_sample *raw,
+                                                       const struct location *leaf) {
+    uint64_t address;
+    if (!perf_sample_register(raw, (unsigned)unwinder->processor->interpreter.method_register, &address))
+        return NULL;
+    return interpreted_by_address(unwinder->locations->store, leaf->code->dump, address, raw->time);
+}
+
+/* At a method's entry the register is no bytecode pointer on x86-64, and on arm64 the rule says that it is not. */
 const struct location *unwinder_name_leaf(struct unwinder *unwinder, const struct perf_sample *raw,
                                           const struct location *leaf) {
     if (!unwinder->processor)
@@ -113,6 +130,11 @@ const struct location *unwinder_name_leaf(struct unwinder *unwinder, const struc
     uint64_t bytecode;
     if (!perf_sample_register(raw, (unsigned)unwinder->processor->interpreter.bytecode_register, &bytecode))
         return leaf;
+    const struct unwind_rule *rule = rule_of(unwinder, leaf, false);
+    if (rule->lacks_bytecode) {
+        const struct sidecar_method *entered = rule->enters_method ? method_in_register(unwinder, raw, leaf) : NULL;
+        return entered ? interpreted_location(unwinder->locations, leaf, entered, entered->bytecodes) : leaf;
+    }
     const struct sidecar_method *method =
         interpreted_by_bytecode(unwinder->locations->store, leaf->code->dump, bytecode, raw->time);
     return method ? interpreted_location(unwinder->locations, leaf, method, bytecode) : leaf;

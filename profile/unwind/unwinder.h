@@ -30,6 +30,10 @@ enum unwind_end unwinder_run(struct unwinder *unwinder, struct process *process,
 /* Where the frame pointer leads from a location in a JVM. */
 enum frame_link unwinder_link(struct unwinder *unwinder, const struct location *location);
 
+/* For LINK_BY_REGISTER, with the leaf's address: its return address. False if the sample lacks the register. */
+bool unwinder_link_register(const struct unwinder *unwinder, const struct perf_sample *raw, uint64_t leaf,
+                            uint64_t *address);
+
 /* For a leaf in the interpreter: the method that the sample's registers show it to be running, or else the leaf. */
 const struct location *unwinder_name_leaf(struct unwinder *unwinder, const struct perf_sample *raw,
                                           const struct location *leaf);

@@ -2,7 +2,8 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "profile/unwind/processor.h"
+#include "base/cleanup.h"
+#include "profile/unwind/exits.h"
 #include "profile/unwind/x86_64_instruction.h"
 
 enum { DWARF_RBP = 6, DWARF_RSP = 7, DWARF_RIP = 16 };
@@ -56,17 +57,15 @@ static bool can_return_to(const uint8_t *code, uint64_t size, uint64_t offset) {
     return follows_call(code, offset) || is_deoptimization_handler(code + offset, size - offset);
 }
 
-static enum method_jump method_jump(const uint8_t *code, uint64_t offset) {
-    if (offset >= 7 && !memcmp(code + offset - 7, "\x4d\x89\x97", 3)) /* mov %r10, OFFSET32(%r15) */
-        return JUMP_FROM_RETURN_POLL;
-    if (offset >= 10 && !memcmp(code + offset - 10, "\x48\xbb", 2)) /* mov $METHOD, %rbx */
-        return JUMP_FROM_CALL_STUB;
-    return JUMP_ORDINARY;
+/* The prologue is not looked for at the start, as constants and a check of the receiver may come first. */
+static uint64_t find_prologue_end(struct cursor code) {
+    const uint8_t *found = memmem(code.at, cursor_left(&code), "\x48\x8b\xec", 3); /* mov %rsp, %rbp */
+    return found ? (uint64_t)(found - code.at) + 3 : 0;
 }
 
-/* The prologue is not looked for at the start, as constants and a check of the receiver may come first. */
-static bool keeps_frame_pointer(struct cursor code) {
-    return memmem(code.at, cursor_left(&code), "\x48\x8b\xec", 3); /* mov %rsp, %rbp */
+static bool decode(struct cursor code, uint64_t offset, struct instruction *instruction) {
+    cursor_take(&code, offset);
+    return x86_64_instruction_decode(code, instruction);
 }
 
 /* A PLT entry has 16 bytes, and pushes a word before its last instruction. */
@@ -79,13 +78,22 @@ static struct rule_value read_expression(const Dwarf_Op *operations, size_t coun
 }
 
 /* The general registers come after five words of Linux's struct ucontext. */
-#define SAVED(index) ((5 + (index)) * WORD)
+static int32_t signal_slot(int number) {
+    static const int order[] = {PERF_R8,  PERF_R9,  PERF_R10, PERF_R11, PERF_R12, PERF_R13,
+                                PERF_R14, PERF_R15, PERF_RDI, PERF_RSI, PERF_RBP, PERF_RBX,
+                                PERF_RDX, PERF_RAX, PERF_RCX, PERF_RSP, PERF_RIP};
+    for (int32_t i = 0; i < (int32_t)ARRAY_LENGTH(order); i++)
+        if (order[i] == number)
+            return (5 + i) * WORD;
+    return 0;
+}
 
 const struct processor processor_x86_64 = {
     .name = "x86_64",
     .perf_pc = PERF_RIP,
     .perf = {PERF_RSP, PERF_RBP, NO_REGISTER},
     .dwarf = {DWARF_RSP, DWARF_RBP, NO_REGISTER},
+    .kept_registers = {NO_REGISTER, NO_REGISTER},
     .interpreter = {.return_address = WORD,
                     .caller_fp = 0,
                     .caller_sp = -WORD,
@@ -95,32 +103,11 @@ const struct processor processor_x86_64 = {
                     .method_register = PERF_RBX,
                     .bytecode_register = PERF_R13,
                     .sender_sp_register = PERF_R13},
-    .jumps = {.to_compiled = PERF_R11,
-              .to_interpreter = PERF_RCX,
-              .to_handler = PERF_RBX,
-              .throwing_pc = PERF_RDX,
-              .returns = 1U << PERF_R13 | 1U << PERF_RDI | 1U << PERF_RAX},
-    .signal = {{[PERF_R8] = SAVED(0),
-                [PERF_R9] = SAVED(1),
-                [PERF_R10] = SAVED(2),
-                [PERF_R11] = SAVED(3),
-                [PERF_R12] = SAVED(4),
-                [PERF_R13] = SAVED(5),
-                [PERF_R14] = SAVED(6),
-                [PERF_R15] = SAVED(7),
-                [PERF_RDI] = SAVED(8),
-                [PERF_RSI] = SAVED(9),
-                [PERF_RBP] = SAVED(10),
-                [PERF_RBX] = SAVED(11),
-                [PERF_RDX] = SAVED(12),
-                [PERF_RAX] = SAVED(13),
-                [PERF_RCX] = SAVED(14),
-                [PERF_RSP] = SAVED(15),
-                [PERF_RIP] = SAVED(16)}},
-    .decode = x86_64_instruction_decode,
-    .method_jump = method_jump,
-    .keeps_frame_pointer = keeps_frame_pointer,
+    .exits = &exits_x86_64,
+    .decode = decode,
+    .find_prologue_end = find_prologue_end,
     .stored_rule = stored_rule,
     .can_return_to = can_return_to,
+    .signal_slot = signal_slot,
     .read_expression = read_expression,
 };

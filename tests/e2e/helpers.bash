@@ -161,6 +161,15 @@ rows_of() { # DUMP NAME: "FILE:LINE" for each row of each load with this name
         $2 == "load" { if (substr($0, index($0, " name=") + 6) == ENVIRON["NAME"]) printf "%s", rows; rows = "" }'
 }
 
+counted() { # CLASS METHOD: "COUNT EXACT"
+    # shellcheck disable=SC2016 # it is JavaScript
+    node -e 'const file = JSON.parse(fs.readFileSync(process.argv[1]));
+        assert(file.version === 1 && process.argv[1].endsWith(`-${file.pid}.json`));
+        assert(file.methods.every((m, i) => m.method_descriptor[0] === "(" && (!i || file.methods[i - 1].count >= m.count)));
+        const m = file.methods.find((m) => m.class_name === process.argv[2] && m.method_name === process.argv[3]);
+        console.log(`${m.count} ${m.exact}`)' out/*/counts-*.json "$1" "$2"
+}
+
 # --- A JVM that the test steers, through tests/java/Service.java
 
 # Runs the command, which must end in Service, with its output in service.out and service.err.

@@ -12,7 +12,7 @@
 /* Each row is "OFFSET:RULE/SIZE". */
 static void check_rows(const char *code, size_t size, uint64_t frame_size, const char *stub, const char *expected) {
     AUTO(buffer) struct buffer rows = {0}, text = {0};
-    rules_find(&rows, (const uint8_t *)code, size, frame_size, stub);
+    rules_find(&rules_x86_64, &(struct rules_code){&rows, (const uint8_t *)code, size, frame_size}, stub);
     for (size_t i = 0; i < rows.size / sizeof(struct rule_row); i++) {
         const struct rule_row *row = (const struct rule_row *)rows.data + i;
         buffer_printf(&text, "%s%u:%d/%u", i ? " " : "", row->offset, row->rule, row->size);
@@ -49,11 +49,12 @@ TEST(any_code_gives_rows_inside_it_and_unwinding_data_that_fits) {
         uint64_t room = random_below(&seed, 150);
         buffer_clear(&rows);
         buffer_clear(&record);
-        rules_find(&rows, (uint8_t *)exact, code.size, 48, round % 3 ? NULL : "I2C/C2I adapters");
+        rules_find(&rules_x86_64, &(struct rules_code){&rows, (uint8_t *)exact, code.size, 48},
+                   round % 3 ? NULL : "I2C/C2I adapters");
         const struct rule_row *row = (const struct rule_row *)rows.data;
         for (size_t i = 0; i < rows.size / sizeof *row; i++)
             assert_true(row[i].offset < code.size && (!i || row[i].offset >= row[i - 1].offset));
-        eh_frame_append_record(&record, &rows, code.size, room, 0);
+        eh_frame_append_record(&record, &(struct eh_frame_code){&rules_x86_64, &rows, code.size, room}, 0);
         struct cursor bytes = cursor_over(record.data, record.size);
         cursor_take(&bytes, 32);
         assert_true(cursor_u64(&bytes) <= room);

@@ -80,9 +80,9 @@ TEST(calls_on_x86_64_have_their_targets) {
     assert_true(disassembled_target(&all[0], &target));
     assert_int_equal(target, 0x7f0000001100);
     assert_false(disassembled_target(&all[2], &target));
-    assert_true(disassembled_far_target(&all[1], &all[2], &target));
+    assert_true(disassembled_far_target(&all[2], 2, &target));
     assert_int_equal(target, 0x060504030201);
-    assert_false(disassembled_far_target(&all[1], &all[3], &target));
+    assert_false(disassembled_far_target(&all[3], 3, &target));
 }
 
 TEST(decoding_can_start_again_after_data) {
@@ -108,6 +108,17 @@ TEST(the_recording_chooses_the_processor) {
     assert_int_equal(target, 0xffff00001014);
 }
 
+TEST(a_far_call_on_arm64_has_its_target) {
+    /* mov x8, #0x1234; movk x8, #0x5678, lsl #16; movk x8, #0xffff, lsl #32; blr x8; blr x8 */
+    static const uint32_t words[] = {0xd2824688, 0xf2aacf08, 0xf2dfffe8, 0xd63f0100, 0xd63f0100};
+    AUTO(disassembly) struct disassembly disassembly = {0};
+    decode(&disassembly, &(struct machine_code){EM_AARCH64, 0x1000, sizeof words, (const uint8_t *)words}, 0x1000);
+    uint64_t target = 0;
+    assert_true(disassembled_far_target(&disassembly.instructions.items[3], 3, &target));
+    assert_int_equal(target, 0xffff56781234);
+    assert_false(disassembled_far_target(&disassembly.instructions.items[4], 4, &target));
+}
+
 TEST(any_output_gives_single_lines_in_order) {
     static const char *const pieces[] = {"\n 1f:\t", "\n2:\t", "\nff0:\t", "\n",       " ", "\t",  "call ",
                                          "0x1",      "*",      "# ",       "movabs $", ",", "\x1b"};
@@ -123,7 +134,7 @@ TEST(any_output_gives_single_lines_in_order) {
             assert_null(strpbrk(instruction->text, "\n\t\x1b"));
             if (disassembled_target(instruction, &target))
                 assert_contains(instruction->text, " 0x1");
-            if (before && disassembled_far_target(before, instruction, &target))
+            if (disassembled_far_target(instruction, (size_t)(instruction - disassembly.instructions.items), &target))
                 assert_contains(instruction->text, "*");
             assert_true(!before || before->address < instruction->address);
             before = instruction;
@@ -141,6 +152,7 @@ int main(void) {
         cmocka_unit_test(calls_on_x86_64_have_their_targets),
         cmocka_unit_test(decoding_can_start_again_after_data),
         cmocka_unit_test(the_recording_chooses_the_processor),
+        cmocka_unit_test(a_far_call_on_arm64_has_its_target),
         cmocka_unit_test(any_output_gives_single_lines_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

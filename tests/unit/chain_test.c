@@ -35,9 +35,7 @@ static void save_jvm(void) {
 static void check_chain(const char *expected, const uint64_t *chain, size_t depth) {
     AUTO(buffer) struct buffer recording = {0}, body = {0};
     put_recording_header(&recording, true);
-    uint64_t feature[3] = {PERF_FEATURE_ARCHITECTURE, 12};
-    memcpy((char *)feature + 12, "x86_64", sizeof "x86_64");
-    put_record(&recording, PERF_USER_FEATURE, 0, feature, ARRAY_LENGTH(feature), NULL, 0);
+    put_processor(&recording, "x86_64");
     put_name(&recording, 1, 10, 10, "java", true);
     put_mapping(&recording, 2, 10, 0x1000, 0x4000, "//anon");
     put_mapping(&recording, 2, 10, 0x7000, 0x1000, "/gone/libjvm.so");

@@ -43,6 +43,12 @@ static inline void put_recording_header(struct buffer *out, bool is_monotonic) {
     put_recording_attr(out, (struct perf_event_attr){.sample_type = SAMPLE_FIELDS, .use_clockid = is_monotonic});
 }
 
+static inline void put_processor(struct buffer *out, const char *name) {
+    uint64_t feature[3] = {PERF_FEATURE_ARCHITECTURE, 12};
+    memcpy((char *)feature + 12, name, strlen(name) + 1);
+    put_record(out, PERF_USER_FEATURE, 0, feature, ARRAY_LENGTH(feature), NULL, 0);
+}
+
 static inline void put_mapping(struct buffer *out, uint64_t time, uint32_t pid, uint64_t start, uint64_t size,
                                const char *path) {
     put_record(out, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, (uint64_t[]){PAIR(pid, pid), start, size, 0}, 4, path,

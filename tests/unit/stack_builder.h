@@ -57,9 +57,7 @@ static inline struct buffer start_stack_recording(const char *processor) {
                                  .sample_regs_user = 1 << 1 | 1 << 6 | 1 << 7 | 1 << 8 | 1 << 21,
                                  .use_clockid = true,
                              });
-    uint64_t feature[3] = {PERF_FEATURE_ARCHITECTURE, 12};
-    memcpy((char *)feature + 12, processor, strlen(processor) + 1);
-    put_record(&out, PERF_USER_FEATURE, 0, feature, ARRAY_LENGTH(feature), NULL, 0);
+    put_processor(&out, processor);
     put_name(&out, 1, 10, 10, "java", true);
     put_mapping(&out, 2, 10, 0x1000, 0x4000, "//anon");
     put_mapping(&out, 3, 10, 0x9000, 0x1000, "/gone/jit-10.dump");

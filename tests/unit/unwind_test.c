@@ -87,7 +87,8 @@ TEST(the_recording_chooses_the_processor) {
 }
 
 TEST(a_return_address_can_be_in_a_link_register_but_only_the_leafs) {
-    struct processor processor = {.perf_pc = 3, .perf = {.sp = 2, .fp = 0, .link = 1}};
+    struct processor processor = {
+        .perf_pc = 3, .kept_registers = {NO_REGISTER, NO_REGISTER}, .perf = {.sp = 2, .fp = 0, .link = 1}};
     struct perf_event event = {.attr.sample_regs_user = 0xf};
     uint64_t registers[] = {0x77, 0x1234, STACK, 0x1000};
     struct perf_sample sample = {.event = &event, .registers = cursor_over(registers, sizeof registers)};

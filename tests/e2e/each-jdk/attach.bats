@@ -85,8 +85,7 @@ holds_no_files() {
     start_plain -XX:ReservedCodeCacheSize=16m
     tell churn
     descriptors=$(find "/proc/$SERVICE_PID/fd" -lname '*' ! -lname '*.class' ! -lname 'socket:*' | wc -l)
-    more=(events=ClassLoad+GarbageCollectionStart)
-    [ "$(uname -m)" != x86_64 ] || more+=(unwind)
+    more=(events=ClassLoad+GarbageCollectionStart unwind)
     for cycle in $(seq 200); do
         jattach "$SERVICE_PID" load "$BUILD/libperf-jvmti-heap.so" true "dir=$PWD/out,quiet,${more[cycle % 10]:-}" >/dev/null
         jattach "$SERVICE_PID" load "$BUILD/libperf-jvmti-heap.so" true detach >/dev/null
@@ -146,7 +145,6 @@ holds_no_files() {
     finish_service
     equal "$(warnings)" ""
 
-    [ "$(uname -m)" = x86_64 ] || return 0
     start_plain -XX:-PreserveFramePointer -Dnote=-XX:+PreserveFramePointer
     perf-jvm record -p "$SERVICE_PID" -d 0.1
     holds "$(perf-jvm dump perf.data.jvm/*/*.sidecar | count '^[0-9]+ frames ') > 0"

@@ -1,13 +1,9 @@
 #!/usr/bin/env bats
 # Code with an unusual frame, or none, has its true caller or a mark. tests/java/Leaves.java knows the truth.
 load ../helpers
+load ../known-callers
 
-# Each of Leaves' methods keeps a frame of its own, and is compiled in its first rounds unless it is excluded.
-LEAVES=("$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m -Xbatch -XX:-OmitStackTraceInFastThrow
-    -XX:Tier4InvocationThreshold=600 -XX:Tier4MinInvocationThreshold=100 -XX:Tier4CompileThreshold=1000
-    -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Leaves::*' '-XX:CompileCommand=exclude,Leaves::run'
-    '-XX:CompileCommand=exclude,Leaves::interpreted' '-XX:CompileCommand=exclude,Leaves::signals')
-KINDS=(hashes ciphers bigIntegers checksums base64 copies math dispatch handles adapters exceptions signals traps clock)
+LEAVES=("$JDK/bin/java" -cp "$FIXTURES/classes" "${LEAVES_FLAGS[@]}")
 
 setup() {
     [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
@@ -17,35 +13,6 @@ setup() {
 profile() { # STACKS ARGUMENT...
     perf-jvm record -F 2999 --stacks "$1" -- "${LEAVES[@]}" "${@:2}" 2>record.log || fail "$(cat record.log)"
     fold --thread main
-}
-
-# Of the samples in "folded" that match the first expression, at least 5, this percentage match the second.
-matching() { # AMONG WANTED PERCENT
-    local all good
-    all=$(grep -E -- "$1" folded || true)
-    good=$(grep -E -- "$2" <<<"$all" || true)
-    holds "$(samples <<<"$all") >= 5 && 100 * $(samples <<<"$good") >= $3 * $(samples <<<"$all")" ||
-        fail "among $1, expected $2" "$(grep -vE -- "$2" <<<"$all" | head -3)"
-}
-
-# The lines of "folded" in which one of Leaves' methods hangs under another that does not call it, with no mark between.
-wrong_lines() {
-    awk -v kinds="${KINDS[*]} allocations" '
-        BEGIN { split(kinds, list, " "); for (i in list) caller[list[i]] = "run"
-                caller["repeat"] = "main"; caller["run"] = "repeat"; caller["digest"] = "hashes"
-                caller["encrypt"] = "ciphers"; caller["handled"] = "handles"; caller["interpreted"] = "adapters"
-                caller["compiled"] = "interpreted"; caller["passer"] = "exceptions"; caller["thrower"] = "passer" }
-        { depth = split($0, frame, ";"); above = ""
-          for (i = 2; i <= depth; i++) {
-              if (frame[i] ~ /^(Interpreter_|\[missing caller\])/) above = ""
-              if (frame[i] !~ /^Leaves\./) continue
-              name = substr(frame[i], 8); sub(/_\[.*/, "", name)
-              if (above != "" && name in caller && caller[name] != above) print
-              above = name } }' folded
-}
-
-under() { # METHOD: an expression for a whole stack through it
-    echo ";Leaves\.main_...;Leaves\.repeat_...;Leaves\.run_...;Leaves\.($1)_"
 }
 
 @test "with stack copies, intrinsics, dispatch, adapters, exceptions, traps and signals have their true callers" {
@@ -104,6 +71,12 @@ under() { # METHOD: an expression for a whole stack through it
     fold -i ours.data
     equal "$(samples '[missing caller]' <folded)" "$marked"
     equal "$(samples '[missing caller];[missing caller]' <folded)" 0
+}
+
+@test "with frame pointers, the blobs for exceptions and traps do not pass over their caller without a mark" {
+    profile fp Leaves 200 exceptions traps
+    matching 'ExceptionBlob' '\[(missing caller|truncated)\];ExceptionBlob' 100
+    matching 'UncommonTrapBlob;Deoptimization::uncommon_trap' '\[(missing caller|truncated)\];UncommonTrapBlob' 100
 }
 
 @test "stock perf's own recording gets the same marks, also where a compiler ignores -XX:+PreserveFramePointer" {

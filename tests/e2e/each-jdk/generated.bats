@@ -3,7 +3,6 @@
 load ../helpers
 
 @test "a proxy and a reflective call give the same hottest stack, whatever was generated before them" {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
     for run in first second; do
         perf-jvm record -- "$JDK/bin/java" -cp "$FIXTURES/classes" Proxied ${run#first}
         perf-jvm fold --signatures | sed 's/_\[[ij]\]//g' | grep ';Service.steady() [0-9]*$' |

@@ -5,11 +5,6 @@ load ../bustle
 
 LIMIT=(timeout -s KILL "${HANG_SECONDS:-180}")
 
-setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
-    enter "$BATS_TEST_TMPDIR"
-}
-
 teardown() {
     stop_children
     local dump

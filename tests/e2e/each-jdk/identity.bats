@@ -8,7 +8,6 @@ VERSIONS=(-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Calls_*.*' '-X
     '-XX:CompileCommand=exclude,K*.interpreted' '-XX:CompileCommand=exclude,K1*.*' -XX:+UseSerialGC -Xms32m -javaagent:versions.jar Versions)
 
 setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
     enter "$BATS_TEST_TMPDIR"
     printf 'Premain-Class: Versions\nCan-Redefine-Classes: true\n' >manifest
     "$JDK/bin/jar" cfm versions.jar manifest

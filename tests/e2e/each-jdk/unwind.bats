@@ -1,13 +1,9 @@
 #!/usr/bin/env bats
 # Whole stacks from a JVM with no flags, and names for interpreted frames.
 load ../helpers
+load ../known-callers
 
 PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m)
-
-setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
-    enter "$BATS_TEST_TMPDIR"
-}
 
 @test "99.9% of caller-callee pairs are in the known call graph, with each collector" {
     for collector in G1 Z Shenandoah; do
@@ -18,20 +14,7 @@ setup() {
         fi
         perf-jvm record -F 1499 --stacks dwarf -- "${PLAIN[@]}" "${flags[@]}" graph.Graph "$FIXTURES/libgraph.so" 1200 2>/dev/null
         fold --thread main
-        # An interpreted frame with no name could hide a method, so no pair is made across it.
-        read -r wrong pairs methods < <(awk '
-            FNR == NR { if (match($0, /[A-Za-z]+\(.*\/\/ calls:/)) { name = substr($0, RSTART); sub(/\(.*/, "", name)
-                split(substr($0, index($0, "calls:") + 6), list, " "); for (i in list) edge[name, list[i]] }; next }
-            { weight = $NF; depth = split($0, frame, ";"); caller = ""
-              for (i = 2; i <= depth; i++) {
-                  if (frame[i] ~ /^Interpreter/) caller = ""
-                  if (frame[i] !~ /^graph\.Graph\./) continue
-                  callee = substr(frame[i], 13); sub(/_\[.*/, "", callee); methods += !seen[callee]++
-                  if (caller != "") { pairs += weight; if (!((caller, callee) in edge)) { wrong += weight; print > "wrong" } }
-                  caller = callee } }
-            END { print wrong + 0, pairs + 0, methods + 0 }' "$ROOT/tests/java/graph/Graph.java" folded)
-        echo "# $collector: $wrong of $pairs pairs wrong" >&3
-        holds "$pairs >= 2000 && $methods >= 14 && $wrong <= 0.001 * $pairs" || fail "$(head -3 wrong)"
+        pairs_are_known "$collector"
         grep -F graph.Graph folded | share_is "" graph.Graph.main 95
     done
 }

@@ -18,15 +18,6 @@ has() { # TIMES REGEX
     equal "$(count "^$2\$" <stored) times: $2" "$1 times: $2"
 }
 
-counted() { # CLASS METHOD: "COUNT EXACT"
-    # shellcheck disable=SC2016 # it is JavaScript
-    node -e 'const file = JSON.parse(fs.readFileSync(process.argv[1]));
-        assert(file.version === 1 && process.argv[1].endsWith(`-${file.pid}.json`));
-        assert(file.methods.every((m, i) => m.method_descriptor[0] === "(" && (!i || file.methods[i - 1].count >= m.count)));
-        const m = file.methods.find((m) => m.class_name === process.argv[2] && m.method_name === process.argv[3]);
-        console.log(`${m.count} ${m.exact}`)' out/*/counts-*.json "$1" "$2"
-}
-
 # How often a point is reached: as the start, with a stop after each round of the scene.
 reaches() { # POINT TIMES PLACE [OPTIONS]
     watch "start=$1,stop=enter:Watched.tick,${4:-}" throws
@@ -88,10 +79,8 @@ reaches() { # POINT TIMES PLACE [OPTIONS]
     watch "count=Watched.plain+Watched.opens*+Watched\$Late.touch+java/lang/Runtime.maxMemory+java.lang.Thread.holdsLock+java.lang.Math.sqrt+No.such" calls
     for method in plain opensWithLoop opensWithSwitch; do equal "$method $(counted Watched $method)" "$method 100000 true"; done
     equal "$(counted "Watched\$Late" touch)" "100000 true"
-    if [ "$(uname -m)" = x86_64 ]; then
-        equal "$(counted java.lang.Runtime maxMemory)" "100000 true"
-        equal "$(counted java.lang.Thread holdsLock)" "100000 true"
-    fi
+    equal "$(counted java.lang.Runtime maxMemory)" "100000 true"
+    equal "$(counted java.lang.Thread holdsLock)" "100000 true"
     contains "$(counted java.lang.Math sqrt)" false
     contains "$(cat log)" "the count of java.lang.Math.sqrt is not exact"
     contains "$(cat log)" "count=No.such matched no method"

@@ -4,11 +4,6 @@ load ../helpers
 
 PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,*.steady')
 
-setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
-    enter "$BATS_TEST_TMPDIR"
-}
-
 # Folds a moved copy of the recording where there is no JDK, no debug file, no kernel symbol and no process.
 # shellcheck disable=SC2016 # the inner shell expands them
 folds_alike_elsewhere() { # FLAG...

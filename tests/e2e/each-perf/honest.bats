@@ -5,11 +5,6 @@ load ../helpers
 PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m)
 UNPRIVILEGED=(setpriv "--bounding-set=-perfmon,-sys_admin,-syslog")
 
-setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
-    enter "$BATS_TEST_TMPDIR"
-}
-
 # Prints the number before the text, which record, whose output is in "log", and each reader must say alike.
 said_by_all() { # TEXT
     local line reader

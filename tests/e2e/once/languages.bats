@@ -5,7 +5,6 @@ load ../helpers
 SOURCES=$ROOT/tests/fixtures/languages
 
 setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
     enter "$BATS_TEST_TMPDIR"
     unset JAVA_HOME # Debian's packages run on Debian's default JDK
 }

@@ -2,11 +2,6 @@
 # The method table, where the agent learns late or cannot write.
 load ../helpers
 
-setup() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
-    enter "$BATS_TEST_TMPDIR"
-}
-
 # The meddler gives the agent a table of functions of its own, so its hooks are passed by.
 @test "a redefinition whose return is not heard leaves the time in doubt unnamed" {
     perf record -q -N -k1 -e cpu-clock -F 999 --call-graph dwarf,8192 -- "${JAVA[@]}" -Xint \

@@ -108,7 +108,6 @@ END
 }
 
 @test "on a machine with many processors the rate is lowered, and that is said" {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
     cc -shared -fPIC -x c - -o many.so <<<'int __sched_cpucount(void) { return 32; }'
     run env LD_PRELOAD="$PWD/many.so" perf-jvm record true
     contains "$output" "sampling at 249 Hz, not 999, because stacks are copied on 32 processors"

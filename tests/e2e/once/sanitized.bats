@@ -4,8 +4,7 @@ load ../helpers
 load ../bustle
 
 AGENT=$BUILD/sanitized-agent/libperf-jvmti.so
-EVERYTHING=dir=out,quiet,perfmap,interpreter
-[ "$(uname -m)" != x86_64 ] || EVERYTHING+=,unwind
+EVERYTHING=dir=out,quiet,perfmap,interpreter,unwind
 
 setup() {
     enter "$BATS_TEST_TMPDIR"
