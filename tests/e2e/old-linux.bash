@@ -73,6 +73,8 @@ start_errands() { # USER_ID
     eventually grep -q . errands.out
     equal "$(cat errands.out)" ready
     JVM=$(jvm_under "$SERVICE_PID")
+    # The kernel forgets --kill-child when the user changes.
+    CHILDREN="${CHILDREN:-} $JVM"
     contains "$(cat "/proc/$JVM/maps")" /libc-2.17.so
 }
 

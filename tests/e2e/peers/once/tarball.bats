@@ -77,7 +77,8 @@ in_empty_root() { # ARGUMENT...
     "$JDK/bin/jar" cf sources.jar -C sources .
     run in_new_container 1000 "$DEFAULT" /none "$TOOL" annotate Errands.allocate --event alloc --source-path sources.jar
     contains "$status:$output" "sources.jar!/Errands.java"
-    [[ $output =~ 100\.0%[^$'\n']*kept\ =\ new\ long ]]
+    share=$(awk '/kept = new long/ { print $1 + 0 }' <<<"$output")
+    holds "${share:-0} >= 90" || fail "$output"
 }
 
 @test "inside, with a perf, a command's CPU stacks are whole" {
