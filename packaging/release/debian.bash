@@ -1,14 +1,23 @@
 #!/bin/bash
 # Sourced: an apt for either processor, with lists of its own, which needs no root and changes nothing in the system.
 
-# Prints "URL SUITE" for each of Debian's archives in apt's sources, or for DEBIAN_MIRROR.
-debian_archives() {
-    if [ -n "${DEBIAN_MIRROR:-}" ]; then
-        echo "$DEBIAN_MIRROR stable"
-        return
-    fi
+# Whichever system builds. Debian 13's libelf.a and libdw.a do not link: they lack eu_tsearch and its kin.
+DEBIAN_SUITE=bookworm
+
+# Prints the first archive with this label in apt's sources, if there is one.
+debian_configured() { # LABEL
     # shellcheck disable=SC2016 # apt expands it
-    apt-get indextargets --format '$(REPO_URI) $(RELEASE)' 'Origin: Debian' 'Identifier: Packages' | sort -u
+    apt-get indextargets --format '$(REPO_URI)' "Label: $1" 'Identifier: Packages' | sed -n 1p
+}
+
+# Prints "URL SUITE" for the main archive and for that of security updates, as far as they are known.
+debian_archives() {
+    local main security
+    main=${DEBIAN_MIRROR:-$(debian_configured Debian)}
+    [ -n "$main" ] || return 0
+    echo "$main $DEBIAN_SUITE"
+    security=$(debian_configured Debian-Security)
+    [ -z "$security" ] || echo "$security $DEBIAN_SUITE-security"
 }
 
 debian_open() { # EMPTY_FOLDER ARCHITECTURE
