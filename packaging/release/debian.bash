@@ -10,14 +10,14 @@ debian_configured() { # LABEL
     apt-get indextargets --format '$(REPO_URI)' "Label: $1" 'Identifier: Packages' | sed -n 1p
 }
 
-# Prints "URL SUITE" for the main archive and for that of security updates, as far as they are known.
+# Prints "URL SUITE" for DEBIAN_MIRROR, or else for the main archive and that of security updates in apt's sources.
 debian_archives() {
-    local main security
-    main=${DEBIAN_MIRROR:-$(debian_configured Debian)}
-    [ -n "$main" ] || return 0
-    echo "$main $DEBIAN_SUITE"
-    security=$(debian_configured Debian-Security)
-    [ -z "$security" ] || echo "$security $DEBIAN_SUITE-security"
+    if [ -n "${DEBIAN_MIRROR:-}" ]; then
+        echo "$DEBIAN_MIRROR $DEBIAN_SUITE"
+        return
+    fi
+    debian_configured Debian | sed "s/\$/ $DEBIAN_SUITE/"
+    debian_configured Debian-Security | sed "s/\$/ $DEBIAN_SUITE-security/"
 }
 
 debian_open() { # EMPTY_FOLDER ARCHITECTURE
