@@ -5,6 +5,7 @@ import java.util.concurrent.locks.LockSupport;
 /** A program that a test steers: it obeys each line of its input, then prints "done" and the line. */
 public class Service {
     static final List<Runnable> kept = new ArrayList<>();
+    static Thread waiter;
     static long sink;
 
     static void steady() {
@@ -58,6 +59,18 @@ public class Service {
             Thread brief = new Thread(() -> Spin.repeat(Integer.parseInt(words[2]), Service::steady), words[1]);
             brief.start();
             brief.join();
+            break;
+        case "outlive": // after a collection, ends the thread of the last such line, and starts another
+            System.gc();
+            if (waiter != null) {
+                waiter.interrupt();
+                waiter.join();
+            }
+            waiter = new Thread(() -> {
+                while (!Thread.interrupted())
+                    LockSupport.park();
+            });
+            waiter.start();
             break;
         case "churn":
             ClassEditor editor = new ClassEditor("Template");

@@ -94,3 +94,15 @@ fill_heap() {
     equal "$(grep -v '^perf-jvm: ' service.err || true)" ""
     is_valid again/*/*.sidecar
 }
+
+@test "a later attach does not write to a thread that has ended since the last detach" {
+    start_service env "LD_PRELOAD=$FIXTURES/libquarantine.so" "${JAVA[@]}" Service outlive
+    for _ in 1 2 3; do
+        perf-jvm attach "$SERVICE_PID" "dir=$PWD/out,quiet,$SAMPLERS" >/dev/null
+        eventually samplers_are 1
+        perf-jvm detach "$SERVICE_PID" >/dev/null
+        tell outlive
+    done
+    finish_service
+    [[ $(tail -1 service.err) =~ ^0\ written\ to,\ of\ [1-9][0-9]*\ freed$ ]] || fail "$(cat service.err)"
+}
