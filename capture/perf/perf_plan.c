@@ -2,6 +2,7 @@
 #include "capture/perf/perf_plan.h"
 
 #include <fnmatch.h>
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -189,11 +190,19 @@ bool perf_plan_fall_back(struct perf_plan *plan, const char *messages) {
     return plan->extras != before;
 }
 
+/* Root in a container usually may not. */
+static bool may_lock_any_memory(void) {
+    AUTO(buffer) struct buffer status = {0};
+    struct error ignored;
+    procfs_read(getpid(), "status", &status, &ignored);
+    return procfs_mask(buffer_text(&status), "CapEff") >> CAP_IPC_LOCK & 1;
+}
+
 /* For each processor. perf's usual size holds 16 stack copies, which a busy machine overruns. */
 static uint64_t buffer_size(void) {
     uint64_t all = ALL_BUFFERS;
     struct rlimit lockable;
-    if (geteuid() && !getrlimit(RLIMIT_MEMLOCK, &lockable) && lockable.rlim_cur < all)
+    if (!may_lock_any_memory() && !getrlimit(RLIMIT_MEMLOCK, &lockable) && lockable.rlim_cur < all)
         all = lockable.rlim_cur;
     uint64_t size = LARGEST_BUFFER;
     while (size > USUAL_BUFFER && size * online_processors() > all)

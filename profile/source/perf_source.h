@@ -10,7 +10,8 @@
 #include "profile/unwind/unwinder.h"
 
 #define PERF_SOURCE_KERNEL_CURE                                                                                        \
-    "record as root, or after \"sudo sysctl kernel.perf_event_paranoid=1\", and without \":u\""
+    "record as root, or after \"sudo sysctl kernel.perf_event_paranoid=1\", and without \":u\"; a container also "     \
+    "needs --cap-add PERFMON"
 
 struct perf_source {
     struct source source;

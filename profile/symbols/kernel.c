@@ -76,7 +76,8 @@ const char *kernel_symbol(struct kernel *kernel, uint64_t address) {
     if (!kernel->is_loaded && !load(kernel)) {
         kernel->symbols.list.count = 0;
         store_warn(kernel->store, "no symbols for the recorded kernel; %s",
-                   kernel->is_running ? "run as root, or after \"sudo sysctl kernel.kptr_restrict=0\""
+                   kernel->is_running ? "run as root, or after \"sudo sysctl kernel.kptr_restrict=0\"; a container "
+                                        "also needs --cap-add SYSLOG"
                                       : "give a copy of its /proc/kallsyms with --kallsyms");
     }
     kernel->is_loaded = true;

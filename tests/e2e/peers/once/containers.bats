@@ -36,6 +36,15 @@ setup() {
     holds "$(samples 'futex_wait_[k]' <folded) > 0"
 }
 
+@test "root without IPC_LOCK takes the buffers that ulimit allows, and without SYSLOG is told of it" {
+    start_errands 1000
+    ulimit -l $((1024 * $(getconf _NPROCESSORS_ONLN)))
+    run beside_jvm 0 "$DEFAULT,+sys_ptrace,+perfmon" /conda/bin "$TOOL" record -p Errands -d 1
+    equal "$status" 0
+    grep -qaF -- --mmap-pages=1024K perf.data
+    contains "$output" "--cap-add SYSLOG"
+}
+
 @test "a privileged container with the host's processes records a JVM by its pid on the host" {
     start_errands 1000
     run with_host_pids 0 +all /conda/bin "$TOOL" record -e all -F 999 -p "$JVM" -d 3
