@@ -207,6 +207,7 @@ bench: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so $(BUILD)/liballoc
 	@bench/run $(BUILD) $(BENCH)
 
 include packaging/release.mk
+include tests/arm64/arm64.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -59,7 +59,14 @@ static struct unwind_rule rule_on_leaving_adapter(const struct trace *trace) {
     return rule_of_values(caller_sp, trace_return_address(trace), trace_fp(trace));
 }
 
+/* For a method handle's caller, JDK 8 takes the stack pointer from the frame pointer. The other way holds for all. */
+static bool returns_to_method_handle(const struct trace *trace) {
+    return jumps_to_handler(trace) && rule_value_equals(trace_sp(trace), trace_fp(trace));
+}
+
 static struct unwind_rule from_stub(const struct trace *trace, enum stub_role role) {
+    if (returns_to_method_handle(trace))
+        return NO_RULE;
     if (role == STUB_ADAPTER)
         return rule_on_leaving_adapter(trace);
     bool returns = trace->instruction.flow == FLOW_RETURN;

@@ -52,6 +52,12 @@ TEST(an_adapter_has_the_callers_stack_pointer_in_a_register_once_it_has_made_roo
     check_rule(traced_rules_in_stub(POINT(code, 2), STUB_ADAPTER), RULE_REGISTER(19), RULE_REGISTER(LR), SAME_FP);
 }
 
+TEST(a_stub_that_unwinds_an_exception_is_under_the_method_that_it_pops) {
+    struct cursor code = WORDS(PUSH(LR, 0), BL, POP(LR, 0), MOV(3, LR), CBZ(2), ADD(SP, FP, 0), BR(1));
+    check_rule(traced_rules_in_stub(POINT(code, 2), STUB_ORDINARY), RULE_SUM(BASE_SP, 16), RULE_STORED(BASE_SP, 0),
+               SAME_FP);
+}
+
 TEST(a_link_register_that_a_call_has_overwritten_is_no_caller) {
     assert_int_equal(traced_rules_in_stub(POINT(WORDS(BL, RET), 0), STUB_ORDINARY).kind, RULE_NONE);
     assert_int_equal(traced_rules_in_stub(POINT(WORDS(NOP, JUMP_OUT), 0), STUB_ORDINARY).kind, RULE_NONE);
@@ -346,6 +352,7 @@ int main(void) {
         cmocka_unit_test(a_compiled_method_has_its_frame_between_prologue_and_epilogue),
         cmocka_unit_test(a_stub_has_a_rule_only_if_its_form_is_known),
         cmocka_unit_test(an_adapter_has_the_callers_stack_pointer_in_a_register_once_it_has_made_room),
+        cmocka_unit_test(a_stub_that_unwinds_an_exception_is_under_the_method_that_it_pops),
         cmocka_unit_test(a_link_register_that_a_call_has_overwritten_is_no_caller),
         cmocka_unit_test(the_interpreter_has_no_frame_of_its_own_at_a_methods_entry_and_exit),
         cmocka_unit_test(barriers_in_a_method_with_no_frame_save_its_true_caller),
