@@ -35,6 +35,7 @@ static int run(const struct command *command, int argc, char **argv) {
     }
     if (!options.method)
         cli_usage_error(command, "name a method, such as HashMap.get; \"perf-jvm report\" lists the hottest");
+    reading.profile.needs_recording = options.has_instructions ? "--asm" : NULL;
     options.source_path = must_text(&source_path);
     options.output = reading.output;
     options.screen = reading_screen(&reading);

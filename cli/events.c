@@ -25,6 +25,8 @@ static void find_in_folder(struct pool *paths, const char *folder) {
 
 static bool find_sidecars(struct pool *paths, const struct reading *reading, struct error *error) {
     const char *input = reading->profile.input, *ending = strrchr(input, '.');
+    if (reading->profile.more_input_count)
+        return error_set(error, "events takes one input, not several");
     if (ending && !strcmp(ending, ".sidecar"))
         pool_add_text(paths, input);
     else
@@ -88,6 +90,7 @@ static int run(const struct command *command, int argc, char **argv) {
     static const struct option names[] = {READING_FLAGS, {"format", required_argument, NULL, FLAG_OWN}, {0}};
     struct reading reading;
     reading_init(&reading, command, "-");
+    reading.profile.needs_recording = "events";
     enum events_format format = EVENTS_TEXT;
     while (reading_next_flag(&reading, argc, argv, "i:o:", names) != -1)
         format = parse_format(command, optarg);

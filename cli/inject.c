@@ -28,6 +28,7 @@ static int run(const struct command *command, int argc, char **argv) {
     struct reading reading;
     reading_init(&reading, command, DEFAULT_OUTPUT);
     reading.profile.skips_symbols = true;
+    reading.profile.needs_recording = "inject";
     char *source_path = NULL;
     for (int flag; (flag = reading_next_flag(&reading, argc, argv, "i:o:j", names)) != -1;)
         source_path = flag == FLAG_OWN ? optarg : source_path;

@@ -43,12 +43,23 @@ static void add_glob(struct reading *reading, struct frame_glob glob) {
     frames->glob_count++;
 }
 
+static void add_input(struct reading *reading, const char *path) {
+    if (reading->input_count == READING_MOST_INPUTS)
+        cli_usage_error(reading->command, "-i may be given %d times; for more packs, name their folder",
+                        READING_MOST_INPUTS);
+    reading->inputs[reading->input_count] = path;
+    reading->profile.input = reading->inputs[0];
+    reading->profile.more_inputs = reading->inputs + 1;
+    reading->profile.more_input_count = reading->input_count;
+    reading->input_count++;
+}
+
 /* False for a flag of the command's own. */
 static bool take_flag(struct reading *reading, int flag) {
     struct report_options *report = &reading->report;
     switch (flag) {
     case 'i':
-        reading->profile.input = optarg;
+        add_input(reading, optarg);
         break;
     case 'o':
         reading->output = optarg;
@@ -75,6 +86,7 @@ static bool take_flag(struct reading *reading, int flag) {
         break;
     case FLAG_TIME:
         report->selection.time = optarg;
+        reading->profile.wanted_time = (struct wanted_time){time_choice_extent, optarg};
         break;
     case 'e':
     case FLAG_EVENT:
@@ -179,6 +191,7 @@ static bool write_comparison(FILE *out, struct profile *profile, const struct re
         return comparing->comparer(out, profile, NULL, reading, comparing->argument, error);
     struct profile_options options = reading->profile;
     options.input = reading->base;
+    options.more_input_count = 0;
     AUTO(profile) struct profile *base = profile_create(&options, error);
     if (!base || !reading_check_output(reading, base, error))
         return false;

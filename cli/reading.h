@@ -29,34 +29,41 @@ enum reading_flag {
 };
 
 // clang-format off
-#define READING_FLAGS                                                                                                  \
+#define INPUT_FLAGS                                                                                                    \
     {"input", required_argument, NULL, 'i'}, {"output", required_argument, NULL, 'o'},                                 \
-    {"jit-dir", required_argument, NULL, FLAG_JIT_DIR}, {"symfs", required_argument, NULL, FLAG_SYMFS},                \
-    {"no-inline", no_argument, NULL, FLAG_NO_INLINE}
+    {"jit-dir", required_argument, NULL, FLAG_JIT_DIR}, {"symfs", required_argument, NULL, FLAG_SYMFS}
+
+#define READING_FLAGS INPUT_FLAGS, {"no-inline", no_argument, NULL, FLAG_NO_INLINE}
+
+#define SELECTING_FLAGS                                                                                                \
+    INPUT_FLAGS, {"kallsyms", required_argument, NULL, FLAG_KALLSYMS}, {"pid", required_argument, NULL, FLAG_PID},     \
+    {"thread", required_argument, NULL, FLAG_THREAD}, {"time", required_argument, NULL, FLAG_TIME},                    \
+    {"include", required_argument, NULL, FLAG_INCLUDE}, {"exclude", required_argument, NULL, FLAG_EXCLUDE},            \
+    {"during", required_argument, NULL, FLAG_DURING}, {"event", required_argument, NULL, FLAG_EVENT},                  \
+    {"java-only", no_argument, NULL, FLAG_JAVA_ONLY}
 
 #define REPORT_FLAGS                                                                                                   \
-    READING_FLAGS, {"kallsyms", required_argument, NULL, FLAG_KALLSYMS}, {"pid", required_argument, NULL, FLAG_PID},   \
-    {"thread", required_argument, NULL, FLAG_THREAD}, {"time", required_argument, NULL, FLAG_TIME},                    \
-    {"event", required_argument, NULL, FLAG_EVENT}, {"weight", required_argument, NULL, FLAG_WEIGHT},                  \
+    SELECTING_FLAGS, {"no-inline", no_argument, NULL, FLAG_NO_INLINE},                                                 \
+    {"weight", required_argument, NULL, FLAG_WEIGHT}, {"by-process", no_argument, NULL, FLAG_BY_PROCESS},              \
     {"by-thread", no_argument, NULL, FLAG_BY_THREAD}, {"signatures", no_argument, NULL, FLAG_SIGNATURES},              \
-    {"include", required_argument, NULL, FLAG_INCLUDE}, {"exclude", required_argument, NULL, FLAG_EXCLUDE},            \
-    {"java-only", no_argument, NULL, FLAG_JAVA_ONLY}, {"by-process", no_argument, NULL, FLAG_BY_PROCESS},              \
-    {"lines", no_argument, NULL, FLAG_LINES}, {"during", required_argument, NULL, FLAG_DURING}
+    {"lines", no_argument, NULL, FLAG_LINES}
 
 #define BASE_FLAG {"base", required_argument, NULL, FLAG_BASE}
 // clang-format on
 
 #define REPORT_LETTERS "i:o:p:e:"
 
-#define READING_HELP                                                                                                   \
-    "  -i FILE             The recording (default perf.data); - is standard input\n"                                   \
+#define SEARCH_HELP                                                                                                    \
     "  --jit-dir DIR       Look for the agent's folders here first\n"                                                  \
-    "  --symfs DIR         Look for native files under this root\n"                                                    \
+    "  --symfs DIR         Look for native files under this root\n"
+
+#define READING_HELP                                                                                                   \
+    "  -i FILE             The recording (default perf.data); - is standard input\n" SEARCH_HELP                       \
     "  --no-inline         Leave out inlined frames\n"
 
-#define REPORT_HELP                                                                                                    \
-    READING_HELP                                                                                                       \
-    "  --kallsyms FILE     The recorded kernel's symbols\n"                                                            \
+#define SELECTING_HELP                                                                                                 \
+    "  -i FILE             A recording (default perf.data), a pack, or a folder of packs; - is standard input.\n"      \
+    "                      Several are merged\n" SEARCH_HELP "  --kallsyms FILE     The recorded kernel's symbols\n"   \
     "  --pid PID,...       Only these processes; a JVM's main class or jar will do for its pid\n"                      \
     "  --thread GLOB       Only threads with this name\n"                                                              \
     "  --include GLOB      Only stacks with such a frame; may be repeated, for any of them\n"                          \
@@ -64,19 +71,28 @@ enum reading_flag {
     "  --time START,END    Only this time: +2,+3.5 from the start, -10m, from the end, 16:15:10,16:15:12,\n"           \
     "                      ISO 8601, or seconds as perf prints them; also 10%-50% or 10%/2\n"                          \
     "  --during SPAN       Only during \"gc\", or a thread's \"contention\" for a monitor, which needs events=\n"      \
+    "  --java-only         Count native, JVM and kernel frames for the Java method that called them\n"
+
+#define REPORT_HELP                                                                                                    \
+    SELECTING_HELP                                                                                                     \
     "  --event NAME        cpu, wall, lock, lock-holder, alloc, live or one of perf's (default: record's first)\n"     \
     "  --weight WHAT       Count \"samples\", or their \"period\"; wall and the like count that: nanoseconds or "      \
     "bytes\n"                                                                                                          \
-    "  --java-only         Count native, JVM and kernel frames for the Java method that called them\n"                 \
+    "  --no-inline         Leave out inlined frames\n"                                                                 \
     "  --by-process        Tell processes apart, by a JVM's main class or jar and the pid\n"                           \
     "  --by-thread         Add the thread's name after the process's\n"                                                \
     "  --signatures        Add parameters to Java frames\n"                                                            \
     "  --lines             Add :LINE to Java frames\n"
 
+enum { READING_MOST_INPUTS = 1000 };
+
+/* It points into itself, so it must not be moved. */
 struct reading {
     const struct command *command;
     struct profile_options profile;
     struct report_options report;
+    const char *inputs[READING_MOST_INPUTS];
+    size_t input_count;
     const char *output;
     const char *base; /* the recording to compare with, or NULL */
 };

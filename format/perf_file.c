@@ -172,41 +172,18 @@ bool perf_file_init_bytes(struct perf_file *file, const char *name, struct curso
     return read_header(file, bytes, error);
 }
 
-/* The recording is read more than once, so a pipe is kept in a file with no name. */
-static bool spool(const struct perf_file *file, int input, const char *name, struct file_view *view,
-                  struct error *error) {
-    const char *folder = getenv("TMPDIR");
-    AUTO_FREE char *path = must_format("%s/perf-jvm.XXXXXX", folder && *folder ? folder : "/tmp");
-    AUTO_CLOSE int copy = mkostemp(path, O_CLOEXEC);
-    if (copy < 0 || unlink(path))
-        return error_system(error, "cannot create %s for a copy of %s", path, name);
-    char block[1 << 16];
-    uint64_t done = 0;
-    for (ssize_t size; (size = read(input, block, sizeof block));) {
-        if (size < 0)
-            return error_system(error, "cannot read %s", name);
-        if (!file_write_all(copy, path, block, (size_t)size, error))
-            return false;
-        if (file->progress)
-            file->progress("receiving", done += (uint64_t)size, 0);
-    }
-    return file_view_init_open(view, copy, name, error);
+static void take_part(struct perf_file *file, struct input *input) {
+    struct cursor records = cursor_over(input->view.data, input->view.size);
+    vector_push(&file->parts,
+                (struct perf_part){.path = input->name, .view = input->view, .records = records, .start = records.at});
+    *input = (struct input){0};
 }
 
 static bool add_part(struct perf_file *file, const char *path, struct error *error) {
-    bool is_stdin = !strcmp(path, "-");
-    vector_push(&file->parts, (struct perf_part){.path = must(strdup(is_stdin ? "standard input" : path))});
-    struct perf_part *part = &file->parts.items[file->parts.count - 1];
-    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status))
-        return error_system(error, "cannot open %s", part->path);
-    bool is_stream = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
-    if (is_stream ? !spool(file, fd, part->path, &part->view, error)
-                  : !file_view_init_open(&part->view, fd, part->path, error))
+    AUTO(input) struct input input;
+    if (!input_init(&input, path, file->progress, error))
         return false;
-    part->records = cursor_over(part->view.data, part->view.size);
-    part->start = part->records.at;
+    take_part(file, &input);
     return true;
 }
 
@@ -228,10 +205,14 @@ static bool add_folder(struct perf_file *file, const char *folder, struct error 
 
 bool perf_file_init(struct perf_file *file, const char *path, perf_progress *progress, struct error *error) {
     *file = (struct perf_file){.progress = progress};
-    struct stat status;
-    bool is_folder = strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
-    return (is_folder ? add_folder : add_part)(file, path, error) &&
+    return (input_is_folder(path) ? add_folder : add_part)(file, path, error) &&
            read_header(file, file->parts.items[0].records, error);
+}
+
+bool perf_file_init_input(struct perf_file *file, struct input *input, perf_progress *progress, struct error *error) {
+    *file = (struct perf_file){.progress = progress};
+    take_part(file, input);
+    return read_header(file, file->parts.items[0].records, error);
 }
 
 void perf_file_deinit(struct perf_file *file) {

@@ -1,7 +1,7 @@
 /* A recording, in the file, pipe or folder format: its events, its features, and where its records are. */
 #pragma once
 
-#include "base/file.h"
+#include "base/input.h"
 #include "base/memory.h"
 #include "format/perf_stream.h"
 
@@ -42,6 +42,8 @@ bool perf_file_init(struct perf_file *file, const char *path, perf_progress *pro
 
 /* The same for bytes in memory, which it borrows. */
 bool perf_file_init_bytes(struct perf_file *file, const char *name, struct cursor bytes, struct error *error);
+/* The same for a file that is open, which it takes over. */
+bool perf_file_init_input(struct perf_file *file, struct input *input, perf_progress *progress, struct error *error);
 void perf_file_deinit(struct perf_file *file);
 
 /* A feature that is one string, such as PERF_FEATURE_OS_RELEASE; "" if it is missing. */

@@ -10,6 +10,7 @@ void catalog_deinit(struct catalog *catalog) {
     store_deinit(&catalog->store);
     free(catalog->events.items);
     free(catalog->jvms.items);
+    free(catalog->processes.items);
     span_set_deinit(&catalog->spans);
     pool_deinit(&catalog->inputs);
     pool_deinit(&catalog->sidecars);
@@ -27,6 +28,11 @@ void catalog_add_jvm(struct catalog *catalog, struct sample_process jvm) {
     vector_push(&catalog->jvms, jvm);
     catalog->outline.jvms = catalog->jvms.items;
     catalog->outline.jvm_count = catalog->jvms.count;
+}
+
+void catalog_describe_process(struct catalog *catalog, uint32_t number, struct process_facts facts) {
+    facts.labels = pool_copy(&catalog->store.memory, facts.labels, facts.label_count * sizeof *facts.labels);
+    *vector_at(&catalog->processes, number) = facts;
 }
 
 void catalog_join_event(struct catalog *catalog, size_t part, size_t whole) {

@@ -2,7 +2,10 @@
 #include "profile/profile.h"
 
 #include "base/cleanup.h"
+#include "profile/inputs.h"
+#include "profile/pack/packer.h"
 #include "profile/source/agent_source.h"
+#include "profile/source/pack_source.h"
 #include "profile/source/perf_survey.h"
 
 struct profile {
@@ -11,19 +14,64 @@ struct profile {
     VECTOR(struct source *) sources;
 };
 
+static bool add_recording(struct profile *profile, const struct cursor *bytes, struct input *input,
+                          struct error *error) {
+    struct source *recording = perf_source_create(&profile->catalog, &profile->options, bytes, input, error);
+    if (!recording)
+        return false;
+    vector_push(&profile->sources, recording);
+    vector_push(&profile->sources, agent_source_create(perf_source_of(profile)));
+    perf_survey_warn_if_empty(perf_source_of(profile));
+    return true;
+}
+
+static const char *name_of_packs(struct profile *profile) {
+    const struct profile_options *options = &profile->options;
+    struct store *store = &profile->catalog.store;
+    const char *first = strcmp(options->input, "-") ? options->input : "standard input";
+    AUTO_FREE char *name = options->more_input_count ? must_format("%s and %zu more", first, options->more_input_count)
+                                                     : must(strdup(first));
+    return store_text(store, store_string(store, name));
+}
+
+static bool add_packs(struct profile *profile, struct pack_files files, struct error *error) {
+    profile->catalog.outline.name = name_of_packs(profile);
+    struct source *packs = pack_source_create(&profile->catalog, &profile->options, files, error);
+    if (packs)
+        vector_push(&profile->sources, packs);
+    return packs;
+}
+
+static bool add_bytes(struct profile *profile, struct cursor bytes, struct error *error) {
+    if (!pack_is_in(bytes))
+        return add_recording(profile, &bytes, NULL, error);
+    struct pack_files files = {0};
+    vector_push(&files, (struct pack_file){.name = must(strdup(profile->options.input))});
+    buffer_append(&files.items->held, bytes.at, cursor_left(&bytes));
+    return add_packs(profile, files, error);
+}
+
+static bool add_inputs(struct profile *profile, struct error *error) {
+    AUTO(inputs) struct inputs inputs;
+    if (!inputs_init(&inputs, &profile->options, error))
+        return false;
+    if (!inputs.packs.count)
+        return add_recording(profile, NULL, &inputs.recording, error);
+    for (uint32_t i = 0; i < inputs.other_files.entries.count; i++)
+        pool_add_text(&profile->catalog.inputs, pool_text(&inputs.other_files, i));
+    struct pack_files files = inputs.packs;
+    inputs.packs = (struct pack_files){0};
+    return add_packs(profile, files, error);
+}
+
 static struct profile *create(const struct profile_options *options, const struct cursor *bytes, struct error *error) {
     struct profile *profile = must_create(struct profile);
     profile->options = *options;
     catalog_init(&profile->catalog);
-    struct source *recording = perf_source_create(&profile->catalog, &profile->options, bytes, error);
-    if (!recording) {
-        profile_destroy(profile);
-        return NULL;
-    }
-    vector_push(&profile->sources, recording);
-    vector_push(&profile->sources, agent_source_create(perf_source_of(profile)));
-    perf_survey_warn_if_empty(perf_source_of(profile));
-    return profile;
+    if (bytes ? add_bytes(profile, *bytes, error) : add_inputs(profile, error))
+        return profile;
+    profile_destroy(profile);
+    return NULL;
 }
 
 struct profile *profile_create(const struct profile_options *options, struct error *error) {
@@ -58,6 +106,14 @@ const struct profile_outline *profile_outline(const struct profile *profile) {
     return &profile->catalog.outline;
 }
 
+const struct profile_outline *profile_all_times(const struct profile *profile) {
+    return profile->catalog.all_times.name ? &profile->catalog.all_times : &profile->catalog.outline;
+}
+
+void profile_pack(struct profile *profile, const struct profile_packing *packing, struct buffer *out) {
+    packer_append(out, profile, &profile->catalog, packing);
+}
+
 void profile_visit(struct profile *profile, const struct sample_visitor *visitor) {
     vector_for_each (source, &profile->sources) {
         (*source)->type->visit(*source, visitor);
@@ -90,17 +146,25 @@ bool profile_next_span(const struct profile *profile, const struct span_type *ty
     return span_set_next(&profile->catalog.spans, type, process_number, span);
 }
 
-bool profile_reads_file(const struct profile *profile, const char *path) {
+const char *profile_file(const struct profile *profile, size_t index) {
     const struct pool *inputs = &profile->catalog.inputs;
-    for (uint32_t i = 0; i < inputs->entries.count; i++)
-        if (file_is_same(path, pool_text(inputs, i)))
+    return index < inputs->entries.count ? pool_text(inputs, (uint32_t)index) : NULL;
+}
+
+bool profile_reads_file(const struct profile *profile, const char *path) {
+    for (size_t i = 0; profile_file(profile, i); i++)
+        if (file_is_same(path, profile_file(profile, i)))
             return true;
     return false;
 }
 
 const char *profile_jvm_library(const struct profile *profile, uint32_t process_number) {
-    const struct processes *processes = &perf_source_of(profile)->resolver.processes;
-    return process_number < processes->list.count ? processes->list.items[process_number]->jvm_library : NULL;
+    return catalog_process_facts(&profile->catalog, process_number).jvm_library;
+}
+
+const char *profile_process_label(const struct profile *profile, uint32_t process_number, size_t index) {
+    struct process_facts facts = catalog_process_facts(&profile->catalog, process_number);
+    return index < facts.label_count ? facts.labels[index] : NULL;
 }
 
 const char *profile_sidecar(const struct profile *profile, size_t index) {

@@ -1,12 +1,14 @@
 /* A profile: one stream of samples, whatever their sources. Reports need only this and sample.h. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/period.h"
 #include "profile/sample.h"
 
 struct profile;
+struct profile_outline;
 struct span_type;
 
 /* Files that were held open while they were mapped. `find` gives a descriptor, which stays its own, or -1. */
@@ -15,8 +17,18 @@ struct mapped_files {
     void *holder;
 };
 
+/* `find` gives a period outside which no sample will be wanted. It is shown what profile_all_times will give. */
+struct wanted_time {
+    struct period (*find)(const void *argument, const struct profile_outline *all_times);
+    const void *argument;
+};
+
 struct profile_options {
-    const char *input;
+    const char *input;              /* a recording, a pack, or a folder of packs */
+    const char *const *more_inputs; /* to merge with it */
+    size_t more_input_count;
+    const char *needs_recording;            /* if it is set, the job for which the input must be one recording */
+    struct wanted_time wanted_time;         /* may be zeroed */
     const char *jit_dir, *symfs, *kallsyms; /* each may be NULL */
     bool skips_symbols;                     /* native and kernel frames need no names */
     struct mapped_files mapped_files;       /* may be zeroed */
@@ -42,7 +54,7 @@ struct profile_outline {
 /* Reads all but the samples' stacks. The options' strings are borrowed. */
 struct profile *profile_create(const struct profile_options *options, struct error *error);
 
-/* The same for a recording in memory, which it borrows. */
+/* The same for a recording or a pack in memory, which it borrows. */
 struct profile *profile_create_from_bytes(const struct profile_options *options, struct cursor bytes,
                                           struct error *error);
 void profile_destroy(struct profile *profile);
@@ -54,8 +66,24 @@ static inline void profile_deinit(struct profile **profile) {
 
 const struct profile_outline *profile_outline(const struct profile *profile);
 
+/* Its name and times also take in the packs that `wanted_time` has left out. Of the rest, only whether `sample_count`
+ * is 0 counts. */
+const struct profile_outline *profile_all_times(const struct profile *profile);
+
 /* Goes through all samples once, and adds a warning for each thing that those which were wanted lack. */
 void profile_visit(struct profile *profile, const struct sample_visitor *visitor);
+
+/* A zeroed struct packs everything. */
+struct profile_packing {
+    const struct sample_event *event; /* if it is set, only its whole */
+    bool is_selection;                /* `visit` leaves samples out */
+    /* In place of profile_visit, once for each event. */
+    void (*visit)(void *argument, struct profile *profile, const struct sample_visitor *visitor);
+    void *argument;
+};
+
+/* Appends the bytes of a pack. Nothing may have been visited before, or its warnings would count for all events. */
+void profile_pack(struct profile *profile, const struct profile_packing *packing, struct buffer *out);
 
 const char *profile_text(const struct profile *profile, uint32_t name);
 
@@ -69,11 +97,17 @@ bool profile_is_in_span(const struct profile *profile, const struct span_type *t
 bool profile_next_span(const struct profile *profile, const struct span_type *type, uint32_t process_number,
                        struct period *span);
 
+/* The paths of the files that the profile is read from, and then NULL. */
+const char *profile_file(const struct profile *profile, size_t index);
+
 /* Whether the path leads to a file that the profile is read from. */
 bool profile_reads_file(const struct profile *profile, const char *path);
 
 /* The path of the libjvm.so that the process with this number had mapped, or NULL. */
 const char *profile_jvm_library(const struct profile *profile, uint32_t process_number);
+
+/* What is known of the process with this number, as "KEY=VALUE" with OpenTelemetry's keys, and then NULL. */
+const char *profile_process_label(const struct profile *profile, uint32_t process_number, size_t index);
 
 /* The paths of the sidecars that were found, and then NULL. */
 const char *profile_sidecar(const struct profile *profile, size_t index);

@@ -41,3 +41,16 @@ bool span_set_next(const struct span_set *set, const struct span_type *type, uin
 bool span_set_has(const struct span_set *set, const struct span_type *type) {
     return set->times[type - span_types].count;
 }
+
+void span_set_visit(const struct span_set *set,
+                    void (*visit)(void *argument, uint32_t process, const struct span *span), void *argument) {
+    for (size_t i = 0; i < SPAN_TYPE_COUNT; i++) {
+        map_for_each (slot, &set->times[i]) {
+            uint64_t key = slot->key_plus_one - 1;
+            const struct range_map *times = slot->value.pointer;
+            for (const struct range *range = range_map_next(times, 0); range; range = range_map_next(times, range->end))
+                visit(argument, (uint32_t)(key >> 32),
+                      &(struct span){&span_types[i], (uint32_t)key, {range->start, range->end}});
+        }
+    }
+}

@@ -18,3 +18,7 @@ bool span_set_holds(const struct span_set *set, const struct span_type *type, ui
 bool span_set_next(const struct span_set *set, const struct span_type *type, uint32_t process, struct period *span);
 
 bool span_set_has(const struct span_set *set, const struct span_type *type);
+
+/* Spans of one type that overlap come in pieces. */
+void span_set_visit(const struct span_set *set,
+                    void (*visit)(void *argument, uint32_t process, const struct span *span), void *argument);

@@ -14,13 +14,15 @@ void store_deinit(struct store *store) {
     pool_deinit(&store->strings);
     pool_deinit(&store->memory);
     pool_deinit(&store->warnings);
+    free(store->last_told.items);
     buffer_deinit(&store->scratch);
 }
 
 void store_warn_with(struct store *store, const char *format, va_list arguments) {
     char text[2048];
     vsnprintf(text, sizeof text, format, arguments);
-    pool_add_text(&store->warnings, text);
+    store->warnings_told++;
+    *vector_at(&store->last_told, pool_add_text(&store->warnings, text)) = store->warnings_told;
 }
 
 void store_warn(struct store *store, const char *format, ...) {

@@ -8,6 +8,8 @@ struct store {
     struct pool strings;
     struct pool memory; /* for what lasts as long as the profile */
     struct pool warnings;
+    uint64_t warnings_told;     /* with those that were told again */
+    VECTOR(uint64_t) last_told; /* by warning: what that count was after it */
     struct buffer scratch;
     uint32_t place_count;
 };

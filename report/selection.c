@@ -15,7 +15,7 @@ bool selection_check(const struct selection_options *options, struct error *erro
 }
 
 static bool choose_times(struct selection *selection, struct profile *profile, struct error *error) {
-    const struct profile_outline *outline = profile_outline(profile);
+    const struct profile_outline *outline = profile_all_times(profile);
     const char *text = selection->options->time;
     if (!time_choice_init(&selection->times, text, outline, error))
         return false;

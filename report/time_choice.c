@@ -171,6 +171,19 @@ void time_choice_deinit(struct time_choice *choice) {
     free(choice->periods.items);
 }
 
+/* A text with a fault chooses no time here, and its error is told when the selection is made. */
+struct period time_choice_extent(const void *text, const struct profile_outline *outline) {
+    AUTO(time_choice) struct time_choice choice;
+    struct period extent = {UINT64_MAX, 0};
+    if (!time_choice_init(&choice, text, outline, &(struct error){0}))
+        return extent;
+    vector_for_each (period, &choice.periods) {
+        extent.from = period->from < extent.from ? period->from : extent.from;
+        extent.until = period->until > extent.until ? period->until : extent.until;
+    }
+    return choice.periods.count ? extent : PERIOD_ALWAYS;
+}
+
 bool time_choice_holds(const struct time_choice *choice, uint64_t time) {
     vector_for_each (period, &choice->periods) {
         if (period_holds(*period, time))

@@ -19,6 +19,9 @@ bool time_choice_init(struct time_choice *choice, const char *text, const struct
                       struct error *error);
 void time_choice_deinit(struct time_choice *choice);
 
+/* For struct wanted_time: from the first time that the text chooses to the last. */
+struct period time_choice_extent(const void *text, const struct profile_outline *outline);
+
 bool time_choice_holds(const struct time_choice *choice, uint64_t time);
 
 /* Whether the recording has samples, and all that was chosen lies before its first or after its last. */

@@ -199,7 +199,13 @@ static void enter_header(struct perf_source *source) {
         pool_add_text(&catalog->inputs, source->options->kallsyms);
 }
 
-static void enter_process(struct catalog *catalog, const struct process *process) {
+static void enter_process(struct perf_source *source, const struct process *process) {
+    struct catalog *catalog = source->catalog;
+    const char *host = perf_file_text(&source->file, PERF_FEATURE_HOST_NAME);
+    AUTO_FREE char *text = must_format("host.name=%s", host);
+    const char *label = store_text(&catalog->store, store_string(&catalog->store, text));
+    catalog_describe_process(catalog, process->number,
+                             (struct process_facts){process->jvm_library, &label, *host != 0});
     catalog->outline.has_jvm |= process->is_jvm;
     vector_for_each (dump, &process->dumps) {
         pool_add_text(&catalog->inputs, (*dump)->path);
@@ -238,7 +244,7 @@ static void load(struct perf_source *source) {
     struct generated_search search = {source->options->jit_dir, source->own_folder, find_clock(source, &pass)};
     vector_for_each (process, &resolver->processes.list) {
         generated_load_dumps(resolver->store, *process, &search, &resolver->threads, &source->catalog->spans);
-        enter_process(source->catalog, *process);
+        enter_process(source, *process);
     }
     enter_jvms(source);
 }
@@ -260,17 +266,20 @@ static void destroy(struct source *common) {
 
 static const struct source_type perf_source_type = {visit, destroy};
 
-static bool open_file(struct perf_source *source, const struct cursor *bytes, struct error *error) {
+static bool open_file(struct perf_source *source, const struct cursor *bytes, struct input *input,
+                      struct error *error) {
     if (bytes)
         return perf_file_init_bytes(&source->file, source->options->input, *bytes, error);
+    if (input->name)
+        return perf_file_init_input(&source->file, input, source->options->progress, error);
     return perf_file_init(&source->file, source->options->input, source->options->progress, error);
 }
 
 struct source *perf_source_create(struct catalog *catalog, const struct profile_options *options,
-                                  const struct cursor *bytes, struct error *error) {
+                                  const struct cursor *bytes, struct input *input, struct error *error) {
     struct perf_source *source = must_create(struct perf_source);
     *source = (struct perf_source){.source = {&perf_source_type}, .catalog = catalog, .options = options};
-    if (!open_file(source, bytes, error)) {
+    if (!open_file(source, bytes, input, error)) {
         destroy(&source->source);
         return NULL;
     }

@@ -34,11 +34,12 @@ struct perf_source {
     const struct location *missing_caller;                     /* and the one for a gap in it */
 };
 
-/* Reads the options' input, or these bytes if they are not NULL. It borrows all its arguments. */
+/* Reads these bytes if they are not NULL, or else the input if that is open, or else the options' input. It takes over
+ * the input, and borrows the rest. */
 struct source *perf_source_create(struct catalog *catalog, const struct profile_options *options,
-                                  const struct cursor *bytes, struct error *error);
+                                  const struct cursor *bytes, struct input *input, struct error *error);
 
-/* The recording behind the profile, for inject. */
+/* The recording behind the profile, for inject. NULL unless there is just one, as `needs_recording` makes sure. */
 struct perf_source *perf_source_of(const struct profile *profile);
 
 static inline const char *perf_source_path(const struct perf_source *source) {

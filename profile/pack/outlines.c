@@ -1,0 +1,251 @@
+/* An event or a process is the same in two packs if all that they say of it is. Two that are alike in one pack stay
+ * two. */
+#include "profile/pack/outlines.h"
+
+#include <ctype.h>
+
+#include "base/cleanup.h"
+
+/* The reading of one pack's outline. It is checked whole before the catalog is changed. */
+struct reading {
+    struct outlines *outlines;
+    struct store *store;
+    struct pack_file *file;
+    struct cursor *columns;
+    bool is_trial;
+    struct pool keys;            /* of its events and processes */
+    VECTOR(uint32_t) key_counts; /* in the same order */
+    VECTOR(uint32_t) main_names; /* by process */
+};
+
+static void reading_deinit(struct reading *reading) {
+    pool_deinit(&reading->keys);
+    free(reading->key_counts.items);
+    free(reading->main_names.items);
+}
+
+void outlines_deinit(struct outlines *outlines) {
+    pool_deinit(&outlines->events);
+    pool_deinit(&outlines->processes);
+    map_deinit(&outlines->listed_jvms);
+    pool_deinit(&outlines->warning_shapes);
+    free(outlines->warnings.items);
+    pack_content_deinit(&outlines->content);
+}
+
+static uint32_t read_below(struct cursor *column, uint64_t limit) {
+    uint64_t number = cursor_varint(column);
+    if (number < limit)
+        return (uint32_t)number;
+    cursor_fail(column);
+    return 0;
+}
+
+static uint32_t read_name(struct reading *reading, struct cursor *column) {
+    return store_string(reading->store, cursor_string(column));
+}
+
+static const char *read_text(struct reading *reading, struct cursor *column) {
+    return store_text(reading->store, read_name(reading, column));
+}
+
+/* The number in `known` of what the bytes from `start` to `end` describe. */
+static uint32_t identify(struct reading *reading, struct pool *known, const uint8_t *start, const uint8_t *end) {
+    AUTO(buffer) struct buffer key = {0};
+    buffer_append(&key, start, (size_t)(end - start));
+    must_succeed(!key.failed);
+    uint32_t *count = vector_at(&reading->key_counts, pool_add(&reading->keys, key.data, key.size));
+    (*count)++;
+    buffer_append_varint(&key, *count);
+    must_succeed(!key.failed);
+    return pool_add(known, key.data, key.size);
+}
+
+static bool is_unit(const char *text) {
+    return !strcmp(text, "nanoseconds") || !strcmp(text, "bytes") || !strcmp(text, "count");
+}
+
+static void read_event(struct reading *reading, struct cursor *column) {
+    const uint8_t *start = column->at;
+    struct sample_event event = {0};
+    event.name = read_text(reading, column);
+    event.quantity = read_text(reading, column);
+    event.unit = read_text(reading, column);
+    uint64_t flags = cursor_varint(column);
+    event.counts_weight = flags & PACK_COUNTS_WEIGHT;
+    event.is_cpu = flags & PACK_IS_CPU;
+    const uint8_t *end = column->at;
+    struct pack_event entry = {.whole = read_below(column, UINT32_MAX)};
+    entry.sample_count = cursor_varint(column);
+    if (!is_unit(event.unit))
+        cursor_fail(column);
+    if (!reading->is_trial) {
+        entry.in_profile = identify(reading, &reading->outlines->events, start, end);
+        entry.is_new = entry.in_profile == reading->outlines->catalog->events.count;
+    }
+    if (entry.is_new)
+        catalog_add_event(reading->outlines->catalog, event);
+    vector_push(&reading->file->events, entry);
+}
+
+static bool has_sound_events(const struct pack_file *file) {
+    vector_for_each (event, &file->events) {
+        if (event->whole >= file->events.count || file->events.items[event->whole].whole != event->whole)
+            return false;
+    }
+    return file->events.count;
+}
+
+static void count_samples(struct catalog *catalog, struct pack_file *file) {
+    vector_for_each (event, &file->events) {
+        struct pack_event *whole = &file->events.items[event->whole];
+        if (event->is_new)
+            catalog_join_event(catalog, event->in_profile, catalog->events.items[whole->in_profile].whole);
+        if (event->sample_count)
+            catalog_count_samples(catalog, event->in_profile, event->sample_count,
+                                  pack_file_time(file, file->header.first_time),
+                                  pack_file_time(file, file->header.last_time));
+    }
+}
+
+static void read_process(struct reading *reading, struct cursor *column) {
+    struct catalog *catalog = reading->outlines->catalog;
+    const uint8_t *start = column->at;
+    struct pack_process process = {.id = read_below(column, 1ULL << 32)};
+    vector_push(&reading->main_names, read_name(reading, column));
+    const char *library = read_text(reading, column);
+    VECTOR(const char *) labels = {0};
+    for (const char *label; *(label = read_text(reading, column));) {
+        if (strchr(label, '='))
+            vector_push(&labels, label);
+    }
+    size_t known = reading->outlines->processes.entries.count;
+    if (!reading->is_trial)
+        process.in_profile = identify(reading, &reading->outlines->processes, start, column->at);
+    if (!reading->is_trial && process.in_profile == known)
+        catalog_describe_process(catalog, process.in_profile,
+                                 (struct process_facts){*library ? library : NULL, labels.items, labels.count});
+    free(labels.items);
+    vector_push(&reading->file->processes, process);
+}
+
+static void read_jvm(struct reading *reading, struct cursor *column) {
+    uint32_t index = read_below(column, reading->file->processes.count);
+    struct sample_process jvm = {.is_jvm = true};
+    jvm.name = read_name(reading, column);
+    jvm.title = read_name(reading, column);
+    jvm.program = read_name(reading, column);
+    if (reading->is_trial)
+        return;
+    jvm.id = reading->file->processes.items[index].id;
+    jvm.number = reading->file->processes.items[index].in_profile;
+    jvm.main_name = reading->main_names.items[index];
+    union map_value *is_listed = must_insert(&reading->outlines->listed_jvms, jvm.number);
+    if (!is_listed->number)
+        catalog_add_jvm(reading->outlines->catalog, jvm);
+    is_listed->number = true;
+}
+
+static void read_spans(struct reading *reading, struct cursor *column) {
+    const struct pack_file *file = reading->file;
+    for (uint64_t time = 0; cursor_left(column);) {
+        struct span span = {.type = &span_types[read_below(column, SPAN_TYPE_COUNT)]};
+        uint32_t process = read_below(column, file->processes.count);
+        span.tid = read_below(column, 1ULL << 32);
+        time += pack_read_change(column);
+        span.period.from = pack_file_time(file, time);
+        time += cursor_varint(column);
+        span.period.until = pack_file_time(file, time);
+        if (!reading->is_trial && period_length(span.period))
+            span_set_add(&reading->outlines->catalog->spans, file->processes.items[process].in_profile, &span);
+    }
+}
+
+static void keep_warning(struct reading *reading, uint32_t scope, uint32_t text) {
+    struct outlines *outlines = reading->outlines;
+    AUTO(buffer) struct buffer shape = {0};
+    buffer_append_varint(&shape, scope);
+    for (const char *at = store_text(reading->store, text); *at; at++)
+        if (!outlines->is_merging || (!isdigit((unsigned char)*at) && *at != '.'))
+            buffer_append_byte(&shape, (uint8_t)*at);
+    must_succeed(!shape.failed);
+    struct like_warnings *like =
+        vector_at(&outlines->warnings, pool_add(&outlines->warning_shapes, shape.data, shape.size));
+    if (!like->first_pack)
+        *like = (struct like_warnings){.scope = scope, .text = text, .first_pack = reading->file};
+    else
+        like->more_count++;
+}
+
+static void read_warning(struct reading *reading, struct cursor *column) {
+    uint32_t scope = read_below(column, reading->file->events.count + 1);
+    uint32_t text = read_name(reading, column);
+    if (!reading->is_trial)
+        keep_warning(reading, scope ? reading->file->events.items[scope - 1].in_profile + 1 : 0, text);
+}
+
+static void read_facts(struct reading *reading, struct cursor *column) {
+    struct profile_outline *outline = &reading->outlines->catalog->outline;
+    const char *preferred = read_text(reading, column);
+    bool has_jvm = cursor_varint(column);
+    if (reading->is_trial)
+        return;
+    if (*preferred && !outline->preferred_event)
+        outline->preferred_event = preferred;
+    outline->has_jvm |= has_jvm;
+}
+
+static void read_each(struct reading *reading, size_t column, void (*read_one)(struct reading *, struct cursor *)) {
+    while (cursor_left(&reading->columns[column]))
+        read_one(reading, &reading->columns[column]);
+}
+
+static bool read_outline(struct outlines *outlines, struct pack_file *file, bool is_trial) {
+    struct pack_content content = outlines->content;
+    AUTO(reading)
+    struct reading reading = {.outlines = outlines,
+                              .store = &outlines->catalog->store,
+                              .file = file,
+                              .columns = content.of,
+                              .is_trial = is_trial};
+    file->events.count = 0;
+    file->processes.count = 0;
+    read_facts(&reading, &content.of[PACK_FACTS]);
+    read_each(&reading, PACK_EVENTS, read_event);
+    read_each(&reading, PACK_PROCESSES, read_process);
+    read_each(&reading, PACK_JVMS, read_jvm);
+    read_each(&reading, PACK_WARNINGS, read_warning);
+    read_spans(&reading, &content.of[PACK_SPANS]);
+    return !pack_has_overrun(&content) && has_sound_events(file);
+}
+
+bool outlines_add(struct outlines *outlines, struct pack_file *file, struct error *error) {
+    AUTO(file_view) struct file_view view = {0};
+    struct cursor blocks;
+    if (!pack_file_open(file, &view, &file->header, &blocks, error))
+        return false;
+    struct pack_block block;
+    bool is_there = pack_next_block(&blocks, &block) && block.type == PACK_OUTLINE;
+    if (!is_there || !pack_unpack(&outlines->content, &block) || !read_outline(outlines, file, true)) {
+        file->events.count = 0;
+        return error_set(error, "%s is cut or damaged before its first sample", file->name);
+    }
+    read_outline(outlines, file, false);
+    count_samples(outlines->catalog, file);
+    return true;
+}
+
+void outlines_warn(const struct outlines *outlines, uint32_t scope) {
+    struct store *store = &outlines->catalog->store;
+    vector_for_each (like, &outlines->warnings) {
+        if (like->scope != scope)
+            continue;
+        const char *text = store_text(store, like->text);
+        if (!outlines->is_merging)
+            store_warn(store, "%s", text);
+        else if (!like->more_count)
+            store_warn(store, "in %s: %s", like->first_pack->name, text);
+        else
+            store_warn(store, "in %s, and %zu like it: %s", like->first_pack->name, like->more_count, text);
+    }
+}

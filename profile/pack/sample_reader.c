@@ -1,0 +1,116 @@
+/* Every block of tables is read, and only those blocks of samples that are of the visitor's event. */
+#include "profile/pack/sample_reader.h"
+
+#include "base/cleanup.h"
+
+struct sample_reader {
+    struct catalog *catalog;
+    const struct pack_file *file;
+    const struct sample_visitor *visitor;
+    struct table_reader tables;
+    struct pack_content content;
+    VECTOR(struct pack_stride) strides; /* by thread */
+    uint64_t last_time;
+};
+
+static void sample_reader_deinit(struct sample_reader *reader) {
+    table_reader_deinit(&reader->tables);
+    pack_content_deinit(&reader->content);
+    free(reader->strides.items);
+}
+
+/* Among all the pack's events, or with `whole` those that count as that one there. */
+static bool wants_events(const struct sample_reader *reader, const uint32_t *whole) {
+    const struct sample_event *wanted = reader->visitor->event;
+    vector_for_each (event, &reader->file->events) {
+        bool is_wanted = !wanted || reader->catalog->events.items[event->in_profile].whole == wanted->whole;
+        if (is_wanted && event->sample_count && (!whole || event->whole == *whole))
+            return true;
+    }
+    return false;
+}
+
+static void describe_thread(struct sample_reader *reader, const struct pack_thread *thread, struct sample *sample) {
+    struct pack_process process = reader->file->processes.items[thread->process];
+    sample->process = (struct sample_process){.id = process.id, .number = process.in_profile, .is_jvm = thread->is_jvm};
+    uint32_t *names[ARRAY_LENGTH(thread->names)] = {&sample->process.name, &sample->process.title,
+                                                    &sample->process.program, &sample->process.main_name,
+                                                    &sample->thread.name};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        *names[i] = table_reader_name(&reader->tables, thread->names[i]);
+    sample->thread.id = thread->id;
+}
+
+static bool visit_sample(struct sample_reader *reader) {
+    struct cursor *columns = reader->content.of;
+    const struct pack_file *file = reader->file;
+    uint64_t thread = cursor_varint(&columns[PACK_THREAD_OF]);
+    uint64_t event = cursor_varint(&columns[PACK_EVENT_OF]);
+    uint64_t stack = cursor_varint(&columns[PACK_STACK_OF]);
+    if (thread >= reader->tables.threads.count || event >= file->events.count || stack >= reader->tables.stacks.count)
+        return false;
+    struct pack_stride *stride = vector_at(&reader->strides, thread);
+    struct sample sample = {.event = &reader->catalog->events.items[file->events.items[event].in_profile]};
+    sample.cpu = (uint32_t)(cursor_varint(&columns[PACK_CPU_OF]) - 1);
+    reader->last_time = pack_expected_time(stride, reader->last_time) + pack_read_change(&columns[PACK_TIME_OF]);
+    sample.time = pack_file_time(file, reader->last_time);
+    sample.weight = stride->weight + pack_read_change(&columns[PACK_WEIGHT_OF]);
+    pack_take_step(stride, reader->last_time, sample.weight);
+    const struct pack_thread *stored = &reader->tables.threads.items[thread];
+    if (pack_has_overrun(&reader->content) || stored->process >= file->processes.count)
+        return false;
+    describe_thread(reader, stored, &sample);
+    const struct sample_visitor *visitor = reader->visitor;
+    if (visitor->wants && !visitor->wants(visitor->argument, &sample))
+        return true;
+    sample.stack = table_reader_stack(&reader->tables, (uint32_t)stack);
+    visitor->visit(visitor->argument, &sample);
+    return true;
+}
+
+static bool visit_samples(struct sample_reader *reader) {
+    reader->strides.count = 0;
+    reader->last_time = 0;
+    for (size_t count = 0; cursor_left(&reader->content.of[PACK_THREAD_OF]); count++)
+        if (count == PACK_MOST_SAMPLES || !visit_sample(reader))
+            return false;
+    return true;
+}
+
+/* One of a type that a later release has added is passed over. */
+static bool take_block(struct sample_reader *reader, const struct pack_block *block) {
+    bool is_wanted = block->type == PACK_SAMPLES && wants_events(reader, &block->event);
+    if (!is_wanted && block->type != PACK_TABLES)
+        return true;
+    if (!pack_unpack(&reader->content, block))
+        return false;
+    return is_wanted ? visit_samples(reader) : table_reader_take(&reader->tables, &reader->content);
+}
+
+static bool read_blocks(struct sample_reader *reader, struct error *error) {
+    const struct pack_file *file = reader->file;
+    AUTO(file_view) struct file_view view = {0};
+    struct pack_header header;
+    struct cursor blocks;
+    if (!pack_file_open(file, &view, &header, &blocks, error))
+        return false;
+    if (memcmp(&header, &file->header, sizeof header) != 0)
+        return error_set(error, "%s was replaced while it was being read", file->name);
+    for (struct pack_block block; pack_next_block(&blocks, &block);) {
+        if (block.type == PACK_END)
+            return true;
+        if (!take_block(reader, &block))
+            break;
+    }
+    return error_set(error, "%s is cut or damaged", file->name);
+}
+
+void sample_reader_visit(struct catalog *catalog, struct shared_places *places, const struct pack_file *file,
+                         const struct sample_visitor *visitor) {
+    AUTO(sample_reader)
+    struct sample_reader reader = {
+        .catalog = catalog, .file = file, .visitor = visitor, .tables = {.store = &catalog->store, .shared = places}};
+    struct error error;
+    if (wants_events(&reader, NULL) && !read_blocks(&reader, &error))
+        store_warn(&catalog->store, "%s; all that is whole of it is used", error.text);
+}

@@ -1,0 +1,181 @@
+/* The reverse of table_writer.c. A number that is out of range fails its column, which ends every loop. */
+#include "profile/pack/table_reader.h"
+
+#include "base/cleanup.h"
+
+void shared_places_deinit(struct shared_places *shared) {
+    pool_deinit(&shared->contents);
+    free(shared->places.items);
+}
+
+void table_reader_deinit(struct table_reader *reader) {
+    buffer_deinit(&reader->letters);
+    map_deinit(&reader->callees);
+    free(reader->texts.items);
+    free(reader->threads.items);
+    free(reader->methods.items);
+    free(reader->frames.items);
+    free(reader->places.items);
+    free(reader->nodes.items);
+    free(reader->stacks.items);
+    free(reader->callee_counts.items);
+    free(reader->built.items);
+}
+
+static uint32_t read_at_most(struct cursor *column, uint64_t most) {
+    uint64_t number = cursor_varint(column);
+    if (number <= most)
+        return (uint32_t)number;
+    cursor_fail(column);
+    return 0;
+}
+
+static uint32_t read_text(struct table_reader *reader, struct cursor *columns) {
+    uint32_t known = read_at_most(&columns[PACK_NAMES], reader->texts.count);
+    if (known)
+        return known - 1;
+    vector_push(&reader->texts, (struct stored_text){.offset = reader->letters.size});
+    buffer_append_string(&reader->letters, cursor_string(&columns[PACK_TEXTS]));
+    must_succeed(!reader->letters.failed);
+    return (uint32_t)reader->texts.count - 1;
+}
+
+static void read_thread(struct table_reader *reader, struct cursor *columns) {
+    struct pack_thread thread;
+    thread.process = read_at_most(&columns[PACK_THREADS], UINT32_MAX);
+    thread.is_jvm = read_at_most(&columns[PACK_THREADS], 1);
+    thread.id = read_at_most(&columns[PACK_THREADS], UINT32_MAX);
+    for (size_t i = 0; i < ARRAY_LENGTH(thread.names); i++)
+        thread.names[i] = read_text(reader, columns);
+    vector_push(&reader->threads, thread);
+}
+
+static uint32_t read_method(struct table_reader *reader, struct cursor *columns) {
+    uint32_t known = read_at_most(&columns[PACK_METHODS], reader->methods.count);
+    if (known)
+        return known - 1;
+    struct stored_method method;
+    for (size_t i = 0; i < ARRAY_LENGTH(method.names); i++)
+        method.names[i] = read_text(reader, columns);
+    vector_push(&reader->methods, method);
+    return (uint32_t)reader->methods.count - 1;
+}
+
+static void read_frame(struct table_reader *reader, struct cursor *columns) {
+    struct stored_frame frame;
+    frame.method = read_method(reader, columns);
+    frame.line = read_at_most(&columns[PACK_LINES], UINT32_MAX);
+    frame.kind = read_at_most(&columns[PACK_KINDS], UINT8_MAX);
+    bool has_known_maker = (frame.kind >> PACK_MAKER_SHIFT & PACK_MAKER_MASK) <= MADE_BY_JVMCI;
+    if ((frame.kind & PACK_KIND_MASK) >= FRAME_KIND_COUNT || !has_known_maker)
+        cursor_fail(&columns[PACK_KINDS]);
+    vector_push(&reader->frames, frame);
+}
+
+static uint32_t read_place(struct table_reader *reader, struct cursor *columns) {
+    uint32_t known = read_at_most(&columns[PACK_PLACES], reader->places.count);
+    if (known)
+        return known - 1;
+    uint32_t head = read_at_most(&columns[PACK_KINDS], 2 * PACK_MOST_DEPTH);
+    struct stored_place place = {.first_frame = reader->frames.count, .frame_count = head >> 1, .is_named = head & 1};
+    if (!place.frame_count)
+        cursor_fail(&columns[PACK_KINDS]);
+    for (size_t i = 0; i < place.frame_count && !columns[PACK_KINDS].overrun; i++)
+        read_frame(reader, columns);
+    vector_push(&reader->places, place);
+    return (uint32_t)reader->places.count - 1;
+}
+
+/* `caller` is a place plus 1, or 0 at the root. */
+static uint32_t read_step(struct table_reader *reader, struct cursor *columns, uint32_t caller) {
+    uint32_t *count = vector_at(&reader->callee_counts, caller);
+    uint32_t rank = read_at_most(&columns[PACK_CHOICES], *count);
+    if (rank)
+        return (uint32_t)map_get(&reader->callees, (uint64_t)caller << 32 | rank).number;
+    (*count)++;
+    uint32_t place = read_place(reader, columns);
+    must_insert(&reader->callees, (uint64_t)caller << 32 | *count)->number = place;
+    return place;
+}
+
+/* `last` is the stack before it in the block, with its leaf plus 1. */
+static void read_stack(struct table_reader *reader, struct cursor *columns, struct stored_stack *last) {
+    for (uint32_t dropped = read_at_most(&columns[PACK_SHAPES], last->depth); dropped; dropped--) {
+        last->leaf = reader->nodes.items[last->leaf - 1].caller;
+        last->depth--;
+    }
+    uint32_t head = read_at_most(&columns[PACK_SHAPES], 2 * (PACK_MOST_DEPTH - last->depth) + 1);
+    last->is_whole = head & 1;
+    for (uint32_t added = head >> 1; added && !columns[PACK_CHOICES].overrun; added--) {
+        uint32_t caller = last->leaf ? reader->nodes.items[last->leaf - 1].place + 1 : 0;
+        vector_push(&reader->nodes, (struct stored_node){last->leaf, read_step(reader, columns, caller)});
+        last->leaf = (uint32_t)reader->nodes.count;
+        last->depth++;
+    }
+    if (!last->depth)
+        cursor_fail(&columns[PACK_SHAPES]);
+    vector_push(&reader->stacks, *last);
+}
+
+bool table_reader_take(struct table_reader *reader, struct pack_content *block) {
+    while (cursor_left(&block->of[PACK_THREADS]) && !pack_has_overrun(block))
+        read_thread(reader, block->of);
+    struct stored_stack last = {0};
+    while (cursor_left(&block->of[PACK_SHAPES]) && !pack_has_overrun(block))
+        read_stack(reader, block->of, &last);
+    return !pack_has_overrun(block);
+}
+
+uint32_t table_reader_name(struct table_reader *reader, uint32_t text) {
+    struct stored_text *stored = &reader->texts.items[text];
+    if (!stored->name)
+        stored->name = 1 + store_string(reader->store, (const char *)reader->letters.data + stored->offset);
+    return stored->name - 1;
+}
+
+static struct frame frame_of(struct table_reader *reader, const struct stored_frame *stored) {
+    const uint32_t *names = reader->methods.items[stored->method].names;
+    struct frame frame = {.line = stored->line,
+                          .kind = stored->kind & PACK_KIND_MASK,
+                          .maker = stored->kind >> PACK_MAKER_SHIFT & PACK_MAKER_MASK,
+                          .is_elsewhere = stored->kind / PACK_IS_ELSEWHERE};
+    frame.name = table_reader_name(reader, names[0]);
+    frame.full_name = table_reader_name(reader, names[1]);
+    frame.file = table_reader_name(reader, names[2]);
+    return frame;
+}
+
+/* In the pool, a place is its frames, and then a byte that says whether it is named. */
+static const struct place *share_place(struct table_reader *reader, const struct stored_place *stored) {
+    AUTO(buffer) struct buffer key = {0};
+    for (size_t i = 0; i < stored->frame_count; i++) {
+        struct frame frame = frame_of(reader, &reader->frames.items[stored->first_frame + i]);
+        buffer_append(&key, &frame, sizeof frame);
+    }
+    buffer_append_byte(&key, stored->is_named);
+    must_succeed(!key.failed);
+    struct shared_places *shared = reader->shared;
+    uint32_t number = pool_add(&shared->contents, key.data, key.size);
+    if (number == shared->places.count) {
+        struct place place = store_new_place(reader->store);
+        place.frames = (struct frame_list){shared->contents.entries.items[number].data, stored->frame_count};
+        place.is_named = stored->is_named;
+        vector_push(&shared->places, pool_copy(&reader->store->memory, &place, sizeof place));
+    }
+    return shared->places.items[number];
+}
+
+struct stack table_reader_stack(struct table_reader *reader, uint32_t number) {
+    struct stored_stack stack = reader->stacks.items[number];
+    vector_reserve(&reader->built, stack.depth);
+    uint32_t next = stack.leaf;
+    for (uint32_t i = 0; i < stack.depth; i++) {
+        const struct stored_node *node = &reader->nodes.items[next - 1];
+        struct stored_place *place = &reader->places.items[node->place];
+        if (!place->shared)
+            place->shared = share_place(reader, place);
+        reader->built.items[i] = place->shared;
+        next = node->caller;
+    }
+    return (struct stack){reader->built.items, stack.depth, stack.is_whole};
+}

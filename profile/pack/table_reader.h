@@ -1,0 +1,75 @@
+/* Reads the threads and stacks of one pack. Only those that a sample needs enter the profile. */
+#pragma once
+
+#include "format/pack.h"
+#include "profile/store.h"
+
+/* The places of all of a profile's packs. A zeroed struct has none. */
+struct shared_places {
+    struct pool contents;
+    VECTOR(const struct place *) places; /* in the same order */
+};
+
+struct pack_thread {
+    uint32_t process; /* its number in the pack */
+    uint32_t is_jvm, id;
+    uint32_t names[5]; /* of texts: its process's name, title, program and main name, and its own name */
+};
+
+struct stored_text {
+    size_t offset;
+    uint32_t name; /* plus 1; 0 until it is needed */
+};
+
+struct stored_method {
+    uint32_t names[3];
+};
+
+struct stored_frame {
+    uint32_t method, line, kind;
+};
+
+struct stored_place {
+    size_t first_frame, frame_count;
+    bool is_named;
+    const struct place *shared; /* NULL until it is needed */
+};
+
+struct stored_node {
+    uint32_t caller; /* a node plus 1, or 0 */
+    uint32_t place;
+};
+
+struct stored_stack {
+    uint32_t leaf, depth;
+    bool is_whole;
+};
+
+/* Set `store` and `shared`, and zero the rest. */
+struct table_reader {
+    struct store *store;
+    struct shared_places *shared;
+    struct buffer letters;
+    VECTOR(struct stored_text) texts;
+    VECTOR(struct pack_thread) threads;
+    VECTOR(struct stored_method) methods;
+    VECTOR(struct stored_frame) frames;
+    VECTOR(struct stored_place) places;
+    VECTOR(struct stored_node) nodes;
+    VECTOR(struct stored_stack) stacks;
+    struct map callees;             /* by a place plus 1, and a rank: a place plus 1 */
+    VECTOR(uint32_t) callee_counts; /* by a place plus 1 */
+    VECTOR(const struct place *) built;
+};
+
+void shared_places_deinit(struct shared_places *shared);
+void table_reader_deinit(struct table_reader *reader);
+
+/* False if the block is damaged. Nothing may be asked of the reader then. */
+bool table_reader_take(struct table_reader *reader, struct pack_content *block);
+
+/* The profile's name for one of the pack's texts. */
+uint32_t table_reader_name(struct table_reader *reader, uint32_t text);
+
+/* It lasts until the next call. */
+struct stack table_reader_stack(struct table_reader *reader, uint32_t number);
