@@ -13,6 +13,7 @@ perf-jvm - profile Java with Linux perf
 *perf-jvm flame* [*-o* _file_] [*--base* _other_] [*--source-path* _dir_:_jar_:...] [_flags_]++
 *perf-jvm fold* [*-o* _file_] [*--base* _other_] [_flags_]++
 *perf-jvm pprof* [*-o* _file_] [_flags_]++
+*perf-jvm jfr* [*-o* _file_] [*--chunk-size* _size_] [_flags_]++
 *perf-jvm inject* [*-i* _in_] [*-o* _out_] [*--source-path* _dir_:...] [*--no-inline*]++
 *perf-jvm events* [*-i* _input_] [*--format* text|json|trace]++
 *perf-jvm attach* _pid_ [_options_]++
@@ -46,6 +47,9 @@ from another recording. With *--source-path* it holds the sampled lines' source.
 *fold* prints folded stacks, with *--base* after
 the other recording's count. *pprof* writes a
 gzipped profile.proto.
+
+*jfr* writes every event, or the one of *--event*, for JDK Mission Control, IntelliJ
+and *jfr*(1), in chunks of *--chunk-size* (16M).
 
 *inject* writes a recording that *perf report*, *perf script* and *perf annotate*
 read, with inlined frames. With *--source-path*, annotate finds Java source from
