@@ -34,7 +34,11 @@ folded_of() { # FLAG...
     perf-jvm fold --by-process --by-thread --signatures --lines "$@" 2>/dev/null | LC_ALL=C sort
 }
 
+first_only_in() { # LINES OTHER LINES
+    grep -vxF -m3 -f <(echo "$2") <<<"$1"
+}
+
 same_lines() { # EXPECTED ACTUAL, of which there are some
     [ -n "$1" ] || fail "there is nothing to compare" || return
-    [ "$1" = "$2" ] || fail "$(diff <(echo "$1") <(echo "$2") | head -20)"
+    [ "$1" = "$2" ] || fail "expected: $(first_only_in "$1" "$2")" "     got: $(first_only_in "$2" "$1")"
 }
