@@ -56,5 +56,6 @@ int cli_next_flag(const struct command *command, int argc, char **argv, const ch
     }
     if (optopt && strncmp(argv[optind - 1], "--", 2) != 0)
         cli_usage_error(command, "unknown flag -%c", optopt);
-    cli_usage_error(command, "unknown flag %s", argv[optind - 1]);
+    const char *word = argv[optind - 1]; /* its value may be a secret */
+    cli_usage_error(command, "unknown flag %.*s", (int)strcspn(word, "="), word);
 }
