@@ -18,7 +18,7 @@ struct command {
 
 extern const struct command record_command, report_command, flame_command, pprof_command, fold_command, inject_command,
     attach_command, detach_command, resume_command, events_command, dump_command, annotate_command, pack_command,
-    jfr_command;
+    otlp_command, jfr_command;
 
 /* Prints "perf-jvm: TEXT" to standard error. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

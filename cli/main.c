@@ -8,9 +8,9 @@
 #include "cli/truncation.h"
 
 static const struct command *const commands[] = {&record_command, &report_command, &annotate_command, &flame_command,
-                                                 &fold_command,   &pack_command,   &pprof_command,    &jfr_command,
-                                                 &inject_command, &events_command, &attach_command,   &detach_command,
-                                                 &resume_command, &dump_command};
+                                                 &fold_command,   &pack_command,   &pprof_command,    &otlp_command,
+                                                 &jfr_command,    &inject_command, &events_command,   &attach_command,
+                                                 &detach_command, &resume_command, &dump_command};
 
 static void print_help(FILE *out) {
     fputs("Usage: perf-jvm COMMAND [FLAGS]\n"
