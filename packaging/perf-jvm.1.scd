@@ -14,6 +14,7 @@ perf-jvm - profile Java with Linux perf
 *perf-jvm fold* [*-o* _file_] [*--base* _other_] [_flags_]++
 *perf-jvm pprof* [*-o* _file_] [_flags_]++
 *perf-jvm jfr* [*-o* _file_] [*--chunk-size* _size_] [_flags_]++
+*perf-jvm otlp* [*-o* _file_] [*--endpoint* _url_] [*--label* _key_=_value_] [*--retry-for* _seconds_] [_flags_]++
 *perf-jvm inject* [*-i* _in_] [*-o* _out_] [*--source-path* _dir_:...] [*--no-inline*]++
 *perf-jvm events* [*-i* _input_] [*--format* text|json|trace]++
 *perf-jvm attach* _pid_ [_options_]++
@@ -50,6 +51,11 @@ gzipped profile.proto.
 
 *jfr* writes every event, or the one of *--event*, for JDK Mission Control, IntelliJ
 and *jfr*(1), in chunks of *--chunk-size* (16M).
+
+*otlp* writes every event as OpenTelemetry profiles (opentelemetry-proto 1.11,
+v1development), or posts them to *--endpoint* through *curl*(1). *--label* sets an
+attribute of each resource, and repeats. While the receiver is away it tries again,
+for the 60 seconds of *--retry-for*.
 
 *inject* writes a recording that *perf report*, *perf script* and *perf annotate*
 read, with inlined frames. With *--source-path*, annotate finds Java source from
@@ -173,6 +179,14 @@ Joined with commas, after *-agentpath:*_library_*=*, *--agent* or *attach* _pid_
 
 *COLUMNS*, *NO_COLOR*
 	The width to which *report* and *annotate* fit their lines; no colour.
+
+*OTEL_SERVICE_NAME*, *OTEL_RESOURCE_ATTRIBUTES*
+	For *otlp*: attributes of each resource, unless *--label* sets them.
+
+*OTEL_EXPORTER_OTLP_ENDPOINT*, *OTEL_EXPORTER_OTLP_HEADERS*
+	For *otlp*: the receiver, and headers as _name_=_value_,... It also reads the
+	variables that end in CERTIFICATE, CLIENT_CERTIFICATE, CLIENT_KEY, TIMEOUT and
+	COMPRESSION, and the form of each for profiles.
 
 # EXIT STATUS
 

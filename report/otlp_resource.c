@@ -35,6 +35,9 @@ static void describe(struct otlp_pairs *pairs, const struct profile *profile, co
     otlp_pairs_set(pairs, "process.pid", pid);
     otlp_pairs_set(pairs, "process.executable.name", profile_text(profile, process->name));
     otlp_pairs_set(pairs, "os.type", "linux");
+    const char *label;
+    for (size_t i = 0; (label = profile_process_label(profile, process->number, i)); i++)
+        otlp_pairs_set_text(pairs, label);
 }
 
 /* A receiver may refuse the whole request for one text that is not UTF-8. */

@@ -57,6 +57,16 @@ setup() {
     contains "$(perf script -G -F pid,tid,comm | tr -s ' ' | sort -u)" "a-thread-with-a $process/$thread"
 }
 
+@test "a pack gives the same stacks and resources, with the name of the recorded host" {
+    perf-jvm pack 2>/dev/null
+    perf-jvm otlp -i profile.jvmprof -o packed.pb
+    for event in cpu-clock wall alloc; do
+        exported_as_folded packed.pb $event
+    done
+    equal "$(exported resources packed.pb | sort)" "$(exported resources all.pb | sort)"
+    contains "$(exported resources packed.pb | head -1)" "\"host.name\":\"$(uname -n)\""
+}
+
 @test "--label goes over OTEL_SERVICE_NAME, and that over OTEL_RESOURCE_ATTRIBUTES" {
     export OTEL_RESOURCE_ATTRIBUTES=' service.name = list , zone=a%2Cb,tier=list,'
     attributes() {
