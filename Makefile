@@ -167,6 +167,7 @@ peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-maven-plugins "$(CACHE)/maven"
 	@scripts/fetch-jfr-readers "$(CACHE)/jfr-readers"
 	@scripts/fetch-speedscope "$(CACHE)/speedscope"
+	@scripts/build-collector "$(CACHE)/collector"
 
 # The release comes after peer-tools, because both may install packages.
 test-peers: all peer-tools $(BROWSER_TOOLS) $(BUILD)/fixtures/built

@@ -97,16 +97,18 @@ function load(path) {
     return [decode({bytes, at: 0}, 'Data')];
 }
 
-const valueOf = (value) => value.stringValue ?? Number(value.intValue);
-
 // The profiles of one request, with what their indexes stand for. JSON leaves out a number that is 0.
 function resolve({resourceProfiles = [], dictionary}) {
     for (const table of ['mappingTable', 'locationTable', 'functionTable', 'attributeTable', 'stackTable'])
         assert(/^\{("value":\{\})?\}$/.test(JSON.stringify(dictionary[table][0])), `${table} starts with an item`);
     assert.strictEqual(dictionary.stringTable[0], '');
     const text = (index = 0) => dictionary.stringTable[index];
-    const attributes = ({attributeIndices = []}) => Object.fromEntries(
-        attributeIndices.map((i) => dictionary.attributeTable[i]).map((a) => [text(a.keyStrindex), valueOf(a.value)]));
+    // The Collector moves the texts of a resource's attributes into the dictionary.
+    const valueOf = ({stringValue, stringValueStrindex, intValue}) =>
+        intValue === undefined ? stringValue ?? text(stringValueStrindex) : Number(intValue);
+    const entry = ({key, keyStrindex, value}) => [key ?? text(keyStrindex), valueOf(value)];
+    const attributes = ({attributeIndices = []}) =>
+        Object.fromEntries(attributeIndices.map((i) => entry(dictionary.attributeTable[i])));
     const frame = ({functionIndex, line = 0}) => {
         const {nameStrindex, filenameStrindex} = dictionary.functionTable[functionIndex];
         return {name: text(nameStrindex), file: text(filenameStrindex), line};
@@ -120,7 +122,7 @@ function resolve({resourceProfiles = [], dictionary}) {
         return {...attributes(stored), stack, value: Number(stored.values[0])};
     };
     return resourceProfiles.flatMap((group) => {
-        const resource = Object.fromEntries(group.resource.attributes.map(({key, value}) => [key, valueOf(value)]));
+        const resource = Object.fromEntries(group.resource.attributes.map(entry));
         assert.strictEqual(Object.keys(resource).length, group.resource.attributes.length, 'a key is repeated');
         return group.scopeProfiles.flatMap((scope) => scope.profiles).map((profile) => {
             const event = attributes(profile)['perf_jvm.event'];
