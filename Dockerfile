@@ -12,8 +12,9 @@ FROM scratch AS tarball
 COPY --from=build /src/build/perf-jvm-*-linux-*.tar.gz /
 
 FROM debian:trixie-slim
-# binutils is for "annotate --asm".
-RUN apt-get update && apt-get install -y --no-install-recommends linux-perf binutils && rm -r /var/lib/apt/lists/*
+# binutils is for "annotate --asm", and curl for --endpoint.
+RUN apt-get update && apt-get install -y --no-install-recommends linux-perf binutils curl ca-certificates \
+    && rm -r /var/lib/apt/lists/*
 COPY --from=build /opt/perf-jvm /opt/perf-jvm
 ENV PATH=/opt/perf-jvm/bin:$PATH
 # Any user may write here, so the image can run as the JVM's user.
