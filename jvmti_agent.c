@@ -95,9 +95,25 @@ static bool make_folder(struct agent_files *files, const char *dir, struct error
     return true;
 }
 
+static size_t header_size(enum agent_file_id id) {
+    return sizeof(struct jitdump_header) + (id == AGENT_FILE_DUMP ? 0 : sizeof(struct sidecar_state));
+}
+
+static struct jitdump_header make_header(const struct agent_files *files, enum agent_file_id id) {
+    bool is_dump = id == AGENT_FILE_DUMP;
+    return (struct jitdump_header){
+        .magic = is_dump ? JITDUMP_MAGIC : SIDECAR_MAGIC,
+        .version = is_dump ? JITDUMP_VERSION : SIDECAR_VERSION,
+        .total_size = (uint32_t)header_size(id),
+        .elf_mach = own_elf_header.e_machine,
+        .pid = files->pid,
+        .timestamp = files->start_time,
+        .flags = files->counts_cycles ? JITDUMP_FLAG_ARCH_TIMESTAMP : 0,
+    };
+}
+
 static bool create_file(struct agent_files *files, enum agent_file_id id, struct error *error) {
     struct agent_file *file = &files->by_id[id];
-    static const uint32_t versions[] = {[AGENT_FILE_DUMP] = JITDUMP_VERSION, [AGENT_FILE_SIDECAR] = SIDECAR_VERSION};
     bool is_dump = id == AGENT_FILE_DUMP;
     if (asprintf(&file->path, is_dump ? "%s/jit-%u.dump" : "%s/jvm-%u.sidecar", files->folder, files->pid) < 0) {
         file->path = NULL;
@@ -106,15 +122,7 @@ static bool create_file(struct agent_files *files, enum agent_file_id id, struct
     file->fd = descriptor_open(file->path, O_RDWR | O_CREAT | O_EXCL, 0666);
     if (file->fd < 0)
         return error_system(error, "cannot create %s", file->path);
-    struct jitdump_header header = {
-        .magic = is_dump ? JITDUMP_MAGIC : SIDECAR_MAGIC,
-        .version = versions[id],
-        .total_size = (uint32_t)(sizeof header + (is_dump ? 0 : sizeof files->state)),
-        .elf_mach = own_elf_header.e_machine,
-        .pid = files->pid,
-        .timestamp = files->start_time,
-        .flags = files->counts_cycles ? JITDUMP_FLAG_ARCH_TIMESTAMP : 0,
-    };
+    struct jitdump_header header = make_header(files, id);
     struct iovec parts[] = {{&header, sizeof header}, {&files->state, sizeof files->state}};
     return agent_files_append(files, id, parts, is_dump ? 1 : 2, error) == APPEND_WRITTEN;
 }
@@ -160,9 +168,13 @@ void agent_files_deinit(struct agent_files *files) {
     free(files->folder);
 }
 
+/* perf records executable mappings only, and learns of the dump from this one's path. */
+static void *map_marker(const struct agent_files *files) {
+    return mmap(NULL, MARKER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, files->by_id[AGENT_FILE_DUMP].fd, 0);
+}
+
 bool agent_files_map_marker(struct agent_files *files, struct error *error) {
-    /* perf records executable mappings only, and learns of the dump from this one's path. */
-    void *marker = mmap(NULL, MARKER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, files->by_id[AGENT_FILE_DUMP].fd, 0);
+    void *marker = map_marker(files);
     if (marker == MAP_FAILED)
         return error_system(error, "cannot map the marker %s", files->by_id[AGENT_FILE_DUMP].path);
     files->marker = marker;
@@ -324,6 +336,62 @@ bool agent_files_overwrite(struct agent_files *files, enum agent_file_id id, uin
                            size_t size) {
     SCOPE_LOCK(&files->lock);
     return pwrite(files->by_id[id].fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+/* A file with the header of one of the pair, under a name of its own until it takes that one's place. */
+struct successor {
+    int fd;
+    struct buffer path;
+};
+
+static void successor_deinit(struct successor *successor) {
+    if (successor->fd >= 0)
+        unlink(buffer_text(&successor->path));
+    cleanup_close(&successor->fd);
+    buffer_deinit(&successor->path);
+}
+
+static bool successor_init(struct successor *successor, const struct agent_files *files, enum agent_file_id id) {
+    buffer_printf(&successor->path, "%s/next-%d", files->folder, (int)id);
+    uint8_t header[sizeof(struct jitdump_header) + sizeof(struct sidecar_state)];
+    ssize_t size = (ssize_t)header_size(id);
+    if (successor->path.failed || pread(files->by_id[id].fd, header, (size_t)size, 0) != size)
+        return false;
+    successor->fd = descriptor_open(buffer_text(&successor->path), O_RDWR | O_CREAT | O_EXCL, 0666);
+    return write(successor->fd, header, (size_t)size) == size;
+}
+
+/* The descriptor keeps its number, by which the tool knows that the agent is still there. */
+static void adopt(struct agent_files *files, enum agent_file_id id, const struct successor *successor) {
+    dup3(successor->fd, files->by_id[id].fd, O_CLOEXEC);
+    files->by_id[id].size = header_size(id);
+}
+
+/* The old one would keep the old dump on the disk. */
+static void replace_marker(struct agent_files *files) {
+    void *marker = files->marker ? map_marker(files) : MAP_FAILED;
+    if (marker == MAP_FAILED)
+        return;
+    munmap(files->marker, MARKER_SIZE);
+    files->marker = marker;
+}
+
+bool agent_files_renew(struct agent_files *files) {
+    SCOPE_LOCK(&files->lock);
+    AUTO(successor) struct successor dump = {.fd = -1}, sidecar = {.fd = -1};
+    if (!successor_init(&dump, files, AGENT_FILE_DUMP))
+        return false;
+    if (!successor_init(&sidecar, files, AGENT_FILE_SIDECAR))
+        return false;
+    if (rename(buffer_text(&dump.path), files->by_id[AGENT_FILE_DUMP].path))
+        return false;
+    if (rename(buffer_text(&sidecar.path), files->by_id[AGENT_FILE_SIDECAR].path))
+        return false;
+    adopt(files, AGENT_FILE_DUMP, &dump);
+    adopt(files, AGENT_FILE_SIDECAR, &sidecar);
+    files->extra_size = 0;
+    replace_marker(files);
+    return true;
 }
 
 void agent_files_close(struct agent_files *files, enum sidecar_stop_reason reason) {

@@ -85,5 +85,9 @@ void agent_files_end_gap(struct agent_files *files);
 bool agent_files_overwrite(struct agent_files *files, enum agent_file_id id, uint64_t offset, const void *data,
                            size_t size);
 
+/* Puts a dump and a sidecar with no records in the place of the present ones, which stay whole for whoever has them
+ * open. After a failure, records go where they went before. */
+bool agent_files_renew(struct agent_files *files);
+
 /* Ends the dump, closes the files and unmaps the marker. Later appends give APPEND_CLOSED. */
 void agent_files_close(struct agent_files *files, enum sidecar_stop_reason reason);

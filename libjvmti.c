@@ -13,23 +13,12 @@ typedef jint entry_point(JavaVM *vm, char *options, void *reserved);
 /* glibc's; NULL under musl. */
 __attribute__((weak)) int malloc_trim(size_t kept);
 
+/* The holder of the turn calls the JVM, where a debugger can suspend it. The JVM's one attach thread must not wait for
+ * that. */
 enum { LONGEST_WAIT_SECONDS = 10 };
-
-static pthread_mutex_t life_cycle = PTHREAD_MUTEX_INITIALIZER;
 
 /* The tool explains the return code itself, so the program's output is left alone. */
 #define LOG_UNLESS_TOOL(request, ...) ((request)->sender == AGENT_SENDER_OTHER ? log_line(__VA_ARGS__) : (void)0)
-
-/* The holder calls the JVM, where a debugger can suspend it. The JVM's one attach thread must not wait for that. */
-static bool acquire_life_cycle(void) {
-    struct timespec limit = {.tv_sec = time(NULL) + LONGEST_WAIT_SECONDS};
-    return !pthread_mutex_timedlock(&life_cycle, &limit);
-}
-
-static void release_life_cycle(const bool *is_held) {
-    if (*is_held)
-        pthread_mutex_unlock(&life_cycle);
-}
 
 /* An agent with nothing but its files, or NULL. */
 static struct agent *allocate_agent(const struct agent_options *options, struct error *error) {
@@ -213,7 +202,7 @@ static jint start_or_extend(JavaVM *vm, JNIEnv *jni, const struct agent_request 
 }
 
 static void vacate_seats(struct agent *agent, JNIEnv *jni, uint64_t seats) {
-    tenants_drop_watches(agent, jni, seats);
+    tenants_vacate(agent, jni, seats);
     sampling_drop_wishes(&agent->sampling, seats);
     sampling_callbacks_settle(agent, jni);
 }
@@ -259,7 +248,7 @@ static jint load(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, c
         log_line("the options \"detach\" and \"resume\" are for attaching only");
         return AGENT_BAD_OPTION;
     }
-    __attribute__((cleanup(release_life_cycle))) bool has_turn = acquire_life_cycle();
+    WITH_TURN(LONGEST_WAIT_SECONDS);
     if (!has_turn) {
         LOG_UNLESS_TOOL(request, "an earlier load of the agent has not ended; try again");
         return AGENT_BUSY;

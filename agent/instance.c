@@ -10,6 +10,7 @@
 #define WAIT_FOR_LULL (100 * MILLISECOND)
 #define WAIT_AT_STOP SECOND
 
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static struct agent *_Atomic running;
 static atomic_size_t entering; /* threads that may have seen the agent, and are not yet among its users */
 
@@ -60,6 +61,16 @@ struct watch *instance_watch(const struct agent *agent, const jvmtiEnv *jvmti) {
         if (watch_has_environment(agent->watches[i], jvmti))
             return agent->watches[i];
     return NULL;
+}
+
+bool instance_take_turn(time_t seconds) {
+    struct timespec limit = {.tv_sec = time(NULL) + seconds};
+    return !pthread_mutex_timedlock(&turn, &limit);
+}
+
+void instance_end_turn(const bool *has_turn) {
+    if (*has_turn)
+        pthread_mutex_unlock(&turn);
 }
 
 struct agent *instance_get(void) {

@@ -23,7 +23,8 @@ struct agent {
     struct watch *watches[MOST_WATCHES]; /* one for each load that asked for events, counts or points */
     atomic_size_t watch_count;
     struct tenants tenants;
-    atomic_size_t users; /* the callbacks under way, and 1 for as long as it is published */
+    uint64_t next_upkeep; /* by clock_now; for the sampler's thread */
+    atomic_size_t users;  /* the callbacks under way, and 1 for as long as it is published */
 };
 
 /* Declares `agent` for the rest of the scope, in which it will not be freed. It is NULL if none is running. */
@@ -35,7 +36,14 @@ void instance_leave(struct agent **held);
 /* The watch with this environment, or NULL. The agent may be NULL. */
 struct watch *instance_watch(const struct agent *agent, const jvmtiEnv *jvmti);
 
-/* For the entry points, which take turns. */
+/* The entry points take turns, with each other and with a renewal of the files. This waits for so many seconds at most,
+ * and declares `has_turn` for the rest of the scope. */
+#define WITH_TURN(seconds) __attribute__((cleanup(instance_end_turn))) bool has_turn = instance_take_turn(seconds)
+
+bool instance_take_turn(time_t seconds);
+void instance_end_turn(const bool *has_turn);
+
+/* For whoever has the turn. */
 struct agent *instance_get(void);
 void instance_publish(struct agent *agent);
 

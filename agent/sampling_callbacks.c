@@ -1,12 +1,15 @@
 /* The thread holds the agent only during a step, as a callback would, so that it never keeps one from stopping. */
 #include "agent/sampling_callbacks.h"
 
+#include "agent/upkeep.h"
 #include "base/cleanup.h"
 
 static uint64_t step(const struct alarm *alarm, JNIEnv *jni, bool is_asked) {
     WITH_AGENT;
     if (!agent || !sampling_has_alarm(&agent->sampling, alarm))
         return 0;
+    if (!is_asked)
+        upkeep_step(agent, jni);
     return sampling_step(&agent->sampling, jni, is_asked);
 }
 

@@ -17,11 +17,14 @@ void tenants_note_start(struct agent *agent, const struct agent_request *request
     if (request->sender != AGENT_SENDER_JOINING)
         return;
     agent->tenants.is_temporary = true;
+    agent->tenants.seats = request->seats;
     AUTO_CLOSE int folder = open_folder(agent);
     AUTO_CLOSE int mark = openat(folder, AGENT_FOLDER_TEMPORARY, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
 void tenants_note_load(struct agent *agent, const struct agent_request *request) {
+    if (request->sender == AGENT_SENDER_JOINING)
+        agent->tenants.seats |= request->seats;
     if (request->sender == AGENT_SENDER_JOINING || !agent->tenants.is_temporary)
         return;
     agent->tenants.is_temporary = false;
@@ -38,6 +41,10 @@ void tenants_note_watch(struct agent *agent, const struct agent_request *request
 
 bool tenants_are_all_recorders(const struct agent *agent) {
     return agent->tenants.is_temporary;
+}
+
+bool tenants_are_one_recorder(const struct agent *agent) {
+    return agent->tenants.is_temporary && __builtin_popcountll(agent->tenants.seats) == 1;
 }
 
 /* Callbacks search the watches without a lock. So the last one is in both places until those that began before have
@@ -57,7 +64,8 @@ static void drop_watch(struct agent *agent, JNIEnv *jni, size_t place) {
     watch_destroy(watch, jni);
 }
 
-void tenants_drop_watches(struct agent *agent, JNIEnv *jni, uint64_t seats) {
+void tenants_vacate(struct agent *agent, JNIEnv *jni, uint64_t seats) {
+    agent->tenants.seats &= ~seats;
     for (size_t left = agent->watch_count; left; left--) {
         struct watch_tenants *tenants = &agent->tenants.watches[left - 1];
         tenants->seats &= ~seats;

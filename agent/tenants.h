@@ -13,6 +13,7 @@ struct agent;
 /* The members are private. */
 struct tenants {
     bool is_temporary;
+    uint64_t seats; /* of all recorders */
     struct watch_tenants {
         bool has_user;
         uint64_t seats;
@@ -28,8 +29,11 @@ void tenants_note_watch(struct agent *agent, const struct agent_request *request
 
 bool tenants_are_all_recorders(const struct agent *agent);
 
-/* Ends the watches that only recorders in these seats have asked for. */
-void tenants_drop_watches(struct agent *agent, JNIEnv *jni, uint64_t seats);
+/* Whether the files are of use to one recorder, and to nobody else. */
+bool tenants_are_one_recorder(const struct agent *agent);
+
+/* Also ends the watches that only recorders in these seats have asked for. */
+void tenants_vacate(struct agent *agent, JNIEnv *jni, uint64_t seats);
 
 /* For an agent that is about to stop, and whose files nobody has used. */
 void tenants_remove_files(const struct agent *agent);

@@ -127,6 +127,8 @@ bool thread_log_is_look_due(const struct thread_log *log) {
 void thread_log_look(struct thread_log *log, JNIEnv *jni) {
     if (atomic_exchange(&log->next_look, NO_LOOK) == NO_LOOK)
         return;
+    if (atomic_exchange(&log->wants_all, false))
+        internal_threads_begin_anew(&log->internal);
     uint64_t before = clock_own_cpu();
     bool has_all = internal_threads_look(&log->internal, jni, write_internal_thread, log->files);
     uint64_t for_cost = PAUSE_PER_LOOK * (clock_own_cpu() - before);

@@ -19,6 +19,7 @@ struct thread_log {
     struct thread_ids ids;                 /* for the hook */
     struct rename_log renames;
 
+    atomic_bool wants_all;      /* of the JVM's own threads, at the next look */
     _Atomic uint64_t next_look; /* by clock_now; the thread that sets it to UINT64_MAX has the use of the rest */
     uint64_t pause;
     struct internal_threads internal;
@@ -33,6 +34,11 @@ void thread_log_be_thorough(struct thread_log *log);
 
 /* Once the JVM is up: writes the threads that are there. The hook is to call thread_log_renamed. */
 void thread_log_catch_up(struct thread_log *log, JNIEnv *jni, rename_function *hook);
+
+/* The next catching up also writes those of the JVM's own threads that have been written before. */
+static inline void thread_log_begin_anew(struct thread_log *log) {
+    log->wants_all = true;
+}
 
 /* For ThreadStart, on the thread itself. */
 void thread_log_started(struct thread_log *log, JNIEnv *jni, jthread thread);

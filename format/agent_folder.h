@@ -9,6 +9,9 @@
 /* Added by the tool for a JVM in another pid namespace: what procfs_append_thread_ids gives. */
 #define AGENT_FOLDER_THREAD_IDS "thread-ids"
 
+/* An empty file by which "monitor" asks for new files. The agent removes it when they are complete, or to refuse. */
+#define AGENT_FOLDER_RENEW "renew"
+
 /* Empty files that say who uses a running agent. */
 #define AGENT_FOLDER_TEMPORARY "temporary" /* a recorder started it, and the user has not asked for it since */
 #define AGENT_FOLDER_KEEP "keep"           /* its files must outlast it all the same */

@@ -206,6 +206,7 @@ static const struct option table[] = {
     {"lock", NULL, FIELD(sampling.has_holders), NULL, NULL},
     {"alloc", "SIZE", FIELD(sampling.alloc_interval), parse_allocation_interval, "512K"},
     {"live", NULL, FIELD(sampling.has_survivors), NULL, NULL},
+    {"monitored", NULL, FIELD(sampling.keeps_thread), NULL, NULL},
 };
 
 static bool refuse_unknown(const char *name, struct error *error) {

@@ -16,6 +16,7 @@ void sampling_wishes_merge(struct sampling_wishes *wishes, const struct sampling
     wishes->alloc_interval = shorter(wishes->alloc_interval, others->alloc_interval);
     wishes->has_holders |= others->has_holders;
     wishes->has_survivors |= others->has_survivors;
+    wishes->keeps_thread |= others->keeps_thread;
 }
 
 void sampling_append_settings(struct buffer *out, uint64_t time, const struct sampling_settings *settings) {
@@ -31,7 +32,7 @@ void sampling_append_settings(struct buffer *out, uint64_t time, const struct sa
 
 struct sampling_settings sampling_settings_of(const uint64_t numbers[4]) {
     return (struct sampling_settings){
-        .wishes = {numbers[0], numbers[1], numbers[2] & EXTRA_HOLDERS, numbers[2] & EXTRA_SURVIVORS},
+        .wishes = {numbers[0], numbers[1], numbers[2] & EXTRA_HOLDERS, numbers[2] & EXTRA_SURVIVORS, false},
         .lacks = (unsigned)numbers[3]};
 }
 

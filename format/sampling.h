@@ -15,6 +15,7 @@ struct sampling_wishes {
     uint64_t alloc_interval; /* bytes */
     bool has_holders;        /* the option "lock" */
     bool has_survivors;      /* the option "live" */
+    bool keeps_thread;       /* the option "monitored", which needs the sampler's thread for other work */
 };
 
 static inline bool sampling_wishes_any(const struct sampling_wishes *wishes) {

@@ -81,6 +81,16 @@ void code_log_write_class(struct code_log *log, struct class_records *records) {
     code_writer_add_class(&log->writer, records);
 }
 
+void code_log_flush(struct code_log *log) {
+    SCOPE_LOCK(&log->lock);
+    code_writer_flush(&log->writer);
+}
+
+bool code_log_renew_files(struct code_log *log) {
+    SCOPE_LOCK(&log->lock);
+    return code_writer_renew(&log->writer);
+}
+
 bool code_log_is_stopped(const struct code_log *log) {
     return code_writer_is_stopped(&log->writer);
 }
@@ -136,7 +146,8 @@ static struct code *admit(struct code_log *log, const struct code *reported) {
     bool is_replayed_stub = reported->is_stub && is_replay;
     if (is_same(known, reported, is_replayed_stub))
         return code_writer_lacks(&log->writer, known) ? known : NULL;
-    if (known && is_replayed_stub && find_fate(log, known) == OCCUPANT_PRESENT)
+    bool is_left_behind = known && known->index && !code_writer_has(&log->writer, known); /* in the old files */
+    if (known && is_replayed_stub && !is_left_behind && find_fate(log, known) == OCCUPANT_PRESENT)
         return NULL;
     for (; known; known = code_table_overlap(&log->table, reported->start, reported->size))
         evict(log, known, is_replay);
@@ -193,11 +204,13 @@ static enum sequel write_method(struct code_log *log, const struct code *reporte
                                 bool is_named) {
     SCOPE_LOCK(&log->lock);
     struct code *code = admit(log, reported);
+    bool is_borrowed = describer == &log->describer;
+    /* The files were renewed while it answered. The replay that comes with that writes the code. */
+    bool is_outdated = is_borrowed && log->describer_edition != code_writer_edition(&log->writer);
     bool is_written = false;
-    if (code && is_named)
+    if (code && is_named && !is_outdated)
         is_written = code_writer_add_method(&log->writer, code, describer);
     struct method_set *used = method_cache_end_batch(&describer->methods);
-    bool is_borrowed = describer == &log->describer;
     if (code && is_borrowed)
         code_table_hold(&log->table, code, used);
     else
@@ -231,6 +244,9 @@ static enum loan borrow_describer(struct code_log *log, const struct code *repor
     if (log->is_describer_lent)
         return LOAN_REFUSED;
     log->is_describer_lent = true;
+    if (log->describer_edition != code_writer_edition(&log->writer))
+        definitions_forget(&log->describer.definitions);
+    log->describer_edition = code_writer_edition(&log->writer);
     struct replay *replay = find_replay(log);
     if (replay && !replay->first_batch)
         replay->first_batch = method_cache_batch(&log->describer.methods);

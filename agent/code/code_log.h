@@ -18,7 +18,8 @@ struct code_log {
 
     pthread_mutex_t lock; /* guards the rest; never held across a call into the JVM */
     bool is_describer_lent;
-    struct replay *replays; /* those under way */
+    uint32_t describer_edition; /* of the files that hold its definitions */
+    struct replay *replays;     /* those under way */
     struct code_table table;
     struct code_writer writer;
     uint64_t last_recovery; /* the second in which it began */
@@ -39,6 +40,12 @@ void code_log_stub_generated(struct code_log *log, const char *name, const void 
 /* Has the JVM report all its code again, and writes what is not yet written. Some stubs are reported in no other way,
  * and the JVM does not empty its queue of events at exit. Does nothing before the JVM is up. */
 void code_log_replay(struct code_log *log);
+
+/* Writes the records that wait for others. */
+void code_log_flush(struct code_log *log);
+
+/* Replaces the dump and the sidecar with empty ones, which the next replay fills. False if it could not. */
+bool code_log_renew_files(struct code_log *log);
 
 /* Whether the calling thread is inside a replay. */
 bool code_log_is_replaying(struct code_log *log);

@@ -20,6 +20,7 @@ struct code {
     uint64_t made_after;        /* when its address was last seen without it, or 0 */
     uint64_t index;             /* in the dump; 0 until it is written */
     struct method_set *methods; /* those that it holds in the cache */
+    uint32_t edition;           /* of the files to which it was last written */
     bool is_stub;
     bool reuses_address;
     bool is_in_perfmap;

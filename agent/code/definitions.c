@@ -50,6 +50,6 @@ uint32_t definitions_number_unknown(struct definitions *definitions) {
 void definitions_settle(struct definitions *definitions, bool is_written) {
     bool had_any = definitions->records.size || definitions->records.failed;
     if (had_any && !is_written)
-        definitions->last_lost = *definitions->last_number;
+        definitions_forget(definitions);
     buffer_clear(&definitions->records);
 }

@@ -36,6 +36,11 @@ static inline const struct buffer *definitions_pending(const struct definitions 
     return &definitions->records;
 }
 
+/* Everything is defined anew when it is next used. */
+static inline void definitions_forget(struct definitions *definitions) {
+    definitions->last_lost = *definitions->last_number;
+}
+
 /* Drops the pending records. If there were any and they were not written, everything is defined anew when it is next
  * used. */
 void definitions_settle(struct definitions *definitions, bool is_written);

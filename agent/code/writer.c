@@ -61,10 +61,15 @@ bool code_writer_keep_rules(struct code_writer *writer, const struct vm *vm) {
     return writer->keeps_rules;
 }
 
-void code_writer_note_coarse_code(struct code_writer *writer) {
+static void write_coarse_fact(const struct code_writer *writer) {
     char index[24];
-    snprintf(index, sizeof index, "%" PRIu64, writer->last_index);
+    snprintf(index, sizeof index, "%" PRIu64, writer->coarse_through);
     agent_files_append_fact(writer->files, SIDECAR_FACT_COARSE_THROUGH, index);
+}
+
+void code_writer_note_coarse_code(struct code_writer *writer) {
+    writer->coarse_through = writer->last_index;
+    write_coarse_fact(writer);
 }
 
 static void note_failure(struct code_writer *writer, enum append_result result, const struct error *error) {
@@ -131,10 +136,15 @@ static size_t size_of_tag(const struct code *code) {
     return code->reuses_address && !code->is_stub ? 2 * sizeof(uint32_t) : 0;
 }
 
+/* The one that it has, or is about to get. */
+static uint64_t index_of(const struct code_writer *writer, const struct code *code) {
+    return code->index ? code->index : writer->last_index + 1;
+}
+
 static void append_rules_record(struct code_writer *writer, const struct code *code) {
     struct buffer *out = &writer->notes;
     size_t offset = record_begin(out, SIDECAR_RULES, code->date);
-    buffer_append_varint(out, code->index ? code->index : writer->last_index + 1);
+    buffer_append_varint(out, index_of(writer, code));
     const struct rule_row *rows = (const struct rule_row *)writer->rules.data;
     for (size_t i = 0; i < writer->rules.size / sizeof *rows; i++) {
         buffer_append_varint(out, rows[i].offset);
@@ -167,14 +177,15 @@ static void append_rules(struct code_writer *writer, const struct code *code, co
     if (writer->rules.failed || !writer->rules.size)
         return;
     append_rules_record(writer, code);
-    if (!code->index)
+    if (!code_writer_has(writer, code))
         append_unwinding_record(writer, code, &blob);
 }
 
 /* Appends the load record to `records`, which may hold the code's unwinding record, and writes all of the code. */
 static bool write_load(struct code_writer *writer, struct code *code, const struct description *description) {
-    writer->last_index++;
-    uint64_t index = writer->last_index;
+    uint64_t index = index_of(writer, code);
+    if (!code->index)
+        writer->last_index = index;
     /* A perf built with libcrypto takes a hash of address and code for the build id, and would give identical code
      * at a reused address the earlier name from ~/.debug. So that code ends in 8 unique bytes, a NOP on x86-64.
      * They lie in the blob's own data or the next one's header, and are never run. */
@@ -202,6 +213,7 @@ static bool write_load(struct code_writer *writer, struct code *code, const stru
     if (!write_parts(writer, AGENT_FILE_DUMP, parts, tag_size ? 4 : 3))
         return false;
     code->index = index;
+    code->edition = writer->edition;
     return true;
 }
 
@@ -218,7 +230,7 @@ static void write_perfmap_line(struct code_writer *writer, struct code *code, co
 }
 
 static bool lacks_rules(const struct code_writer *writer, const struct code *code) {
-    return writer->keeps_rules && !code->has_rules;
+    return writer->keeps_rules && (!code->has_rules || !code_writer_has(writer, code));
 }
 
 static bool lacks_perfmap_line(const struct code_writer *writer, const struct code *code) {
@@ -226,14 +238,14 @@ static bool lacks_perfmap_line(const struct code_writer *writer, const struct co
 }
 
 bool code_writer_lacks(const struct code_writer *writer, const struct code *code) {
-    return !code->index || lacks_perfmap_line(writer, code) || lacks_rules(writer, code);
+    return !code_writer_has(writer, code) || lacks_perfmap_line(writer, code) || lacks_rules(writer, code);
 }
 
 /* Writes what is lacking of the code. True if it went into the dump. */
 static bool write_code(struct code_writer *writer, struct code *code, const struct description *description) {
     const char *symbol = buffer_text(description->symbol);
     buffer_clear(&writer->records);
-    bool is_new = !code->index;
+    bool is_new = !code_writer_has(writer, code);
     bool adds_rules = lacks_rules(writer, code);
     if (adds_rules)
         append_rules(writer, code, symbol);
@@ -252,7 +264,7 @@ static bool write_code(struct code_writer *writer, struct code *code, const stru
 static void append_inlines_record(struct code_writer *writer, const struct code *code, const struct buffer *ranges) {
     struct buffer *out = &writer->notes;
     size_t offset = record_begin(out, SIDECAR_INLINES, code->date);
-    buffer_append_varint(out, writer->last_index + 1);
+    buffer_append_varint(out, index_of(writer, code));
     buffer_append(out, ranges->data, ranges->size);
     record_end(out, offset, 0);
     out->failed |= ranges->failed;
@@ -262,7 +274,7 @@ static void append_compiler(struct code_writer *writer, const struct code *code)
     struct buffer *record = &writer->compilers;
     if (!record->size)
         record_begin(record, SIDECAR_COMPILERS, 0);
-    buffer_append_varint(record, writer->last_index + 1);
+    buffer_append_varint(record, index_of(writer, code));
     buffer_append_varint(record, compiler_layout_read(&writer->compiler_layout, code->start));
 }
 
@@ -271,9 +283,10 @@ bool code_writer_add_method(struct code_writer *writer, struct code *code, struc
     const struct buffer *inlines = &answer->lines.inlines;
     if (rows->size)
         buffer_patch(rows, offsetof(struct jitdump_prefix, timestamp), &code->date, sizeof code->date);
-    if (!code->index && (inlines->size || inlines->failed))
+    bool is_new = !code_writer_has(writer, code);
+    if (is_new && (inlines->size || inlines->failed))
         append_inlines_record(writer, code, inlines);
-    if (!code->index)
+    if (is_new)
         append_compiler(writer, code);
     return write_code(writer, code, &(struct description){&answer->symbol, rows, &answer->definitions});
 }
@@ -310,6 +323,22 @@ void code_writer_add_class(struct code_writer *writer, struct class_records *rec
     note_date(writer, records->first_date);
     if (!write_notes(writer, &records->definitions))
         writer->has_missed_methods = true;
+}
+
+void code_writer_flush(struct code_writer *writer) {
+    if (writer->is_stopped || writer->has_missed_code)
+        return;
+    move_compilers_to_notes(writer);
+    write_notes(writer, NULL);
+}
+
+bool code_writer_renew(struct code_writer *writer) {
+    if (writer->is_stopped || !agent_files_renew(writer->files))
+        return false;
+    writer->edition++;
+    if (writer->coarse_through)
+        write_coarse_fact(writer);
+    return true;
 }
 
 bool code_writer_claim_methods(struct code_writer *writer) {

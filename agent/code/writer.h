@@ -20,6 +20,8 @@ struct code_writer {
     size_t unloads_size;     /* of those that wait at the start of `notes` */
     uint64_t first_date;     /* from which a name is wrong if `notes` are not written, or 0 */
     uint64_t last_index;
+    uint64_t coarse_through; /* an index, or 0 */
+    uint32_t edition;        /* how often the files have been renewed */
     struct blob_layout blobs;
     struct buffer rules;
     bool keeps_perfmap, keeps_rules;
@@ -57,6 +59,22 @@ bool code_writer_claim_methods(struct code_writer *writer);
 
 /* Notes that the code written so far was compiled with debug information at safepoints only. */
 void code_writer_note_coarse_code(struct code_writer *writer);
+
+/* Writes the records that wait for others. */
+void code_writer_flush(struct code_writer *writer);
+
+/* Goes on in new files, which lack all code. That keeps its index and its date when it is written again, so the new
+ * files may be read on their own, or after the old. False if there are none. */
+bool code_writer_renew(struct code_writer *writer);
+
+static inline uint32_t code_writer_edition(const struct code_writer *writer) {
+    return writer->edition;
+}
+
+/* Whether the code is in the present dump. */
+static inline bool code_writer_has(const struct code_writer *writer, const struct code *code) {
+    return code->index && code->edition == writer->edition;
+}
 
 /* Notes that code has gone unwritten for lack of memory. */
 void code_writer_note_no_memory(struct code_writer *writer);

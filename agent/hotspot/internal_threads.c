@@ -36,6 +36,11 @@ bool internal_threads_init(struct internal_threads *threads, const struct vm *vm
 void internal_threads_deinit(struct internal_threads *threads) {
     management_deinit(&threads->management);
     map_deinit(&threads->named);
+    map_deinit(&threads->visited);
+}
+
+void internal_threads_begin_anew(struct internal_threads *threads) {
+    map_deinit(&threads->visited);
 }
 
 /* Fills the map from each thread of the process to its CPU time. */
@@ -132,7 +137,7 @@ static void name_thread(struct internal_threads *threads, JNIEnv *jni, const str
     if ((*jni)->ExceptionCheck(jni))
         return;
     uint32_t tid = find_owner(&answer->tasks, time);
-    if (!tid || map_get(&threads->named, tid).number)
+    if (!tid || map_get(&threads->visited, tid).number)
         return;
     jstring string = (*jni)->GetObjectArrayElement(jni, answer->names, index);
     if (!string)
@@ -144,6 +149,9 @@ static void name_thread(struct internal_threads *threads, JNIEnv *jni, const str
     union map_value *slot = map_insert(&threads->named, tid);
     if (slot)
         slot->number = strstr(name, "Compiler") ? MAY_END : LIVES_TO_THE_END;
+    union map_value *is_visited = slot ? map_insert(&threads->visited, tid) : NULL;
+    if (is_visited)
+        is_visited->number = true;
     (*jni)->ReleaseStringUTFChars(jni, string, name);
 }
 
@@ -171,8 +179,11 @@ static bool forget_ended(struct internal_threads *threads) {
         BUFFER_APPEND(&ended, uint32_t, tid_of(slot));
     }
     struct cursor list = cursor_over(ended.data, ended.size);
-    while (cursor_left(&list))
-        map_remove(&threads->named, cursor_u32(&list));
+    while (cursor_left(&list)) {
+        uint32_t tid = cursor_u32(&list);
+        map_remove(&threads->named, tid);
+        map_remove(&threads->visited, tid);
+    }
     return true;
 }
 
@@ -181,7 +192,7 @@ bool internal_threads_look(struct internal_threads *threads, JNIEnv *jni, intern
     jint count = threads->count(jni, NULL);
     if (!forget_ended(threads))
         return false;
-    if ((size_t)count > threads->named.count && management_heap_percent(&threads->management) < FULLEST_HEAP)
+    if ((size_t)count > threads->visited.count && management_heap_percent(&threads->management) < FULLEST_HEAP)
         name_threads(threads, jni, count, visit, argument);
-    return (size_t)count <= threads->named.count;
+    return (size_t)count <= threads->visited.count;
 }

@@ -13,12 +13,16 @@ struct internal_threads {
     jint(JNICALL *count)(JNIEnv *jni, jobject unused);
     jint(JNICALL *times)(JNIEnv *jni, jobject unused, jobjectArray names, jlongArray times);
     bool lists_ended_threads;
-    struct map named; /* by tid, to enum lifetime */
+    struct map named;   /* by tid, to enum lifetime */
+    struct map visited; /* those of them that need no visit */
 };
 
 /* False if this JDK lacks the module java.management, or is not as expected. Deinit is needed either way. */
 bool internal_threads_init(struct internal_threads *threads, const struct vm *vm, JavaVM *java_vm, jvmtiEnv *jvmti);
 void internal_threads_deinit(struct internal_threads *threads);
+
+/* All are visited again. */
+void internal_threads_begin_anew(struct internal_threads *threads);
 
 /* Visits those that have not been visited before. False if some are left for another time.
  *

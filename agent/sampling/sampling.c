@@ -53,17 +53,23 @@ void sampling_drop_all_wishes(struct sampling *sampling) {
 
 /* With the lock held. */
 static struct sampling_wishes all_wishes(const struct sampling *sampling) {
-    if (sampling->is_full)
-        return (struct sampling_wishes){0};
     struct sampling_wishes wishes = sampling->of_user;
     for (size_t seat = 0; seat < SAMPLING_SEATS; seat++)
         sampling_wishes_merge(&wishes, &sampling->by_seat[seat]);
-    return wishes;
+    return sampling->is_full ? (struct sampling_wishes){.keeps_thread = wishes.keeps_thread} : wishes;
 }
 
 static struct sampling_wishes current_wishes(struct sampling *sampling) {
     SCOPE_LOCK(&sampling->lock);
     return all_wishes(sampling);
+}
+
+static bool needs_thread(const struct sampling_wishes *wishes) {
+    return sampling_wishes_any(wishes) || wishes->keeps_thread;
+}
+
+bool sampling_is_monitored(struct sampling *sampling) {
+    return current_wishes(sampling).keeps_thread;
 }
 
 /* What is to be done about the thread, of which `has_thread` then says that it has been. */
@@ -74,7 +80,7 @@ static enum thread_need claim_thread(struct sampling *sampling) {
     if (sampling->has_thread)
         return THREAD_TO_KEEP;
     struct sampling_wishes wishes = all_wishes(sampling);
-    sampling->has_thread = sampling_wishes_any(&wishes);
+    sampling->has_thread = needs_thread(&wishes);
     return sampling->has_thread ? THREAD_TO_START : THREAD_NONE;
 }
 
@@ -160,7 +166,7 @@ static bool try_to_retire(struct sampling *sampling) {
     stack_table_empty(&sampling->stacks);
     SCOPE_LOCK(&sampling->lock);
     struct sampling_wishes wishes = all_wishes(sampling);
-    sampling->has_thread = sampling_wishes_any(&wishes);
+    sampling->has_thread = needs_thread(&wishes);
     return !sampling->has_thread;
 }
 
@@ -179,14 +185,23 @@ uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked) {
     struct sampling_wishes wishes = current_wishes(sampling);
     if (!are_same(&wishes, &sampling->settings.wishes))
         follow_wishes(sampling, jni, &wishes);
-    else if (sampling->losses != sample_log_losses(&sampling->log))
+    else if (sampling->losses != sample_log_losses(&sampling->log) && sampling_wishes_any(&wishes))
         write_settings(sampling);
     uint64_t next = wall_step(&sampling->wall, jni, is_asked);
     allocations_step(&sampling->allocations, jni, is_asked);
     flush(sampling);
     if (sampling_wishes_any(&wishes))
         return not_after(next, latest);
-    return try_to_retire(sampling) ? 0 : clock_now();
+    if (try_to_retire(sampling))
+        return 0;
+    return wishes.keeps_thread ? latest : clock_now();
+}
+
+void sampling_begin_anew(struct sampling *sampling, JNIEnv *jni) {
+    sampling_step(sampling, jni, true);
+    sample_log_begin_anew(&sampling->log);
+    SCOPE_LOCK(&sampling->lock);
+    sampling->is_full = false;
 }
 
 void sampling_note_thread_start(struct sampling *sampling, JNIEnv *jni, jthread thread) {

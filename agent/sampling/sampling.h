@@ -47,6 +47,12 @@ void sampling_settle(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction 
  * clock_now, or 0 if the thread is to end. */
 uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked);
 
+/* Whether anybody has given the option "monitored". */
+bool sampling_is_monitored(struct sampling *sampling);
+
+/* For the thread: from the next step on, no record needs an earlier one. */
+void sampling_begin_anew(struct sampling *sampling, JNIEnv *jni);
+
 /* For ThreadStart and ThreadEnd, on the thread itself. */
 void sampling_note_thread_start(struct sampling *sampling, JNIEnv *jni, jthread thread);
 void sampling_note_thread_end(struct sampling *sampling);

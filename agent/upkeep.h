@@ -1,0 +1,7 @@
+/* What the option "monitored" adds: no record waits for long, and the files are renewed when "monitor" asks. */
+#pragma once
+
+#include "agent/instance.h"
+
+/* For the sampler's thread, before each of its steps. */
+void upkeep_step(struct agent *agent, JNIEnv *jni);
