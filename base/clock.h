@@ -8,18 +8,35 @@
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND UINT64_C(1000000000)
 
+static inline uint64_t clock_nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 /* In nanoseconds. */
 static inline uint64_t clock_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+    return clock_nanoseconds(now);
+}
+
+/* The nanoseconds until a time by clock_now; 0 if it has passed. */
+static inline uint64_t clock_left(uint64_t deadline) {
+    uint64_t now = clock_now();
+    return deadline > now ? deadline - now : 0;
+}
+
+/* The nanoseconds since 1970. */
+static inline uint64_t clock_wall(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return clock_nanoseconds(now);
 }
 
 /* The CPU time of the calling thread, in nanoseconds. */
 static inline uint64_t clock_own_cpu(void) {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+    return clock_nanoseconds(used);
 }
 
 /* The same for any thread of this process; UINT64_MAX if it has ended. */

@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "capture/perf/perf_plan.h"
 #include "format/agent_options.h"
 
 static const struct {
@@ -165,7 +166,12 @@ bool event_list_needs_default(const struct event_list *list) {
     return wants_cpu && !list->perf_measures_cpu;
 }
 
-void event_list_append_options(const struct event_list *list, struct buffer *out) {
+void event_list_append_options(const struct event_list *list, bool uses_perf, bool copies_stacks, struct buffer *out) {
+    buffer_append_text(out, "quiet");
+    if (PERF_PLAN_KNOWS_FRAMES && uses_perf)
+        buffer_append_text(out, copies_stacks ? ",unwind" : ",interpreter");
+    else
+        buffer_append_text(out, ",pauses"); /* which the other two imply */
     for (enum own_event event = OWN_EVENT_WALL; event < OWN_EVENT_COUNT; event++)
         if (list->has[event])
             append_option(out, event, list->intervals[event]);

@@ -30,5 +30,5 @@ bool event_list_needs_agent(const struct event_list *list);
 /* Whether perf must be given its default event, beside any of `perf_names`. */
 bool event_list_needs_default(const struct event_list *list);
 
-/* Appends the agent's option for each of its events, after a comma. */
-void event_list_append_options(const struct event_list *list, struct buffer *out);
+/* Appends the options that the agent needs for a recording of these. */
+void event_list_append_options(const struct event_list *list, bool uses_perf, bool copies_stacks, struct buffer *out);

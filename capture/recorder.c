@@ -88,12 +88,7 @@ bool recorder_check_perf(struct recorder *recorder, pid_t pid, struct error *err
 }
 
 void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out) {
-    buffer_append_text(out, "quiet");
-    if (PERF_PLAN_KNOWS_FRAMES && recorder_uses_perf(recorder))
-        buffer_append_text(out, copies_stacks ? ",unwind" : ",interpreter");
-    else
-        buffer_append_text(out, ",pauses"); /* which the other two imply */
-    event_list_append_options(recorder->options->events, out);
+    event_list_append_options(recorder->options->events, recorder_uses_perf(recorder), copies_stacks, out);
     if (recorder->options->is_gated) {
         buffer_append_byte(out, ',');
         gate_append_option(&recorder->gate, out);

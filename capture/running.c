@@ -43,7 +43,8 @@ bool running_record(struct recorder *recorder, pid_t pid, double seconds, struct
                          perf_plan_copies_stacks(&options->perf, !jvm_has_flag(&jvm, "PreserveFramePointer"));
     AUTO(buffer) struct buffer agent_options = {0};
     recorder_append_agent_options(recorder, copies_stacks, &agent_options);
-    struct tenancy_options terms = {buffer_text(&agent_options), options->names_dir, options->notify};
+    struct tenancy_options terms = {
+        .agent_options = buffer_text(&agent_options), .keeps_files = options->names_dir, .notify = options->notify};
     struct tenancy *tenancy = tenancy_begin(&jvm, &terms, error);
     if (!tenancy)
         return false;

@@ -16,9 +16,9 @@ struct command {
     int (*run)(const struct command *command, int argc, char **argv);
 };
 
-extern const struct command record_command, report_command, flame_command, pprof_command, fold_command, inject_command,
-    attach_command, detach_command, resume_command, events_command, dump_command, annotate_command, pack_command,
-    otlp_command, jfr_command;
+extern const struct command record_command, monitor_command, list_command, report_command, flame_command, pprof_command,
+    fold_command, inject_command, attach_command, detach_command, resume_command, events_command, dump_command,
+    annotate_command, pack_command, otlp_command, jfr_command;
 
 /* Prints "perf-jvm: TEXT" to standard error. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

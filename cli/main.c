@@ -7,10 +7,10 @@
 #include "cli/cli.h"
 #include "cli/truncation.h"
 
-static const struct command *const commands[] = {&record_command, &report_command, &annotate_command, &flame_command,
-                                                 &fold_command,   &pack_command,   &pprof_command,    &otlp_command,
-                                                 &jfr_command,    &inject_command, &events_command,   &attach_command,
-                                                 &detach_command, &resume_command, &dump_command};
+static const struct command *const commands[] = {
+    &record_command, &monitor_command, &list_command,   &report_command, &annotate_command, &flame_command,
+    &fold_command,   &pack_command,    &pprof_command,  &otlp_command,   &jfr_command,      &inject_command,
+    &events_command, &attach_command,  &detach_command, &resume_command, &dump_command};
 
 static void print_help(FILE *out) {
     fputs("Usage: perf-jvm COMMAND [FLAGS]\n"

@@ -8,6 +8,7 @@
 #include "capture/running.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
+#include "cli/sampling_flags.h"
 #include "cli/target.h"
 #include "cli/terminal.h"
 #include "format/agent_options.h"
@@ -27,21 +28,10 @@ struct request {
 };
 
 static double parse_seconds(const struct command *command, const char *text) {
-    char *unit;
-    double seconds = strtod(text, &unit);
-    if (!strcasecmp(unit, "m"))
-        seconds *= 60;
-    else if (*unit && strcasecmp(unit, "s") != 0)
-        seconds = 0;
-    if (!(seconds > 0 && seconds < 1e9))
+    double seconds = sampling_flags_parse_time(text, 1);
+    if (!(seconds > 0))
         cli_usage_error(command, "-d takes a time such as 30, 0.5 or 2m, not \"%s\"", text);
     return seconds;
-}
-
-static void add_events(const struct command *command, struct event_list *events, const char *text) {
-    struct error error;
-    if (!event_list_add(events, text, &error))
-        cli_usage_error(command, "-e: %s", error.text);
 }
 
 static void take_flag(const struct command *command, struct request *request, struct buffer *agent_options, int flag) {
@@ -51,12 +41,10 @@ static void take_flag(const struct command *command, struct request *request, st
         options->output = optarg;
         break;
     case 'F':
-        if (strcmp(optarg, "max") != 0 && (optarg[strspn(optarg, "0123456789")] || !strtol(optarg, NULL, 10)))
-            cli_usage_error(command, "-F takes samples per second, such as 999, not \"%s\"", optarg);
-        options->perf.rate = optarg;
+        sampling_flags_set_rate(command, &options->perf, optarg);
         break;
     case 'e':
-        add_events(command, &request->events, optarg);
+        sampling_flags_add_events(command, &request->events, optarg);
         break;
     case 'a':
         options->perf.is_system_wide = true;
@@ -84,16 +72,6 @@ static void take_flag(const struct command *command, struct request *request, st
     default: /* -g, out of habit */
         break;
     }
-}
-
-/* Gives perf and the agent their shares of the events. */
-static void settle_events(struct request *request) {
-    struct recorder_options *options = &request->options;
-    struct event_list *events = &request->events;
-    event_list_add_agent_options(events, options->agent_options);
-    options->events = events;
-    options->perf.events = events->perf_names.size ? must_text(&events->perf_names) : NULL;
-    options->perf.has_default_event = event_list_needs_default(events);
 }
 
 static void check_flags(const struct command *command, struct request *request) {
@@ -236,7 +214,8 @@ static int run(const struct command *command, int argc, char **argv) {
     AUTO_FREE void *perf_arguments = options->perf.arguments.items;
     options->agent_options = buffer_text(&agent_options);
     request.command = optind < argc ? argv + optind : NULL;
-    settle_events(&request);
+    options->events = &request.events;
+    sampling_flags_settle(&request.events, options->agent_options, &options->perf);
     check_flags(command, &request);
     if (request.target)
         request.pid = target_find(command, request.target);

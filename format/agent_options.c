@@ -87,6 +87,10 @@ static bool parse_size(void *field, char *value, struct error *error) {
     return true;
 }
 
+bool agent_options_parse_size(uint64_t *size, char *text, struct error *error) {
+    return parse_size(size, trim(text), error);
+}
+
 static bool parse_allocation_interval(void *field, char *value, struct error *error) {
     bool is_size = parse_size(field, value, error);
     if (!is_size || *(uint64_t *)field > SAMPLING_LARGEST_ALLOC)

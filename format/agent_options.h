@@ -64,5 +64,8 @@ static inline bool agent_options_watch(const struct agent_options *options) {
     return options->events || options->counts_all || options->counted || agent_options_has_points(options);
 }
 
+/* A size such as 512M, as maxsize= takes it. It may change the text. */
+bool agent_options_parse_size(uint64_t *size, char *text, struct error *error);
+
 /* Appends a value with the characters that have a meaning in the option string escaped. */
 void agent_options_append_value(struct buffer *out, const char *value);

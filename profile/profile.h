@@ -23,6 +23,15 @@ struct wanted_time {
     const void *argument;
 };
 
+/* What "monitor" knows of one of its rounds, which is an unfinished recording of one JVM. */
+struct profile_round {
+    struct period period;
+    uint64_t wall_clock_offset;
+    const char *preferred_event; /* may be "" */
+    const char *const *labels;   /* as for profile_process_label */
+    size_t label_count;
+};
+
 struct profile_options {
     const char *input;              /* a recording, a pack, or a folder of packs */
     const char *const *more_inputs; /* to merge with it */
@@ -32,6 +41,7 @@ struct profile_options {
     const char *jit_dir, *symfs, *kallsyms; /* each may be NULL */
     bool skips_symbols;                     /* native and kernel frames need no names */
     struct mapped_files mapped_files;       /* may be zeroed */
+    const struct profile_round *round;      /* NULL unless the input is one */
     /* Called now and then, if set. `stage` is a phrase such as "reading". A `total` of 0 is not known. */
     void (*progress)(const char *stage, uint64_t done, uint64_t total);
 };

@@ -61,36 +61,52 @@ static bool is_jvm(pid_t pid, const char *status, const char *process_name) {
     struct error error;
     if (!procfs_read(pid, "maps", &maps, &error))
         return error.system_code == EACCES && !strcmp(process_name, "java");
-    return strstr(buffer_text(&maps), "/libjvm.so");
+    /* A debugger or a profiler maps the library too, to read it. */
+    const char *rest = buffer_text(&maps);
+    for (struct procfs_mapping mapping; procfs_next_mapping(&rest, "/libjvm.so", &mapping);)
+        if (mapping.is_executable)
+            return true;
+    return false;
 }
 
-static void add_if_jvm(struct census *census, pid_t pid) {
+bool census_find(struct census_entry *entry, pid_t pid) {
     AUTO(buffer) struct buffer text = {0};
     struct error ignored; /* it has exited, or is hidden */
     if (!procfs_read(pid, "status", &text, &ignored))
-        return;
+        return false;
     const char *status = buffer_text(&text);
     const char *name_field = procfs_field(status, "Name");
     AUTO_FREE char *process_name = must(strndup(name_field, strcspn(name_field, "\n")));
-    if (!is_jvm(pid, status, process_name))
-        return;
-    struct census_entry entry = {.jvm = jvm_from_status(pid, status)};
-    entry.name = find_name(&entry.jvm, process_name);
-    vector_push(census, entry);
+    if (procfs_number(status, "Tgid", 1) != pid || !is_jvm(pid, status, process_name))
+        return false;
+    entry->jvm = jvm_from_status(pid, status);
+    entry->name = find_name(&entry->jvm, process_name);
+    return true;
 }
 
-bool census_init(struct census *census, struct error *error) {
-    *census = (struct census){0};
+bool census_visit_pids(void (*visit)(void *argument, pid_t pid), void *argument, struct error *error) {
     DIR *folder = opendir("/proc");
     if (!folder)
         return error_system(error, "cannot look for JVMs in /proc");
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid > 0)
-            add_if_jvm(census, pid);
+            visit(argument, pid);
     }
     closedir(folder);
     return true;
+}
+
+static void add_if_jvm(void *argument, pid_t pid) {
+    struct census *census = argument;
+    struct census_entry entry;
+    if (census_find(&entry, pid))
+        vector_push(census, entry);
+}
+
+bool census_init(struct census *census, struct error *error) {
+    *census = (struct census){0};
+    return census_visit_pids(add_if_jvm, census, error);
 }
 
 void census_deinit(struct census *census) {

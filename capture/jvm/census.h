@@ -16,3 +16,9 @@ struct census {
 /* Of the processes that may not be looked into, it takes those called java. Call deinit after a failure too. */
 bool census_init(struct census *census, struct error *error);
 void census_deinit(struct census *census);
+
+/* The same for one process. False if it is no JVM; otherwise the caller frees the name. */
+bool census_find(struct census_entry *entry, pid_t pid);
+
+/* Visits every process, in rising order. */
+bool census_visit_pids(void (*visit)(void *argument, pid_t pid), void *argument, struct error *error);

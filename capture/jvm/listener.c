@@ -80,11 +80,14 @@ static bool check_descriptors(const struct jvm *jvm, struct error *error) {
 
 static bool check_signal_is_safe(const struct jvm *jvm, bool catches_signal, enum flag_value is_disabled,
                                  struct error *error) {
-    if (!catches_signal || flags_peek(jvm, "ReduceSignalUsage") == FLAG_ON)
-        return error_set(error,
-                         "JVM %d has no attach socket and does not handle SIGQUIT: it is still starting, or it runs "
-                         "with -Xrs and /tmp/" LISTENER_SOCKET " was deleted",
-                         jvm->pid, jvm->own_pid);
+    if (!catches_signal || flags_peek(jvm, "ReduceSignalUsage") == FLAG_ON) {
+        error_format(error, 0,
+                     "JVM %d has no attach socket and does not handle SIGQUIT: it is still starting, or it runs "
+                     "with -Xrs and /tmp/" LISTENER_SOCKET " was deleted",
+                     jvm->pid, jvm->own_pid);
+        error->system_code = EAGAIN;
+        return false;
+    }
     if (is_disabled == FLAG_UNKNOWN)
         return error_set(error,
                          "cannot tell whether JVM %d allows attach, as it publishes no counters in /tmp/hsperfdata_*, "

@@ -81,8 +81,8 @@ static void explain_status(const struct jvm *jvm, long status, struct error *err
     else if (status == AGENT_BAD_OPTION)
         error_format(error, 0,
                      "JVM %d has loaded an older release of the agent, such as 0.1.0, which refuses these options: it "
-                     "knows neither wall, lock, alloc nor live; it stays until the JVM ends, so restart that, or go "
-                     "without them",
+                     "knows neither wall, lock, alloc nor live, and cannot be monitored; it stays until the JVM ends, "
+                     "so restart that, or go without them",
                      jvm->pid);
     else
         error_format(error, 0, "the agent in JVM %d answers with code %ld", jvm->pid, status);
@@ -188,7 +188,8 @@ bool loader_attach(const struct jvm *jvm, struct agent_request request, const ch
     AUTO_CLOSE int ticket_holder = openat(found, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     request.ticket = agent_request_take_ticket(ticket_holder);
     long status = send_with_usable_dir(jvm, request, options, parsed.dir, error);
-    if (status == AGENT_BAD_OPTION && request.sender == AGENT_SENDER_JOINING && !sampling_wishes_any(&parsed.sampling))
+    bool needs_sampler = sampling_wishes_any(&parsed.sampling) || parsed.sampling.keeps_thread;
+    if (status == AGENT_BAD_OPTION && request.sender == AGENT_SENDER_JOINING && !needs_sampler)
         status = send_without_pauses(jvm, request, options, parsed.dir, error);
     *has_stopped = status == AGENT_HAS_STOPPED;
     return status == AGENT_OK || *has_stopped;

@@ -19,7 +19,7 @@ static uint32_t parent_of(uint32_t pid) {
 }
 
 void family_add_fork(struct family *family, uint32_t pid, uint32_t parent) {
-    if (!family->head || pid == parent)
+    if (!family->head || family->is_head_alone || pid == parent)
         return;
     bool is_member = family_has(family, parent);
     must_insert(&family->members, pid)->number = is_member ? MEMBER : STRANGER;
@@ -28,6 +28,8 @@ void family_add_fork(struct family *family, uint32_t pid, uint32_t parent) {
 bool family_has(struct family *family, uint32_t pid) {
     if (!family->head || pid == family->head)
         return true;
+    if (family->is_head_alone)
+        return false;
     if (!map_get(&family->members, pid).number) {
         must_insert(&family->members, pid)->number = STRANGER;
         family_add_fork(family, pid, parent_of(pid));

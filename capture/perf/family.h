@@ -6,6 +6,7 @@
 /* A zeroed struct holds every process. */
 struct family {
     uint32_t head;
+    bool is_head_alone; /* those that it starts do not count */
     struct map members; /* by pid: 1 for no, 2 for yes */
 };
 

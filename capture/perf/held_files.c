@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/root.h"
 #include "capture/perf/regions.h"
 #include "format/elf_rebuild.h"
@@ -21,6 +22,7 @@ struct held_file {
     bool is_open;
     int fd;
     struct timespec changed;
+    uint64_t last_added; /* by clock_now */
 };
 
 void held_files_deinit(struct held_files *held) {
@@ -129,12 +131,26 @@ void held_files_add(struct held_files *held, const struct perf_mapping *mapping)
     if (!mapping->is_executable || mapping->is_in_kernel || !identity)
         return;
     struct held_file *file = entry_for(held, mapping->path, identity);
+    file->last_added = clock_now();
     if (file->is_open)
         return;
     int fd = open_mapped(mapping);
     struct stat status;
     if (!fstat(fd, &status))
-        *file = (struct held_file){true, fd, status.st_mtim};
+        *file = (struct held_file){true, fd, status.st_mtim, file->last_added};
+}
+
+void held_files_release(struct held_files *held, uint64_t time) {
+    struct held_files kept = {0};
+    for (uint32_t i = 0; i < held->files.count; i++) {
+        struct held_file *file = &held->files.items[i];
+        if (file->last_added < time)
+            continue;
+        *vector_at(&kept.files, pool_add_text(&kept.keys, pool_text(&held->keys, i))) = *file;
+        file->is_open = false;
+    }
+    held_files_deinit(held);
+    *held = kept;
 }
 
 int held_files_find(void *held, const char *path, uint64_t identity) {

@@ -16,5 +16,8 @@ void held_files_deinit(struct held_files *held);
 /* Call it soon after the mapping was made, while the process may still be there. */
 void held_files_add(struct held_files *held, const struct perf_mapping *mapping);
 
+/* Lets go of those that have not been added since this time, by clock_now. */
+void held_files_release(struct held_files *held, uint64_t time);
+
 /* For struct mapped_files. A file that has been written to since it was added counts as missing. */
 int held_files_find(void *held, const char *path, uint64_t identity);

@@ -199,12 +199,16 @@ static bool may_lock_any_memory(void) {
 }
 
 /* For each processor. perf's usual size holds 16 stack copies, which a busy machine overruns. */
-static uint64_t buffer_size(void) {
-    uint64_t all = ALL_BUFFERS;
+static uint64_t buffer_size(const struct perf_plan *plan) {
+    enum { HIGHEST_LEAN_RATE = 99 };
+    const char *rate = plan->request->rate;
+    unsigned long asked = rate ? strtoul(rate, NULL, 10) : plan->default_rate;
+    uint64_t thrift = plan->is_endless && asked && asked <= HIGHEST_LEAN_RATE ? 4 : 1;
+    uint64_t all = ALL_BUFFERS / thrift;
     struct rlimit lockable;
     if (!may_lock_any_memory() && !getrlimit(RLIMIT_MEMLOCK, &lockable) && lockable.rlim_cur < all)
         all = lockable.rlim_cur;
-    uint64_t size = LARGEST_BUFFER;
+    uint64_t size = LARGEST_BUFFER / thrift;
     while (size > USUAL_BUFFER && size * online_processors() > all)
         size /= 2;
     return size;
@@ -273,7 +277,7 @@ static void add_extras(struct words *words, const struct perf_plan *plan, const 
     if (plan->extras & EXTRA_NO_BPF_EVENTS)
         add(words, "--no-bpf-event");
     if (plan->extras & EXTRA_LARGE_BUFFERS)
-        add_made(words, must_format("--mmap-pages=%lluK", (unsigned long long)buffer_size() >> 10));
+        add_made(words, must_format("--mmap-pages=%lluK", (unsigned long long)buffer_size(plan) >> 10));
     if (plan->extras & EXTRA_COMPRESSION)
         add(words, "--compression-level=1");
 }

@@ -41,6 +41,7 @@ struct perf_plan {
     bool copies_stacks;
     unsigned default_rate;
     bool is_gated;
+    bool is_endless;  /* it is one of many that "monitor" runs, each for its target alone */
     bool widens;      /* perf records the whole system, and only the target's family is kept */
     bool writes_file; /* perf cannot use a pipe */
     bool stays_as_is; /* what perf writes cannot be finished */

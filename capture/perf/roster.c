@@ -46,9 +46,7 @@ static void append_header(struct buffer *out, const struct perf_event *event) {
     perf_encode_text_feature(out, PERF_FEATURE_OS_RELEASE, system.release);
     perf_encode_text_feature(out, PERF_FEATURE_ARCHITECTURE, system.machine);
     uint64_t now = clock_kernel_now();
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    perf_encode_clock_feature(out, (uint64_t)wall.tv_sec * SECOND + (uint64_t)wall.tv_nsec, now);
+    perf_encode_clock_feature(out, clock_wall(), now);
     perf_encode_spool_feature(out);
 }
 

@@ -45,8 +45,7 @@ static int turn(struct sampler *sampler, uint64_t deadline, const int others[SAM
                                                   {sampler->child.answers, POLLIN, 0}};
     for (size_t i = 0; i < SAMPLER_WATCHED; i++)
         watched[2 + i] = (struct pollfd){others[i], POLLIN, 0};
-    uint64_t now = clock_now();
-    struct timespec timeout = clock_timespec(deadline > now ? deadline - now : 0);
+    struct timespec timeout = clock_timespec(clock_left(deadline));
     ppoll(watched, ARRAY_LENGTH(watched), &timeout, NULL);
     if (watched[0].revents)
         receive(sampler);
@@ -107,7 +106,10 @@ static bool attempt(struct sampler *sampler, const char *path, uint64_t deadline
     sampler->commands = 0;
     sampler->answers = 0;
     sampler->has_ended = false;
-    spool_init(&sampler->spool, sampler->gate, sampler->held, sampler->plan.widens ? sampler->plan.target : 0);
+    const struct perf_plan *plan = &sampler->plan;
+    struct family kept = {.head = plan->widens || plan->is_endless ? (uint32_t)plan->target : 0,
+                          .is_head_alone = plan->is_endless};
+    spool_init(&sampler->spool, sampler->gate, sampler->held, kept);
     if (sampler->plan.writes_file)
         destination_remove(path); /* or perf would keep it as PATH.old */
     if (!perf_child_init(&sampler->child, &sampler->plan, path, error))

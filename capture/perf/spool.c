@@ -2,13 +2,14 @@
 #include "capture/perf/spool.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "capture/perf/snapshot.h"
 #include "format/perf_encode.h"
 
 enum { READ_SIZE = 1 << 20 };
 
-void spool_init(struct spool *spool, const struct gate *gate, struct held_files *held, pid_t only) {
-    *spool = (struct spool){.gate = gate, .held = held, .family.head = (uint32_t)only};
+void spool_init(struct spool *spool, const struct gate *gate, struct held_files *held, struct family family) {
+    *spool = (struct spool){.gate = gate, .held = held, .family = family};
 }
 
 void spool_deinit(struct spool *spool) {
@@ -16,7 +17,9 @@ void spool_deinit(struct spool *spool) {
     buffer_deinit(&spool->input);
     buffer_deinit(&spool->header);
     perf_file_deinit(&spool->file);
+    buffer_deinit(&spool->kernel_mappings);
     perf_packer_deinit(&spool->packer);
+    perf_packer_deinit(&spool->earlier);
     *spool = (struct spool){0};
 }
 
@@ -66,12 +69,48 @@ ssize_t spool_receive(struct spool *spool, int pipe) {
     return size;
 }
 
-bool spool_begin(struct spool *spool, int fd, const char *name, pid_t pid, struct error *error) {
+static bool begin_file(struct spool *spool, int fd, const char *name, pid_t pid, struct error *error) {
     if (!file_write_all(fd, name, spool->header.data, spool->header.size, error))
         return false;
     perf_packer_init(&spool->packer, fd, name);
+    buffer_append(&spool->packer.records, spool->kernel_mappings.data, spool->kernel_mappings.size);
     snapshot_take(pid, spool->held, spool->file.events.items, &spool->packer.records);
+    return true;
+}
+
+bool spool_begin(struct spool *spool, int fd, const char *name, pid_t pid, struct error *error) {
+    if (!begin_file(spool, fd, name, pid, error))
+        return false;
     return spool_write(spool, true, error);
+}
+
+bool spool_end_earlier(struct spool *spool, struct error *error) {
+    bool is_written = perf_packer_write(&spool->earlier, true, error);
+    perf_packer_deinit(&spool->earlier);
+    return is_written;
+}
+
+/* The snapshot comes before the turn. What changes while it is taken is still to come from perf, for both files. */
+bool spool_turn(struct spool *spool, int fd, const char *name, uint64_t *time, struct error *error) {
+    if (!spool_end_earlier(spool, error))
+        return false;
+    spool->earlier = spool->packer;
+    spool->packer = (struct perf_packer){0};
+    if (!begin_file(spool, fd, name, (pid_t)spool->family.head, error))
+        return false;
+    spool->turn_time = clock_kernel_now();
+    *time = spool->turn_time;
+    return true;
+}
+
+static struct buffer *records_at(struct spool *spool, uint64_t time) {
+    return spool->earlier.zstd && time < spool->turn_time ? &spool->earlier.records : &spool->packer.records;
+}
+
+static void keep_in_both(struct spool *spool, const struct perf_record *record) {
+    perf_encode_copy(&spool->packer.records, record);
+    if (spool->earlier.zstd)
+        perf_encode_copy(&spool->earlier.records, record);
 }
 
 static void keep_sample(struct spool *spool, const struct perf_record *record) {
@@ -79,7 +118,7 @@ static void keep_sample(struct spool *spool, const struct perf_record *record) {
     if (!perf_decode_sample(&spool->file, record, &sample))
         perf_encode_copy(&spool->packer.records, record);
     else if (gate_was_open(spool->gate, sample.time) && family_has(&spool->family, sample.pid))
-        perf_encode_trimmed(&spool->packer.records, record, &sample);
+        perf_encode_trimmed(records_at(spool, sample.time), record, &sample);
 }
 
 static void keep_mapping(struct spool *spool, const struct perf_record *record) {
@@ -89,7 +128,9 @@ static void keep_mapping(struct spool *spool, const struct perf_record *record) 
     if (!mapping.is_in_kernel && !family_has(&spool->family, mapping.pid))
         return;
     held_files_add(spool->held, &mapping);
-    perf_encode_copy(&spool->packer.records, record);
+    if (mapping.is_in_kernel)
+        perf_encode_copy(&spool->kernel_mappings, record);
+    keep_in_both(spool, record);
 }
 
 static void keep_task(struct spool *spool, const struct perf_record *record) {
@@ -99,7 +140,7 @@ static void keep_task(struct spool *spool, const struct perf_record *record) {
     if (record->header.type == PERF_RECORD_FORK)
         family_add_fork(&spool->family, task.pid, task.parent_pid);
     if (family_has(&spool->family, task.pid))
-        perf_encode_copy(&spool->packer.records, record);
+        keep_in_both(spool, record);
 }
 
 static void keep(struct spool *spool, const struct perf_record *record) {
@@ -125,6 +166,8 @@ bool spool_write(struct spool *spool, bool flushes, struct error *error) {
         keep(spool, &record);
     if (spool->input.size)
         drop_input(spool, stream.rest.at);
+    if (!perf_packer_write(&spool->earlier, flushes, error))
+        return false;
     if (!perf_packer_write(&spool->packer, flushes, error))
         return false;
     return status != RECORD_DAMAGED;

@@ -14,6 +14,8 @@
 /* The JVM's user could fill our disk with a file that is one large hole. The agent stops at 2 GB by default. */
 #define LARGEST_FILE (UINT64_C(32) << 30)
 #define NEW_COUNTS "counts.new"
+#define DUMP_HEADER_SIZE sizeof(struct jitdump_header)
+#define SIDECAR_HEADER_SIZE (DUMP_HEADER_SIZE + sizeof(struct sidecar_state))
 
 enum part { PART_DUMP, PART_SIDECAR, PART_COUNTS, PART_THREAD_IDS, PART_COUNT };
 
@@ -42,9 +44,19 @@ static int open_original(const struct collection *collection, enum part part, st
                         error);
 }
 
+/* It starts with all the threads that are there. */
+static void watch_thread_ids(struct collection *collection) {
+    const struct jvm *jvm = collection->lodging->jvm;
+    if (collection->thread_ids)
+        thread_ids_take(collection->thread_ids, &collection->unwritten_ids);
+    thread_ids_destroy(collection->thread_ids);
+    if (jvm->own_pid != jvm->pid)
+        collection->thread_ids = thread_ids_create(jvm->pid, collection->sidecar.original);
+}
+
 bool collection_init(struct collection *collection, const struct lodging *lodging, struct error *error) {
     *collection = (struct collection){
-        .lodging = lodging, .dump = {-1, -1, 0}, .sidecar = {-1, -1, 0}, .folder = -1, .ids_file = -1};
+        .lodging = lodging, .dump = MIRROR_OF(-1), .sidecar = MIRROR_OF(-1), .folder = -1, .ids_file = -1};
     if (!lodging_check(lodging, error))
         return false;
     collection->dump.original = open_original(collection, PART_DUMP, error);
@@ -58,8 +70,7 @@ bool collection_init(struct collection *collection, const struct lodging *lodgin
                          "%s is mounted noexec, so perf cannot see the agent's marker; name another folder with "
                          "--agent dir=PATH",
                          lodging->outside);
-    if (lodging->jvm->own_pid != lodging->jvm->pid)
-        collection->thread_ids = thread_ids_create(lodging->jvm->pid, collection->sidecar.original);
+    watch_thread_ids(collection);
     return true;
 }
 
@@ -146,7 +157,7 @@ static bool update_pair(struct collection *collection) {
         return false;
     if (!update_file(collection, &collection->sidecar, PART_SIDECAR, sidecar_size))
         return false;
-    if (!mirror_update_start(&collection->sidecar, sizeof(struct jitdump_header) + sizeof(struct sidecar_state)))
+    if (!mirror_update_start(&collection->sidecar, SIDECAR_HEADER_SIZE))
         return false;
     return update_file(collection, &collection->dump, PART_DUMP, dump_size);
 }
@@ -154,7 +165,7 @@ static bool update_pair(struct collection *collection) {
 /* The agent replaces this file whole, if it writes one at all. */
 static bool update_counts(struct collection *collection) {
     struct error ignored;
-    AUTO(mirror) struct mirror counts = {open_original(collection, PART_COUNTS, &ignored), -1, 0};
+    AUTO(mirror) struct mirror counts = MIRROR_OF(open_original(collection, PART_COUNTS, &ignored));
     struct stat file;
     if (fstat(counts.original, &file))
         return true;
@@ -210,6 +221,43 @@ bool collection_update(struct collection *collection, const char *parent, struct
     if (!update_all(collection))
         return error_system(error, "cannot copy the agent's files to %s", collection->target);
     return true;
+}
+
+static bool is_another_file(int fd, const struct mirror *mirror) {
+    struct stat found, held;
+    return !fstat(fd, &found) && !fstat(mirror->original, &held) && found.st_ino != held.st_ino;
+}
+
+/* The sidecar is replaced last, and nothing is written to the old pair after that. */
+enum collection_news collection_follow(struct collection *collection, const char *parent, struct error *error) {
+    struct error ignored;
+    AUTO_CLOSE int sidecar = open_original(collection, PART_SIDECAR, &ignored);
+    bool is_renewed = is_another_file(sidecar, &collection->sidecar);
+    if (!collection_update(collection, parent, error))
+        return COLLECTION_FAILED;
+    if (!is_renewed)
+        return COLLECTION_AS_BEFORE;
+    int dump = open_original(collection, PART_DUMP, error);
+    if (dump < 0)
+        return COLLECTION_FAILED;
+    mirror_follow(&collection->dump, dump, DUMP_HEADER_SIZE);
+    mirror_follow(&collection->sidecar, sidecar, SIDECAR_HEADER_SIZE);
+    sidecar = -1;
+    watch_thread_ids(collection);
+    return COLLECTION_RENEWED;
+}
+
+void collection_forget_earlier_files(struct collection *collection) {
+    mirror_forget_copy(&collection->dump);
+    mirror_forget_copy(&collection->sidecar);
+    watch_thread_ids(collection);
+    cleanup_close(&collection->ids_file);
+    collection->ids_file = -1;
+    collection->ids_size = 0;
+}
+
+uint64_t collection_size(const struct collection *collection) {
+    return collection->dump.size + collection->sidecar.size;
 }
 
 bool collection_is_in_place(const struct collection *collection) {

@@ -27,6 +27,17 @@ void collection_deinit(struct collection *collection);
  * place. After a failure it may be called again. */
 bool collection_update(struct collection *collection, const char *parent, struct error *error);
 
+enum collection_news { COLLECTION_FAILED, COLLECTION_AS_BEFORE, COLLECTION_RENEWED };
+
+/* The same, for an agent that may have renewed its files. If it has, later updates append the new ones to the copy. */
+enum collection_news collection_follow(struct collection *collection, const char *parent, struct error *error);
+
+/* The next update replaces the copy with one of the agent's present files alone. */
+void collection_forget_earlier_files(struct collection *collection);
+
+/* Of the agent's present dump and sidecar, at the last update. */
+uint64_t collection_size(const struct collection *collection);
+
 /* Whether that place has turned out to be the agent's own folder, so that there is no copy. */
 bool collection_is_in_place(const struct collection *collection);
 

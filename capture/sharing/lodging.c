@@ -82,14 +82,25 @@ void lodging_deinit(struct lodging *lodging) {
     cleanup_close(&lodging->folder);
 }
 
+/* A renewed sidecar has the descriptor and the path of the one before. */
+static bool leads_to_successor(const struct lodging *lodging, const char *link) {
+    char shown[PATH_MAX] = "";
+    if (lodging->folder < 0 || readlink(link, shown, sizeof shown - 1) < 0)
+        return false;
+    AUTO_FREE char *ending =
+        must_format("/%s/" AGENT_FOLDER_SIDECAR, lodging_name(lodging), (unsigned)lodging->jvm->own_pid);
+    return strstr(shown, ending);
+}
+
 bool lodging_is_in_use(const struct lodging *lodging) {
     if (lodging->descriptor < 0)
         return false;
     AUTO_FREE char *path = must_format("/proc/%d/fd/%d", lodging->jvm->pid, lodging->descriptor);
     struct stat file;
-    if (!stat(path, &file))
-        return file.st_dev == lodging->sidecar.st_dev && file.st_ino == lodging->sidecar.st_ino;
-    return errno != ENOENT && !jvm_has_exited(lodging->jvm);
+    if (stat(path, &file))
+        return errno != ENOENT && !jvm_has_exited(lodging->jvm);
+    bool is_same = file.st_dev == lodging->sidecar.st_dev && file.st_ino == lodging->sidecar.st_ino;
+    return is_same || leads_to_successor(lodging, path);
 }
 
 bool lodging_check(const struct lodging *lodging, struct error *error) {
@@ -178,7 +189,7 @@ void lodging_clear_seats(const struct lodging *lodging, uint64_t seats) {
 void lodging_remove(const struct lodging *lodging) {
     unsigned pid = (unsigned)lodging->jvm->own_pid;
     char *names[] = {must_format(AGENT_FOLDER_DUMP, pid), must_format(AGENT_FOLDER_SIDECAR, pid),
-                     must_format(AGENT_FOLDER_COUNTS, pid)};
+                     must_format(AGENT_FOLDER_COUNTS, pid), must_format(AGENT_FOLDER_RENEW)};
     ROOT_ACT_AS(lodging->jvm->uid, lodging->jvm->gid);
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
         unlinkat(lodging->folder, names[i], 0);

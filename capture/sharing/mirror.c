@@ -34,10 +34,11 @@ static bool equalize(const struct mirror *mirror, uint64_t *at, uint64_t end, bo
         ssize_t size = pread(mirror->original, wanted, end - *at < BLOCK_SIZE ? end - *at : BLOCK_SIZE, (off_t)*at);
         if (size <= 0)
             return !size;
-        ssize_t present_size = *at < mirror->size ? pread(mirror->copy, present, (size_t)size, (off_t)*at) : 0;
+        uint64_t place = *at + mirror->shift;
+        ssize_t present_size = *at < mirror->size ? pread(mirror->copy, present, (size_t)size, (off_t)place) : 0;
         if (present_size != size || memcmp(wanted, present, (size_t)size) != 0) {
             *has_differed = true;
-            if (!write_at(mirror->copy, wanted, (size_t)size, *at))
+            if (!write_at(mirror->copy, wanted, (size_t)size, place))
                 return false;
         }
         *at += (uint64_t)size;
@@ -47,22 +48,38 @@ static bool equalize(const struct mirror *mirror, uint64_t *at, uint64_t end, bo
 
 bool mirror_update(struct mirror *mirror, uint64_t size) {
     uint64_t kept = size < mirror->size ? size : mirror->size;
-    uint64_t at = kept > UNSETTLED_SIZE ? kept - UNSETTLED_SIZE : 0;
+    uint64_t at = kept > mirror->first + UNSETTLED_SIZE ? kept - UNSETTLED_SIZE : mirror->first;
     bool was_taken_back = false;
     if (!equalize(mirror, &at, kept, &was_taken_back))
         return false;
     if (was_taken_back)
-        at = 0;
+        at = mirror->first;
     bool is_copied = equalize(mirror, &at, size, &was_taken_back);
     if (is_copied && at < mirror->size)
-        is_copied = !ftruncate(mirror->copy, (off_t)at);
+        is_copied = !ftruncate(mirror->copy, (off_t)(at + mirror->shift));
     if (is_copied || at > mirror->size)
         mirror->size = at;
     return is_copied;
 }
 
+void mirror_follow(struct mirror *mirror, int original, uint64_t header_size) {
+    cleanup_close(&mirror->original);
+    *mirror = (struct mirror){.original = original,
+                              .copy = mirror->copy,
+                              .size = header_size,
+                              .first = header_size,
+                              .shift = mirror->shift + mirror->size - header_size};
+}
+
+void mirror_forget_copy(struct mirror *mirror) {
+    cleanup_close(&mirror->copy);
+    *mirror = (struct mirror){.original = mirror->original, .copy = -1};
+}
+
 bool mirror_update_start(const struct mirror *mirror, uint64_t size) {
+    struct mirror unshifted = *mirror;
+    unshifted.shift = 0;
     uint64_t at = 0;
     bool has_differed;
-    return equalize(mirror, &at, size < mirror->size ? size : mirror->size, &has_differed);
+    return equalize(&unshifted, &at, size < mirror->size ? size : mirror->size, &has_differed);
 }

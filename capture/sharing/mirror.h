@@ -8,8 +8,12 @@
 /* It owns both descriptors, which may be -1. */
 struct mirror {
     int original, copy;
-    uint64_t size; /* of the copy, as far as it is known to be right */
+    uint64_t size;  /* of the part of the original that is known to be copied right */
+    uint64_t first; /* the original's bytes before this offset are left out */
+    uint64_t shift; /* how much further on the others are in the copy */
 };
+
+#define MIRROR_OF(fd) ((struct mirror){.original = (fd), .copy = -1})
 
 void mirror_deinit(struct mirror *mirror);
 
@@ -17,5 +21,11 @@ void mirror_deinit(struct mirror *mirror);
  * failure, after which it may be called again. */
 bool mirror_update(struct mirror *mirror, uint64_t size);
 
-/* The same for bytes at the start, which have been overwritten in place. */
+/* Goes on with another original, which it takes over. All of that but its header is appended to the copy. */
+void mirror_follow(struct mirror *mirror, int original, uint64_t header_size);
+
+/* Lets go of the copy, so that a new one gets the present original alone. */
+void mirror_forget_copy(struct mirror *mirror);
+
+/* Updates bytes at the start, which have been overwritten in place. */
 bool mirror_update_start(const struct mirror *mirror, uint64_t size);

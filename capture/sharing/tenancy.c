@@ -8,6 +8,7 @@
 #include "capture/jvm/turn.h"
 #include "capture/sharing/collection.h"
 #include "capture/sharing/eviction.h"
+#include "capture/sharing/renewal.h"
 #include "format/agent_folder.h"
 
 struct tenancy {
@@ -16,6 +17,8 @@ struct tenancy {
     int turn;
     struct lodging lodging;
     struct collection collection;
+    struct renewal renewal;
+    uint64_t left_seats; /* the abandoned ones that tenancy_tend has tried to clear */
     unsigned seat;
     int seat_holder; /* -1 without a seat */
 };
@@ -141,7 +144,42 @@ bool tenancy_copy(struct tenancy *tenancy, const char *destination, struct error
     return true;
 }
 
+bool tenancy_follow(struct tenancy *tenancy, const char *destination, uint64_t needed_from, struct error *error) {
+    return renewal_update(&tenancy->renewal, &tenancy->lodging, &tenancy->collection, destination, needed_from, error);
+}
+
+static void clear_left_seats(struct tenancy *tenancy) {
+    uint64_t abandoned = lodging_count_seats(&tenancy->lodging).abandoned;
+    struct error ignored; /* the agent then counts as shared */
+    if (abandoned == tenancy->left_seats || !jvm_check_running(tenancy->jvm, &ignored))
+        return;
+    tenancy->left_seats = abandoned;
+    if (!abandoned || !turn_take(tenancy->turn, tenancy->jvm, &ignored))
+        return;
+    if (eviction_release_agent(&tenancy->lodging, &ignored))
+        tenancy->left_seats = 0;
+    turn_end(tenancy->turn);
+}
+
+enum tenancy_company tenancy_tend(struct tenancy *tenancy, uint64_t slack) {
+    const struct lodging *lodging = &tenancy->lodging;
+    clear_left_seats(tenancy);
+    if (!lodging_has_mark(lodging, AGENT_FOLDER_TEMPORARY) || lodging_has_mark(lodging, AGENT_FOLDER_KEEP))
+        return TENANCY_WITH_USER;
+    struct lodging_seats seats = lodging_count_seats(lodging);
+    if ((seats.live | seats.abandoned) != UINT64_C(1) << tenancy->seat)
+        return TENANCY_WITH_RECORDERS;
+    renewal_ask_if_due(&tenancy->renewal, lodging, &tenancy->collection, slack);
+    return TENANCY_ALONE;
+}
+
+bool tenancy_has_agent(const struct tenancy *tenancy) {
+    return lodging_is_in_use(&tenancy->lodging);
+}
+
 static bool finish_copy(struct tenancy *tenancy, const char *destination, struct error *error) {
+    if (tenancy->options.is_endless)
+        return tenancy_follow(tenancy, destination, 0, error);
     if (tenancy_copy(tenancy, destination, error))
         return true;
     collection_discard(&tenancy->collection);
@@ -157,7 +195,8 @@ bool tenancy_end(struct tenancy *tenancy, const char *destination, struct error 
         warn_of_leftovers(tenancy, &cause);
     /* After the agent was told, at which it writes its buffers, and at a detach the code that it had yet to hear of. */
     bool is_copied = !destination || finish_copy(tenancy, destination, error);
-    bool is_only_original = !is_copied || collection_is_in_place(&tenancy->collection);
+    bool is_only_original =
+        (!is_copied && !tenancy->options.is_endless) || collection_is_in_place(&tenancy->collection);
     bool may_remove = !is_only_original || lodging_has_mark(&tenancy->lodging, AGENT_FOLDER_KEEP);
     if (has_turn && may_remove)
         eviction_release_files(&tenancy->lodging);

@@ -10,6 +10,7 @@ struct tenancy_options {
     bool keeps_files; /* the user has named their folder, so they stay there */
     /* Is told what the user should know at once, as one line. */
     void (*notify)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+    bool is_endless; /* it is "monitor", which does not come back for files that it could not copy */
 };
 
 /* Starts the agent, or joins a running one. It borrows the JVM. After a failure the JVM is as it was. */
@@ -18,6 +19,19 @@ struct tenancy *tenancy_begin(struct jvm *jvm, const struct tenancy_options *opt
 /* Brings the copy of the agent's folder, in `destination`, up to date. It is cheap enough to be called ten times a
  * second, never waits for the JVM, and leaves a copy that readers can use as it is. */
 bool tenancy_copy(struct tenancy *tenancy, const char *destination, struct error *error);
+
+/* In place of that, if it is endless. The copy then names what ran from `needed_from` on, by perf's clock, and drops
+ * what it can of earlier times. */
+bool tenancy_follow(struct tenancy *tenancy, const char *destination, uint64_t needed_from, struct error *error);
+
+enum tenancy_company { TENANCY_ALONE, TENANCY_WITH_RECORDERS, TENANCY_WITH_USER };
+
+/* Now and then, if it is endless. It cleans up after recorders that were killed. If nobody else needs the agent's
+ * files, it has them renewed once they have doubled and grown by `slack` bytes more. */
+enum tenancy_company tenancy_tend(struct tenancy *tenancy, uint64_t slack);
+
+/* False once the JVM has exited, or somebody has detached the agent. */
+bool tenancy_has_agent(const struct tenancy *tenancy);
 
 /* Leaves, and frees the tenancy. The last to leave detaches an agent that a recorder started, and removes its files
  * once they are copied. `destination` is NULL if nothing was recorded. False only if the copy is incomplete. */

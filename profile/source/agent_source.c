@@ -17,6 +17,10 @@ struct agent_source {
 
 /* Without the fact, as in a recording of stock perf, it is the time that perf's records span. */
 static void find_coverage(struct coverage *coverage, const struct perf_source *recording) {
+    if (recording->options->round) {
+        vector_push(coverage, recording->options->round->period);
+        return;
+    }
     const char *fact = saved_names_fact(&recording->resolver.saved, NAMES_FACT_SAMPLED);
     if (!fact) {
         vector_push(coverage, recording->file.has_feature[PERF_FEATURE_SPOOL]
@@ -112,7 +116,9 @@ static void destroy(struct source *common) {
 static const struct source_type agent_source_type = {visit, destroy};
 
 static void enter_preferred_event(struct catalog *catalog, const struct perf_source *recording) {
-    const char *names = saved_names_fact(&recording->resolver.saved, NAMES_FACT_EVENTS);
+    const struct profile_round *round = recording->options->round;
+    const char *names =
+        round ? round->preferred_event : saved_names_fact(&recording->resolver.saved, NAMES_FACT_EVENTS);
     if (names && *names)
         catalog->outline.preferred_event =
             store_text(&catalog->store, store_substring(&catalog->store, names, strcspn(names, ",")));

@@ -182,6 +182,11 @@ static void enter_header(struct perf_source *source) {
     struct catalog *catalog = source->catalog;
     catalog->outline.name = perf_source_path(source);
     catalog->outline.has_wall_clock = perf_file_wall_clock(&source->file, &catalog->outline.wall_clock_offset);
+    const struct profile_round *round = source->options->round;
+    if (round) {
+        catalog->outline.has_wall_clock = true;
+        catalog->outline.wall_clock_offset = round->wall_clock_offset;
+    }
     source->has_trace = source->file.has_feature[PERF_FEATURE_AUXTRACE];
     source->first_event = catalog->events.count;
     vector_for_each (event, &source->file.events) {
@@ -204,8 +209,10 @@ static void enter_process(struct perf_source *source, const struct process *proc
     const char *host = perf_file_text(&source->file, PERF_FEATURE_HOST_NAME);
     AUTO_FREE char *text = must_format("host.name=%s", host);
     const char *label = store_text(&catalog->store, store_string(&catalog->store, text));
+    const struct profile_round *round = source->options->round;
     catalog_describe_process(catalog, process->number,
-                             (struct process_facts){process->jvm_library, &label, *host != 0});
+                             round ? (struct process_facts){process->jvm_library, round->labels, round->label_count}
+                                   : (struct process_facts){process->jvm_library, &label, *host != 0});
     catalog->outline.has_jvm |= process->is_jvm;
     vector_for_each (dump, &process->dumps) {
         pool_add_text(&catalog->inputs, (*dump)->path);
@@ -241,7 +248,9 @@ static void load(struct perf_source *source) {
     source->has_marks = perf_stacks_have_marks(resolver);
     if (resolver->saved.path)
         pool_add_text(&source->catalog->inputs, resolver->saved.path);
-    struct generated_search search = {source->options->jit_dir, source->own_folder, find_clock(source, &pass)};
+    const struct profile_round *round = source->options->round;
+    struct generated_search search = {source->options->jit_dir, source->own_folder, find_clock(source, &pass),
+                                      round ? round->period : PERIOD_ALWAYS};
     vector_for_each (process, &resolver->processes.list) {
         generated_load_dumps(resolver->store, *process, &search, &resolver->threads, &source->catalog->spans);
         enter_process(source, *process);

@@ -106,7 +106,8 @@ static const char *explain_no_samples(const struct perf_survey *survey, const st
 }
 
 void perf_survey_warn(const struct perf_survey *survey, struct perf_source *source) {
-    warn_of_damage(survey, source);
+    if (!source->options->round)
+        warn_of_damage(survey, source);
     warn_of_losses(survey, &source->catalog->store);
     warn_of_unread(survey, source);
     if (!survey->samples)
@@ -119,6 +120,7 @@ void perf_survey_warn_if_empty(const struct perf_source *source) {
         has_agents_events |= event->counts_weight;
     }
     bool was_never_on = saved_names_fact(&source->resolver.saved, NAMES_FACT_NEVER_STARTED);
-    if (source->why_no_samples && (!has_agents_events || was_never_on))
+    bool may_be_idle = source->options->round;
+    if (source->why_no_samples && !may_be_idle && (!has_agents_events || was_never_on))
         store_warn(&source->catalog->store, "%s has no samples: %s", perf_source_path(source), source->why_no_samples);
 }

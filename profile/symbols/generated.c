@@ -137,7 +137,7 @@ uint32_t generated_thread_id(const struct process *process, const struct dump_in
 }
 
 static void add_names_and_spans(struct process *process, struct dump_index *dump, const char *marker,
-                                struct threads *threads, struct span_set *spans) {
+                                struct threads *threads, struct span_set *spans, struct period spanned) {
     if (!dump->is_timed)
         return;
     if (dump->header.pid != process->pid && dump->threads.count)
@@ -150,7 +150,8 @@ static void add_names_and_spans(struct process *process, struct dump_index *dump
     }
     vector_for_each (span, &dump->spans) {
         uint32_t tid = generated_thread_id(process, dump, span->tid);
-        span_set_add(spans, process->number, &(struct span){span->type, tid, span->period});
+        if (span->period.until > spanned.from && span->period.from < spanned.until)
+            span_set_add(spans, process->number, &(struct span){span->type, tid, span->period});
     }
 }
 
@@ -197,7 +198,7 @@ void generated_load_dumps(struct store *store, struct process *process, const st
         if (dump) {
             dump->in_use = &process->all->tables_in_use;
             vector_push(&process->dumps, dump);
-            add_names_and_spans(process, dump, *marker, threads, spans);
+            add_names_and_spans(process, dump, *marker, threads, spans, search->spanned);
         }
     }
     enter_code(store, process);

@@ -9,6 +9,7 @@ struct generated_search {
     const char *jit_dir;    /* the user's choice, or NULL */
     const char *own_folder; /* INPUT.jvm */
     struct dump_clock clock;
+    struct period spanned; /* spans that lie outside it are left out */
 };
 
 /* Opens the dumps that the process's markers name, and hands their thread names and spans on. */

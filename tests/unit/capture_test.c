@@ -157,7 +157,7 @@ TEST(flags_are_read_from_memory_and_damage_is_survived) {
 
 TEST(a_mirror_follows_appends_and_writes_that_are_taken_back) {
     enum { LARGEST_WRITE = 400000, ROUNDS = 40 };
-    AUTO(mirror) struct mirror mirror = {memfd_create("original", 0), memfd_create("copy", 0), 0};
+    AUTO(mirror) struct mirror mirror = {.original = memfd_create("original", 0), .copy = memfd_create("copy", 0)};
     AUTO_FREE uint8_t *wanted = malloc(LARGEST_WRITE * ROUNDS);
     AUTO_FREE uint8_t *found = malloc(LARGEST_WRITE * ROUNDS + 1);
     uint64_t seed = 5;

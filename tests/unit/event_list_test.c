@@ -12,8 +12,9 @@ static void check(const char *text, const char *names, const char *perf_names, c
     assert_string_equal(buffer_text(&list.names), names);
     assert_string_equal(buffer_text(&list.perf_names), perf_names);
     AUTO(buffer) struct buffer appended = {0};
-    event_list_append_options(&list, &appended);
-    assert_string_equal(buffer_text(&appended), options);
+    event_list_append_options(&list, false, false, &appended);
+    AUTO_FREE char *expected = must_format("quiet,pauses%s", options);
+    assert_string_equal(buffer_text(&appended), expected);
     assert_int_equal(event_list_needs_agent(&list), *options != 0);
     assert_int_equal(event_list_needs_default(&list), needs_default);
 }

@@ -1,0 +1,20 @@
+/* Keeps the agent's files, and the copy of them, in proportion to the code that is alive. */
+#pragma once
+
+#include "capture/sharing/collection.h"
+
+/* A zeroed struct has seen no renewal. */
+struct renewal {
+    uint64_t least_size; /* of the files when they were new */
+    bool is_asked;
+    bool is_under_way; /* the agent has new files, and is filling them */
+    uint64_t end_time; /* from which they are enough; 0 if the copy holds no older ones */
+};
+
+/* Brings the copy up to date, and drops the older files from it unless times from before `end_time` are needed. */
+bool renewal_update(struct renewal *renewal, const struct lodging *lodging, struct collection *collection,
+                    const char *destination, uint64_t needed_from, struct error *error);
+
+/* A renewal costs the JVM as much as an attach, so the files may double first, and grow by `slack` bytes more. */
+void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection,
+                        uint64_t slack);
