@@ -1,9 +1,10 @@
-/* Any bytes as a pack, through fold, flame and pack. Checksums would stop nearly all at the door, so the bytes are also
+/* Any bytes as a pack, through the readers. Checksums would stop nearly all at the door, so the bytes are also
  * taken for what its blocks hold: each is a type, an event, and for each column two bytes of size and the column. */
 #include "format/pack.h"
 
 #include "report/flame.h"
 #include "report/fold.h"
+#include "report/jfr.h"
 #include "report/pack.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -17,6 +18,7 @@ static void read_pack(const uint8_t *data, size_t size) {
     pack_write(fuzz_nowhere(), profile, &report.selection, &error);
     fold_write(fuzz_nowhere(), profile, profile, &report, &error);
     flame_write(fuzz_nowhere(), profile, NULL, &report, &(struct flame_options){"fuzz", "", "-"}, &error);
+    jfr_write(fuzz_nowhere(), profile, &report, 1024, &error);
 }
 
 static void append_block(struct buffer *out, struct cursor *bytes) {

@@ -15,7 +15,7 @@ peak_kilobytes() { # COMMAND...
         record -F 499 --user-regs -o "$count.data" -- sh -c 'for i in $(seq "$0"); do "$@"; done' "$count" \
             "${JAVA[@]}" "-agentpath:$AGENT=dir=$count.data.jvm,quiet,unwind" -Xint Service "spin 1" "exit 0" >/dev/null
     done
-    for command in fold flame pprof inject; do
+    for command in fold flame pprof jfr inject; do
         few=$(peak_kilobytes perf-jvm "$command" -i "$JVMS.data" -o result)
         many=$(peak_kilobytes perf-jvm "$command" -i "$((2 * JVMS)).data" -o result)
         holds "$many - $few < 600 * $JVMS" || fail "$command"
