@@ -3,12 +3,12 @@
 load ../helpers
 load ../otlp
 
-# A shell, and under it a JVM with compiled code and one that waits for a lock.
+# A shell, and under it a JVM with compiled code and then one that throws.
 setup_file() {
     enter "$BATS_FILE_TMPDIR"
     date +%s%N >began
     # shellcheck disable=SC2016 # the inner shell expands it
-    perf-jvm record -e wall=10ms,lock,alloc=16K,cpu-clock -- bash -c "$(printf '%q ' "${JAVA[@]}" "${CHAIN[@]}" 300)"'
+    perf-jvm record -e wall=10ms,alloc=16K,cpu-clock -- bash -c "$(printf '%q ' "${JAVA[@]}" "${CHAIN[@]}" 300)"'
         "$@" & echo $! >service.pid; wait; for ((i = 0; i < 20000; i++)); do :; done' \
         bash "${JAVA[@]}" Service "throw 20000" "exit 0" >/dev/null 2>log
     date +%s%N >ended
@@ -19,10 +19,26 @@ setup() {
     enter "$BATS_FILE_TMPDIR"
 }
 
-@test "every event has fold's stacks, threads and counts" {
+@test "cpu, wall and alloc have fold's stacks, threads and counts" {
     for event in cpu-clock wall alloc; do
         exported_as_folded all.pb $event
     done
+}
+
+@test "so have lock, lock-holder and live, each under a type of its own" {
+    enter "$BATS_TEST_TMPDIR"
+    # shellcheck disable=SC2016 # the inner shell expands them
+    perf-jvm record -e wall=10ms,lock,live,alloc=16K -- bash -ec '
+        trap "touch stop; wait" EXIT
+        "$@" Waits locks &
+        while [ ! -e ready ]; do sleep 0.05; done
+        "$@" Heap "leak 8" collect "sites 8" collect "exit 0"' bash "${JAVA[@]}" >/dev/null
+    perf-jvm otlp -o all.pb
+    for event in lock lock-holder live; do
+        exported_as_folded all.pb $event
+    done
+    equal "$(exported profiles all.pb | awk '$2 ~ /^l/ { print $2, $3 }' | LC_ALL=C sort -u | paste -sd,)" \
+        "live inuse_space/bytes,lock delay/nanoseconds,lock-holder caused_delay/nanoseconds"
 }
 
 @test "the first profile is a JVM's, of record's first event, and each has its types and its time" {
