@@ -70,9 +70,9 @@ exits_with() { # PID CODE: waits for a child of this shell. A signal gives 128 p
     equal "exit code $code" "exit code $2"
 }
 
-# Repeats the command until it succeeds. The limit is only there to end a test that hangs.
+# Repeats the command until it succeeds. The limit, PATIENCE seconds, is only there to end a test that hangs.
 eventually() {
-    local deadline=$((SECONDS + 180))
+    local deadline=$((SECONDS + ${PATIENCE:-180}))
     until "$@"; do
         [ "$SECONDS" -lt "$deadline" ] || fail "never succeeded: $*" || return
         sleep 0.03

@@ -44,6 +44,41 @@ await_more_packs() { # COUNT [PID] [FOLDER]
     eventually has_packs $(($(pack_count "${2:-}" "${3:-}") + $1)) "${2:-}" "${3:-}"
 }
 
-has_agent() { # PID
-    [ "$(perf-jvm list | awk -v pid="$1" '$1 == pid { print $5 }')" = yes ]
+# A column of the JVM's line in "perf-jvm list".
+listed() { # PID COLUMN
+    perf-jvm list | awk -v pid="$1" -v column="$2" '$1 == pid { print $column }'
+}
+
+descendants() { # PID
+    local child
+    for child in $(pgrep -P "$1"); do
+        echo "$child"
+        descendants "$child"
+    done
+}
+
+agents_sidecar() { # its inode and its size
+    stat -c '%i %s' .debug/jit/*/jvm-*.sidecar
+}
+
+is_renewed_since() { # INODE
+    [[ $(agents_sidecar) != "$1 "* ]] && ! compgen -G '.debug/jit/*/renew' >/dev/null
+}
+
+copy_is_smaller() { # BYTES
+    [ "$(cat packs/.monitor/jvm-*/*/jvm-*.sidecar | wc -c)" -lt "$1" ]
+}
+
+# Starts one more service in a folder of that name, and leaves the test where it was.
+start_another() { # FOLDER COMMAND...
+    CHILDREN="${CHILDREN:-} ${SERVICE_PID:-}"
+    mkdir "$1"
+    cd "$1" || return
+    start_service "${@:2}"
+    cd ..
+}
+
+# Of the one JVM. Rounds are numbered from 1, and each has a file until it is packed.
+has_begun_rounds() { # COUNT
+    [ "$(find packs/.monitor -name 'round-*' -printf '%f\n' 2>/dev/null | cut -d- -f2 | sort -n | tail -1)" -ge "$1" ] 2>/dev/null
 }

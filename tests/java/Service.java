@@ -76,6 +76,16 @@ public class Service {
             ClassEditor editor = new ClassEditor("Template");
             inBackground("churn", () -> churn(editor));
             break;
+        case "pad": // MEGABYTES: loads and drops classes whose names take so much
+            String padding = String.join("", Collections.nCopies(1 << 12, "Pad_"));
+            for (int i = Integer.parseInt(words[1]) << 6; i > 0; i--)
+                ClassEditor.instantiate(new ClassEditor("Template").rename("Template", padding + i).bytes());
+            System.gc();
+            break;
+        case "nap": // TIMES, of a millisecond each
+            for (int i = Integer.parseInt(words[1]); i > 0; i--)
+                LockSupport.parkNanos(1_000_000);
+            break;
         case "run": // COMMAND...
             new ProcessBuilder(Arrays.copyOfRange(words, 1, words.length))
                 .redirectOutput(ProcessBuilder.Redirect.INHERIT)

@@ -5,6 +5,7 @@
 
 #include "base/procfs.h"
 #include "capture/jvm/flag_table.h"
+#include "capture/jvm/identity.h"
 #include "capture/jvm/jattach.h"
 #include "capture/sharing/mirror.h"
 #include "format/agent_request.h"
@@ -178,6 +179,68 @@ TEST(a_mirror_follows_appends_and_writes_that_are_taken_back) {
     assert_memory_equal(found, "header", 6);
 }
 
+static void assert_holds(int fd, const char *text) {
+    char found[64] = "";
+    assert_int_equal(pread(fd, found, sizeof found - 1, 0), strlen(text));
+    assert_string_equal(found, text);
+}
+
+static int file_with(const char *text) {
+    int fd = memfd_create("file", 0);
+    fill(fd, (const uint8_t *)text, strlen(text), 0);
+    return fd;
+}
+
+TEST(a_mirror_appends_a_renewed_file_without_its_header_until_it_forgets_the_old) {
+    AUTO(mirror) struct mirror mirror = {.original = file_with("HEADold"), .copy = file_with("")};
+    assert_true(mirror_update(&mirror, 7));
+    mirror_follow(&mirror, file_with("headnew,torn"), 4);
+    assert_true(mirror_update(&mirror, 12));
+    assert_holds(mirror.copy, "HEADoldnew,torn");
+    fill(mirror.original, (const uint8_t *)"er", 2, 7);
+    assert_true(mirror_update(&mirror, 9));
+    assert_true(mirror_update_start(&mirror, 4));
+    assert_holds(mirror.copy, "headoldnewer");
+    mirror_follow(&mirror, file_with("Headthird"), 4);
+    assert_true(mirror_update(&mirror, 9));
+    assert_holds(mirror.copy, "headoldnewerthird");
+    mirror_forget_copy(&mirror);
+    mirror.copy = file_with("");
+    assert_true(mirror_update(&mirror, 9));
+    assert_holds(mirror.copy, "Headthird");
+}
+
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define POD "3f1c0a52-7b1e-4c59-9d0a-5e2f8a6b4c11"
+
+TEST(a_container_and_its_pod_are_known_by_their_control_group) {
+    static const char *const cases[][3] = {
+        {"0::/system.slice/docker-" ID ".scope\n", ID, ""},
+        {"4:cpu:/docker/" ID "\n0::/\n", ID, ""},
+        {"0::/machine.slice/libpod-" ID ".scope/container\n", ID, ""},
+        {"0::/kubepods/burstable/pod" POD "/" ID "\n", ID, POD},
+        {"0::/../../kubepods-pod3f1c0a52_7b1e_4c59_9d0a_5e2f8a6b4c11.slice/cri-containerd-" ID ".scope\n", ID, POD},
+        {"0::/user.slice/user-1000.slice/session-3.scope\n", "", ""},
+        {"0::/" ID "0/pod" POD "0", "", ""},
+        {"", "", ""},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        struct identity identity = {0};
+        identity_read_groups(&identity, cases[i][0]);
+        assert_string_equal(identity.container, cases[i][1]);
+        assert_string_equal(identity.pod, cases[i][2]);
+    }
+    uint64_t seed = 17;
+    for (int round = 0; round < 2000; round++) {
+        AUTO_FREE char *damaged = strdup(cases[4][0]);
+        damaged[random_below(&seed, strlen(damaged))] = (char)random_below(&seed, 128);
+        struct identity identity = {0};
+        identity_read_groups(&identity, damaged);
+        assert_true(!*identity.container || (strlen(identity.container) == 64 && strstr(damaged, identity.container)));
+        assert_true(!*identity.pod || strlen(identity.pod) == 36);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_jattach_and_jdk_gives_the_agents_status),
@@ -186,6 +249,8 @@ int main(void) {
         cmocka_unit_test(a_counter_is_found_by_its_name_and_damage_is_survived),
         cmocka_unit_test(flags_are_read_from_memory_and_damage_is_survived),
         cmocka_unit_test(a_mirror_follows_appends_and_writes_that_are_taken_back),
+        cmocka_unit_test(a_mirror_appends_a_renewed_file_without_its_header_until_it_forgets_the_old),
+        cmocka_unit_test(a_container_and_its_pod_are_known_by_their_control_group),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
