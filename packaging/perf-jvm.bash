@@ -10,7 +10,7 @@ _perf_jvm() {
         --stacks) choices="fp dwarf" ;;
         -e | --event)
             choices="cpu wall lock alloc live lock-holder"
-            [ "$command" != record ] || choices="${choices% *} all"
+            [[ $command != record && $command != monitor ]] || choices="${choices% *} all"
             # In a list, the last name is completed.
             [[ $word != *,* ]] || choices=${word%,*},${choices// / ${word%,*},}
             ;;

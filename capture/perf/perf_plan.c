@@ -145,9 +145,10 @@ static bool fit_descriptors(struct perf_plan *plan, perf_plan_notify *notify, st
     if (plan->request->is_system_wide || (!is_over_limit && each <= MOST_PIPED_DESCRIPTORS))
         return true;
     if (!plan->writes_file && may_sample(-1, false)) {
-        notify("process %d has too many threads (%llu) for perf to follow one by one, so it samples the whole system; "
-               "only that process's samples are kept",
-               plan->target, (unsigned long long)threads);
+        notify(
+            "process %d has too many threads (%llu) for perf to follow one by one, so it samples the whole system%s; "
+            "only that process's samples are kept",
+            plan->target, (unsigned long long)threads, plan->is_endless ? ", or its control group" : "");
         plan->widens = true;
     } else if (each + OTHER_DESCRIPTORS > limit) {
         return error_set(error,
@@ -172,6 +173,8 @@ bool perf_plan_complete(struct perf_plan *plan, perf_plan_notify *notify, struct
         plan->extras |= EXTRA_LARGE_BUFFERS;
     if (plan->copies_stacks && plan->writes_file && !plan->stays_as_is)
         plan->extras |= EXTRA_COMPRESSION;
+    if (plan->widens && plan->is_endless)
+        plan->extras |= EXTRA_GROUP;
     return true;
 }
 
@@ -182,6 +185,7 @@ bool perf_plan_fall_back(struct perf_plan *plan, const char *messages) {
     } complaints[] = {
         {EXTRA_CONTROL, "control"},    {EXTRA_NO_SYNTHESIS, "synth"},          {EXTRA_NO_BPF_EVENTS, "bpf-event"},
         {EXTRA_LARGE_BUFFERS, "mmap"}, {EXTRA_LARGE_BUFFERS, "mapping pages"}, {EXTRA_COMPRESSION, "compression"},
+        {EXTRA_GROUP, "group"},
     };
     unsigned before = plan->extras;
     for (size_t i = 0; i < ARRAY_LENGTH(complaints); i++)
@@ -265,6 +269,22 @@ static void add_sampling(struct words *words, const struct perf_plan *plan) {
         add_made(words, must_format("--pid=%d", plan->target));
 }
 
+/* Without it, each JVM's perf would copy the stacks of all. A group outside our namespace has no name here. */
+static void add_group(struct words *words, pid_t target) {
+    AUTO(buffer) struct buffer groups = {0};
+    struct error ignored;
+    procfs_read(target, "cgroup", &groups, &ignored);
+    const char *line = strstr(buffer_text(&groups), ":perf_event:/");
+    if (!line)
+        line = strstr(buffer_text(&groups), "::/");
+    if (!line)
+        return;
+    const char *path = strchr(line, '/') + 1;
+    AUTO_FREE char *name = must(strndup(path, strcspn(path, "\n")));
+    if (*name && strncmp(name, "..", 2) != 0 && !strchr(name, ','))
+        add_made(words, must_format("--cgroup=%s", name));
+}
+
 static void add_extras(struct words *words, const struct perf_plan *plan, const int control[2]) {
     if (plan->extras & EXTRA_CONTROL)
         add_made(words, must_format("--control=fd:%d,%d", control[0], control[1]));
@@ -280,6 +300,8 @@ static void add_extras(struct words *words, const struct perf_plan *plan, const 
         add_made(words, must_format("--mmap-pages=%lluK", (unsigned long long)buffer_size(plan) >> 10));
     if (plan->extras & EXTRA_COMPRESSION)
         add(words, "--compression-level=1");
+    if (plan->extras & EXTRA_GROUP)
+        add_group(words, plan->target);
 }
 
 const char **perf_plan_command(const struct perf_plan *plan, const char *output, const int control[2],

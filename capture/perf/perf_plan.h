@@ -33,6 +33,7 @@ enum perf_extra {
     EXTRA_NO_BPF_EVENTS = 1 << 2,
     EXTRA_LARGE_BUFFERS = 1 << 3,
     EXTRA_COMPRESSION = 1 << 4,
+    EXTRA_GROUP = 1 << 5,
 };
 
 struct perf_plan {

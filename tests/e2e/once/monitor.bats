@@ -4,6 +4,11 @@ load ../helpers
 load ../attaching
 load ../monitoring
 
+teardown() {
+    stop_children
+    [ -z "${GROUP:-}" ] || rmdir "$GROUP"
+}
+
 @test "JVMs that run, start later, or are in a container are listed, and packed with their labels" {
     needs_root
     OTEL_SERVICE_NAME=till start_service "${JAVA[@]}" -XX:-UsePerfData Service "busy first"
@@ -57,6 +62,29 @@ load ../monitoring
     mv "$(find packs -name '*.jvmprof' | sort | tail -1)" last
     fold -i packs --event wall --thread idle
     holds "($(samples <folded) / 1e9 - ($(tail -1 <<<"$starts") - $(head -1 <<<"$starts"))) ^ 2 < 0.005 ^ 2"
+}
+
+@test "a JVM with too many threads is sampled through its control group" {
+    needs_root
+    name=$(sed -n 's|/$||; s/^0:://p' /proc/self/cgroup)/perf-jvm-test-$RANDOM$RANDOM
+    GROUP=$(findmnt -fno TARGET -t cgroup2)$name
+    mkdir "$GROUP"
+    start_another outside "${JAVA[@]}" Service "busy stranger"
+    CHILDREN="${CHILDREN:-} $SERVICE_PID"
+    start_service "$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m Service "idle 80" "busy worker"
+    echo "$SERVICE_PID" >"$GROUP/cgroup.procs"
+    MONITOR_RUNNER=(prlimit --nofile=150)
+    start_monitor -p "$SERVICE_PID" -F 199
+    eventually has_begun_rounds 2
+    grep -q :perf_event: /proc/self/cgroup || contains "$(pgrep -ax perf)" "--cgroup=${name#/}"
+    tell "load Later 300"
+    stop_monitor
+    equal "$(times_said "too many threads") $(times_said warning)" "1 0"
+    fold -i packs --by-thread
+    lacks "$(cat folded)" stranger
+    share_is ";worker;" ";java.lang.Thread.run_" 95 <folded
+    share_is ";Later." ";Service.main_" 90 <folded
+    finish_undisturbed
 }
 
 @test "--keep and --max-size delete its own packs, oldest first, and nothing else" {
