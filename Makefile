@@ -1,6 +1,6 @@
 # docs/development.md describes the targets.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD := build
 PREFIX ?= /usr/local
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/perf-jvm

@@ -8,6 +8,8 @@ perf-jvm - profile Java with Linux perf
 
 *perf-jvm record* [_flags_] -- _command_...++
 *perf-jvm record* [_flags_] *-p* _pid_ [*-d* _seconds_]++
+*perf-jvm monitor* *--dir* _dir_ [_flags_]++
+*perf-jvm list*++
 *perf-jvm report* [*--by* _what_] [*--callers*|*--callees* _method_] [*--base* _other_] [_flags_]++
 *perf-jvm annotate* _method_ [*--source-path* _dir_:_jar_:...] [*--asm*] [_flags_]++
 *perf-jvm flame* [*-o* _file_] [*--base* _other_] [*--source-path* _dir_:_jar_:...] [_flags_]++
@@ -30,6 +32,11 @@ libperf-jvmti.so, writes that code with its names and lines to files, and
 
 *record* runs *perf record* with the agent in every JVM that the command starts,
 or attaches to a running JVM. The agent's files go to _file_.jvm/.
+
+*monitor* records the JVMs of the host, and those that start later, until SIGTERM.
+It writes a pack for each JVM and period into _dir_, which every reader takes with
+*-i*. *list* prints each JVM's pid, user, container, version, whether the agent is in
+it, and its main class or jar.
 
 *report* prints a table of self and total, *--by* method, line, class, package,
 thread, process or kind, with *--sort* self|total and *-n* _rows_ (0 is all), as
@@ -101,6 +108,24 @@ and [lock \*], may also be typed as they are shown.
 *--agent* _options_, *--perf-arg* _argument_
 	More options for the agent, and one more argument for perf. Both repeat.
 
+# MONITOR FLAGS
+
+*-p* _pid_, *--match* _glob_
+	Only this JVM, or those with such a main class or jar. Both repeat.
+
+*-e* _event_,..., *-F* _hz_, *--agent* _options_
+	As for *record*. The default is cpu at 49 Hz.
+
+*--every* _time_
+	The length of a period, by default 60 seconds.
+
+*--keep* _time_, *--max-size* _size_
+	Delete its own packs at this age (7d), and the oldest above this size in all (2G).
+
+*--endpoint* _url_, *--label* _key_=_value_
+	Also send each pack, as *otlp* does; store a label in each. While the receiver is
+	away, packs wait in the folder.
+
 # REPORT FLAGS
 
 *-i* _file_, *-o* _file_
@@ -162,6 +187,9 @@ Joined with commas, after *-agentpath:*_library_*=*, *--agent* or *attach* _pid_
 *wall*[=_time_], *lock*, *alloc*[=_size_], *live*, *pauses*
 	Take the samples that *record -e* describes; note the collector's pauses.
 
+*monitored*
+	Keep a thread that renews the files when asked. *monitor* sets this itself.
+
 *events=*_name_+...|all, *log*, *thread=*_glob_
 	Store these JVMTI events; also print them; limit events, counts and points to
 	threads with this name.
@@ -181,10 +209,10 @@ Joined with commas, after *-agentpath:*_library_*=*, *--agent* or *attach* _pid_
 	The width to which *report* and *annotate* fit their lines; no colour.
 
 *OTEL_SERVICE_NAME*, *OTEL_RESOURCE_ATTRIBUTES*
-	For *otlp*: attributes of each resource, unless *--label* sets them.
+	For *otlp* and *monitor*: attributes of each resource, unless *--label* sets them.
 
 *OTEL_EXPORTER_OTLP_ENDPOINT*, *OTEL_EXPORTER_OTLP_HEADERS*
-	For *otlp*: the receiver, and headers as _name_=_value_,... It also reads the
+	For *otlp* and *monitor*: the receiver, and headers as _name_=_value_,... It also reads the
 	variables that end in CERTIFICATE, CLIENT_CERTIFICATE, CLIENT_KEY, TIMEOUT and
 	COMPRESSION, and the form of each for profiles.
 
