@@ -38,6 +38,7 @@ struct follower {
     uint64_t next_turn;    /* by clock_now */
     uint64_t last_loss;    /* on perf's clock */
     uint64_t clock_offset; /* by which clock_now is ahead of that */
+    uint64_t delay;        /* from the end of a round to its packing */
     unsigned told;
 };
 
@@ -103,7 +104,7 @@ static void start_pack(struct follower *follower) {
                      &(struct error){.text = "packing takes longer than a period; lower -F, or raise --every"});
         workspace_drop_oldest(workspace);
     }
-    uint64_t settled = workspace->named_until - SETTLING - 2 * follower->entrance.wall_interval;
+    uint64_t settled = workspace->named_until - follower->delay;
     if (!workspace->rounds.count || workspace->rounds.items[0].period.until > settled)
         return;
     reel_settle(&follower->reel, workspace->rounds.items);
@@ -209,8 +210,14 @@ static void leave(struct follower *follower) {
         tell_why_it_ends(follower);
 }
 
+/* All JVMs' rounds end together. They are packed a step apart, or their memory and CPU time would come all at once. */
+static uint64_t choose_delay(const struct follower *follower, unsigned place) {
+    uint64_t places = 1 + follower->options->every / 2 / STEP;
+    return SETTLING + 2 * follower->entrance.wall_interval + place % places * STEP;
+}
+
 bool follower_run(const struct monitor_options *options, const struct census_entry *entry, struct workspace *workspace,
-                  int signals) {
+                  unsigned place, int signals) {
     AUTO_FREE char *title = must_format("JVM %d (%s)", entry->jvm.pid, entry->name);
     struct follower follower = {.options = options,
                                 .title = title,
@@ -220,6 +227,7 @@ bool follower_run(const struct monitor_options *options, const struct census_ent
     bool is_attached = entrance_init(&follower.entrance, options, &entry->jvm, title, signals);
     if (is_attached) {
         options->notify("monitoring %s%s", title, follower.entrance.plan.request ? "" : ", without CPU samples");
+        follower.delay = choose_delay(&follower, place);
         labels_append_notes(&workspace->notes, entry, options);
         reel_init(&follower.reel, workspace, follower.entrance.plan);
         follower.packing = (struct packing){

@@ -6,7 +6,7 @@
 #include "capture/monitor/options.h"
 #include "capture/monitor/workspace.h"
 
-/* Tells the user of all that happens, and removes the workspace at its end. `signals` is from signals_open. False if
- * the JVM could not be recorded at all. */
+/* Tells the user of all that happens, and removes the workspace at its end. No other follower has its `place`.
+ * `signals` is from signals_open. False if the JVM could not be recorded at all. */
 bool follower_run(const struct monitor_options *options, const struct census_entry *entry, struct workspace *workspace,
-                  int signals);
+                  unsigned place, int signals);

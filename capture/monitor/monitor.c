@@ -21,6 +21,7 @@
 struct child {
     struct errand errand;
     pid_t jvm;
+    unsigned place;
 };
 
 struct monitor {
@@ -53,12 +54,28 @@ struct following {
     const struct monitor *monitor;
     const struct census_entry *entry;
     struct workspace *workspace;
+    unsigned place;
+    pid_t parent;
 };
 
 static void follow(void *argument, struct errand_result *result) {
     const struct following *following = argument;
     const struct monitor *monitor = following->monitor;
-    result->outcome = follower_run(monitor->options, following->entry, following->workspace, monitor->signals);
+    signals_depend_on(following->parent);
+    result->outcome =
+        follower_run(monitor->options, following->entry, following->workspace, following->place, monitor->signals);
+}
+
+static unsigned find_free_place(const struct monitor *monitor) {
+    VECTOR(bool) is_taken = {0};
+    vector_for_each (child, &monitor->followers) {
+        *vector_at(&is_taken, child->place) = true;
+    }
+    unsigned place = 0;
+    while (*vector_at(&is_taken, place))
+        place++;
+    free(is_taken.items);
+    return place;
 }
 
 /* If we are killed, it ends as if it had been asked to. */
@@ -66,8 +83,9 @@ static bool start_follower(struct monitor *monitor, const struct census_entry *e
     AUTO(workspace) struct workspace workspace;
     if (!workspace_init(&workspace, &monitor->archive, error))
         return false;
-    struct child child = {.jvm = entry->jvm.pid};
-    if (!errand_start(&child.errand, follow, &(struct following){monitor, entry, &workspace}, SIGTERM, error))
+    struct child child = {.jvm = entry->jvm.pid, .place = find_free_place(monitor)};
+    struct following following = {monitor, entry, &workspace, child.place, getpid()};
+    if (!errand_start(&child.errand, follow, &following, SIGTERM, error))
         return false;
     vector_push(&monitor->followers, child);
     return true;

@@ -10,6 +10,8 @@
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
+static pid_t needed_parent; /* like the signal mask, it is the whole process's */
+
 static sigset_t set_of_endings(void) {
     sigset_t set;
     sigemptyset(&set);
@@ -34,7 +36,7 @@ int signals_open(void) {
 
 bool signals_take(int fd) {
     sigset_t set = set_of_endings();
-    bool is_end = false;
+    bool is_end = needed_parent && getppid() != needed_parent;
     for (struct signalfd_siginfo received; read(fd, &received, sizeof received) == sizeof received;)
         is_end |= sigismember(&set, (int)received.ssi_signo) == 1;
     return is_end;
@@ -44,6 +46,10 @@ bool signals_await(int fd, uint64_t deadline) {
     struct timespec timeout = clock_timespec(clock_left(deadline));
     ppoll(&(struct pollfd){fd, POLLIN, 0}, 1, &timeout, NULL);
     return signals_take(fd);
+}
+
+void signals_depend_on(pid_t parent) {
+    needed_parent = parent;
 }
 
 void signals_ignore(void) {

@@ -76,7 +76,7 @@ fact() { # RECORDING NAME
     done
     equal "$(total --event cpu)" "$(total --event cpu --weight samples)"
     fold --event wall --thread main
-    holds "$(samples waitFor <folded) >= 400e6"
+    holds "$(samples waitFor <folded) >= 50e6" # the child may have slept most of its time before that is called
 }
 
 @test "the filters divide each event" {

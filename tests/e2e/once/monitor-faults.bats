@@ -110,15 +110,32 @@ teardown() {
     eventually has_said "packed the unfinished recording of Service-$gone"
     fold -i packs --pid "$gone" --thread left-behind
     share_is java Service.steady 90 <folded
+    stop_monitor
+    has_no_agent
+    equal "$(left_in_home)" ""
+    finish_undisturbed
+}
 
-    # Its followers end by themselves if it alone is killed.
-    before=$(pack_count "$SERVICE_PID")
+@test "another user's JVM has its files renewed, and is left in order if the first process alone is killed" {
+    needs_root
+    public=$(mktemp -d /tmp/public.XXXXXX)
+    cp -r "$FIXTURES/classes" "$public"
+    chmod 777 "$public"
+    enter "$public"
+    start_service setpriv --reuid 65534 --regid 65534 --clear-groups "${JAVA[@]}" -cp classes Service
+    start_monitor
+    eventually has_begun_rounds 1
+    read -r inode _ < <(agents_sidecar)
+    tell "pad 8"
+    eventually is_renewed_since "$inode"
+    tell "load Last 600"
     kill -9 "$MONITOR_PID"
     is_clean() { ! compgen -G 'packs/.monitor/jvm-*' >/dev/null; }
     eventually is_clean
-    holds "$(pack_count "$SERVICE_PID") > $before"
     has_no_agent
     equal "$(left_in_home)" ""
+    fold -i packs
+    holds "$(samples ';Last.' <folded) >= 3"
     finish_undisturbed
 }
 
