@@ -192,6 +192,7 @@ static bool write_comparison(FILE *out, struct profile *profile, const struct re
     struct profile_options options = reading->profile;
     options.input = reading->base;
     options.more_input_count = 0;
+    options.wanted_time = (struct wanted_time){0};
     AUTO(profile) struct profile *base = profile_create(&options, error);
     if (!base || !reading_check_output(reading, base, error))
         return false;

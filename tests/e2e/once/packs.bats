@@ -114,6 +114,12 @@ sum_of() { # FILE...: folded stacks, added up
     contains "$(cat messages)" "misses my packs, whose samples span $(date +%Y-)"
 }
 
+@test "--time leaves out no pack of a base" {
+    fold -i "my packs"
+    perf-jvm report -i "my packs" --time "$(cat between)," --base "my packs" >comparison 2>messages
+    contains "$(grep '^before, ' comparison)" " from $(samples <folded) samples"
+}
+
 @test "the flags choose what is packed" {
     perf-jvm pack --event wall --thread 'keeper-*' --time +0.2, -o chosen.jvmprof 2>/dev/null
     perf-jvm fold --event wall --thread 'keeper-*' --time +0.2, >expected 2>/dev/null
