@@ -1,4 +1,4 @@
-/* A block is a checksum, a head, and one zstd frame. */
+/* A block is a checksum, a head, one zstd frame, and any padding. */
 #include "format/pack.h"
 
 #include <zlib.h>
@@ -53,8 +53,8 @@ static void compress_part(ZSTD_CCtx *zstd, struct buffer *out, const struct buff
     } while (held || input.pos < input.size);
 }
 
-/* A flush after each column gives the next one statistics of its own. */
-static void compress_columns(struct buffer *out, const struct pack_columns *columns) {
+/* A flush after each column gives the next one statistics of its own. Returns the size of the content. */
+static size_t compress_columns(struct buffer *out, const struct pack_columns *columns) {
     AUTO(buffer) struct buffer sizes = {0};
     size_t total = 0;
     buffer_append_varint(&sizes, PACK_MOST_COLUMNS);
@@ -69,19 +69,28 @@ static void compress_columns(struct buffer *out, const struct pack_columns *colu
     for (size_t i = 0; i < PACK_MOST_COLUMNS; i++)
         compress_part(zstd, out, &columns->of[i], i + 1 < PACK_MOST_COLUMNS ? ZSTD_e_flush : ZSTD_e_end);
     ZSTD_freeCCtx(zstd);
+    return sizes.size + total;
+}
+
+static void pad_to(struct buffer *out, size_t size) {
+    while (out->size < size && !out->failed)
+        buffer_append_byte(out, 0);
 }
 
 void pack_append_block(struct buffer *out, enum pack_block_type type, uint32_t event, struct pack_columns *columns) {
     size_t start = out->size;
     struct block_head head = {.type = type, .event = event};
     buffer_append(out, &head, sizeof head);
-    compress_columns(out, columns);
+    size_t content_size = compress_columns(out, columns);
+    pad_to(out, start + sizeof head + content_size / PACK_CONTENT_PER_BYTE + 1);
+    pad_to(out, start + sizeof head + columns->least_size);
     head.size = (uint32_t)(out->size - start - sizeof head);
     buffer_patch(out, start, &head, sizeof head);
     head.checksum = checksum_of(out->data + start + sizeof head.checksum, out->size - start - sizeof head.checksum);
     buffer_patch(out, start, &head, sizeof head);
     for (size_t i = 0; i < PACK_MOST_COLUMNS; i++)
         buffer_clear(&columns->of[i]);
+    columns->least_size = 0;
 }
 
 void pack_columns_deinit(struct pack_columns *columns) {
@@ -116,9 +125,11 @@ static bool split_columns(struct pack_content *content) {
 }
 
 bool pack_unpack(struct pack_content *content, const struct pack_block *block) {
-    size_t packed_size = cursor_left(&block->packed);
+    size_t packed_size = ZSTD_findFrameCompressedSize(block->packed.at, cursor_left(&block->packed));
+    if (ZSTD_isError(packed_size))
+        return false;
     unsigned long long size = ZSTD_getFrameContentSize(block->packed.at, packed_size);
-    if (size > PACK_LARGEST_BLOCK)
+    if (size > PACK_LARGEST_BLOCK || size > PACK_CONTENT_PER_BYTE * cursor_left(&block->packed))
         return false;
     if (!content->zstd)
         content->zstd = must(ZSTD_createDCtx());

@@ -17,6 +17,17 @@ enum {
     PACK_LARGEST_BLOCK = 1 << 28, /* once it is unpacked */
 };
 
+/* A block is padded until it is large enough for what it asks of a reader, so a small pack is always a small job. */
+enum {
+    PACK_CONTENT_PER_BYTE = 64,
+    PACK_LOAD_PER_BYTE = 1 << 16, /* a sample's load is that of its frames, and the length of its thread's texts */
+    PACK_FRAME_LOAD = 128,        /* and the length of its texts */
+};
+
+static inline uint64_t pack_least_outline(uint64_t event_count, uint64_t process_count) {
+    return event_count * (32 + process_count / 8);
+}
+
 enum pack_flag { PACK_HAS_WALL_CLOCK = 1, PACK_HAS_SAMPLES = 2 };
 
 /* It is all that must be read to know whether a time concerns the pack. */
@@ -46,7 +57,7 @@ enum {
 enum { PACK_THREAD_OF, PACK_EVENT_OF, PACK_CPU_OF, PACK_TIME_OF, PACK_WEIGHT_OF, PACK_STACK_OF };
 enum { PACK_MOST_COLUMNS = PACK_TEXTS + 1 };
 
-enum pack_event_flag { PACK_COUNTS_WEIGHT = 1, PACK_IS_CPU = 2 };
+enum pack_event_flag { PACK_COUNTS_WEIGHT = 1, PACK_IS_CPU = 2, PACK_IS_SNAPSHOT = 4 };
 
 /* What a frame's number in the column of kinds is made of. */
 enum { PACK_KIND_MASK = 15, PACK_MAKER_SHIFT = 4, PACK_MAKER_MASK = 7, PACK_IS_ELSEWHERE = 128 };
@@ -60,6 +71,7 @@ struct pack_block {
 /* A zeroed struct has empty columns. */
 struct pack_columns {
     struct buffer of[PACK_MOST_COLUMNS];
+    uint64_t least_size; /* of their block */
 };
 
 /* The same for reading. A zeroed struct may be used for one block after another. */

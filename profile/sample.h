@@ -63,6 +63,7 @@ struct sample_event {
     const char *unit;      /* of a weight: "nanoseconds", "bytes" or "count" */
     bool counts_weight;    /* its samples differ so much in weight that their number says little */
     bool is_cpu;           /* it, or its whole, is the one that measures CPU time */
+    bool is_snapshot;      /* it tells what is there at the end, so a later one of a process replaces an earlier */
     uint64_t sample_count; /* of those that are stored; a stored wait stands for any number */
     /* The index of the event that it counts as: its own, unless it is the part of another for one kind of core. */
     size_t whole;

@@ -1,5 +1,5 @@
 /* An event or a process is the same in two packs if all that they say of it is. Two that are alike in one pack stay
- * two. */
+ * two. Events add up, but of a snapshot only the latest of each process counts. */
 #include "profile/pack/outlines.h"
 
 #include <ctype.h>
@@ -28,6 +28,8 @@ void outlines_deinit(struct outlines *outlines) {
     pool_deinit(&outlines->events);
     pool_deinit(&outlines->processes);
     map_deinit(&outlines->listed_jvms);
+    map_deinit(&outlines->latest_snapshots);
+    free(outlines->all_warnings.items);
     pool_deinit(&outlines->warning_shapes);
     free(outlines->warnings.items);
     pack_content_deinit(&outlines->content);
@@ -74,6 +76,7 @@ static void read_event(struct reading *reading, struct cursor *column) {
     uint64_t flags = cursor_varint(column);
     event.counts_weight = flags & PACK_COUNTS_WEIGHT;
     event.is_cpu = flags & PACK_IS_CPU;
+    event.is_snapshot = flags & PACK_IS_SNAPSHOT;
     const uint8_t *end = column->at;
     struct pack_event entry = {.whole = read_below(column, UINT32_MAX)};
     entry.sample_count = cursor_varint(column);
@@ -161,18 +164,21 @@ static void read_spans(struct reading *reading, struct cursor *column) {
     }
 }
 
-static void keep_warning(struct reading *reading, uint32_t scope, uint32_t text) {
-    struct outlines *outlines = reading->outlines;
+static void keep_warning(struct outlines *outlines, struct pack_warning warning) {
+    const struct pack_event *event = warning.scope ? &warning.pack->events.items[warning.scope - 1] : NULL;
+    if (event && event->is_replaced)
+        return;
+    uint32_t scope = event ? event->in_profile + 1 : 0;
     AUTO(buffer) struct buffer shape = {0};
     buffer_append_varint(&shape, scope);
-    for (const char *at = store_text(reading->store, text); *at; at++)
+    for (const char *at = store_text(&outlines->catalog->store, warning.text); *at; at++)
         if (!outlines->is_merging || (!isdigit((unsigned char)*at) && *at != '.'))
             buffer_append_byte(&shape, (uint8_t)*at);
     must_succeed(!shape.failed);
     struct like_warnings *like =
         vector_at(&outlines->warnings, pool_add(&outlines->warning_shapes, shape.data, shape.size));
     if (!like->first_pack)
-        *like = (struct like_warnings){.scope = scope, .text = text, .first_pack = reading->file};
+        *like = (struct like_warnings){.scope = scope, .text = warning.text, .first_pack = warning.pack};
     else
         like->more_count++;
 }
@@ -181,7 +187,7 @@ static void read_warning(struct reading *reading, struct cursor *column) {
     uint32_t scope = read_below(column, reading->file->events.count + 1);
     uint32_t text = read_name(reading, column);
     if (!reading->is_trial)
-        keep_warning(reading, scope ? reading->file->events.items[scope - 1].in_profile + 1 : 0, text);
+        vector_push(&reading->outlines->all_warnings, (struct pack_warning){reading->file, scope, text});
 }
 
 static void read_facts(struct reading *reading, struct cursor *column) {
@@ -226,13 +232,64 @@ bool outlines_add(struct outlines *outlines, struct pack_file *file, struct erro
         return false;
     struct pack_block block;
     bool is_there = pack_next_block(&blocks, &block) && block.type == PACK_OUTLINE;
-    if (!is_there || !pack_unpack(&outlines->content, &block) || !read_outline(outlines, file, true)) {
+    if (!is_there || !pack_unpack(&outlines->content, &block) || !read_outline(outlines, file, true) ||
+        cursor_left(&block.packed) < pack_least_outline(file->events.count, file->processes.count)) {
         file->events.count = 0;
         return error_set(error, "%s is cut or damaged before its first sample", file->name);
     }
     read_outline(outlines, file, false);
     count_samples(outlines->catalog, file);
     return true;
+}
+
+static uint64_t snapshot_key(uint32_t event, uint32_t process) {
+    return (uint64_t)event << 32 | process;
+}
+
+static uint64_t end_of(const struct pack_file *file) {
+    return pack_file_time(file, file->header.last_time);
+}
+
+/* One with no samples counts too: nothing was left. */
+static void enter_snapshots(struct outlines *outlines, struct pack_file *file) {
+    vector_for_each (event, &file->events) {
+        if (!outlines->catalog->events.items[event->in_profile].is_snapshot)
+            continue;
+        vector_for_each (process, &file->processes) {
+            uint64_t key = snapshot_key(event->in_profile, process->in_profile);
+            union map_value *latest = must_insert(&outlines->latest_snapshots, key);
+            if (!latest->pointer || end_of(latest->pointer) <= end_of(file))
+                latest->pointer = file;
+        }
+    }
+}
+
+bool outlines_is_replaced(const struct outlines *outlines, const struct pack_file *file, uint32_t event,
+                          uint32_t process) {
+    const struct pack_file *latest = map_get(&outlines->latest_snapshots, snapshot_key(event, process)).pointer;
+    return latest && latest != file;
+}
+
+static bool is_replaced_for_all(const struct outlines *outlines, const struct pack_file *file, uint32_t event) {
+    vector_for_each (process, &file->processes) {
+        if (!outlines_is_replaced(outlines, file, event, process->in_profile))
+            return false;
+    }
+    return file->processes.count;
+}
+
+void outlines_settle(struct outlines *outlines, struct pack_files *files) {
+    vector_for_each (file, files) {
+        enter_snapshots(outlines, file);
+    }
+    vector_for_each (file, files) {
+        vector_for_each (event, &file->events) {
+            event->is_replaced = is_replaced_for_all(outlines, file, event->in_profile);
+        }
+    }
+    vector_for_each (warning, &outlines->all_warnings) {
+        keep_warning(outlines, *warning);
+    }
 }
 
 void outlines_warn(const struct outlines *outlines, uint32_t scope) {

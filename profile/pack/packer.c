@@ -18,7 +18,7 @@ struct packer {
     size_t block_size;
     VECTOR(uint32_t) stacks;            /* the handles of the block's samples */
     VECTOR(struct pack_stride) strides; /* by thread */
-    uint64_t last_time;
+    uint64_t last_time, load;
     size_t event;                      /* that is being written, in the catalog */
     struct number_list events_in_file; /* by event */
     VECTOR(uint64_t) sample_counts;    /* by event */
@@ -100,10 +100,12 @@ static void flush(struct packer *packer) {
     vector_for_each (handle, &packer->stacks) {
         buffer_append_varint(&packer->samples.of[PACK_STACK_OF], table_writer_stack_number(&packer->tables, *handle));
     }
+    packer->samples.least_size = packer->load / PACK_LOAD_PER_BYTE + 1;
     pack_append_block(&packer->blocks, PACK_SAMPLES, packer->events_in_file.items[packer->event], &packer->samples);
     packer->stacks.count = 0;
     packer->strides.count = 0;
     packer->last_time = 0;
+    packer->load = 0;
 }
 
 static bool wants_sample(void *argument, const struct sample *sample) {
@@ -134,7 +136,9 @@ static void add_sample(void *argument, const struct sample *sample) {
     pack_append_change(&columns[PACK_WEIGHT_OF], sample->weight - stride->weight);
     pack_take_step(stride, sample->time, sample->weight);
     packer->last_time = sample->time;
-    vector_push(&packer->stacks, table_writer_add_stack(&packer->tables, sample->stack));
+    uint32_t stack = table_writer_add_stack(&packer->tables, sample->stack);
+    vector_push(&packer->stacks, stack);
+    packer->load += table_writer_load(&packer->tables, thread, stack);
     count_sample(packer, event, sample->time);
     if (packer->stacks.count < packer->block_size)
         return;
@@ -179,13 +183,18 @@ static void write_event(struct packer *packer, struct profile *profile, size_t e
             append_warning(packer, packer->events_in_file.items[event] + 1, i);
 }
 
+static uint32_t flags_of(const struct sample_event *event) {
+    return (event->counts_weight ? PACK_COUNTS_WEIGHT : 0) | (event->is_cpu ? PACK_IS_CPU : 0) |
+           (event->is_snapshot ? PACK_IS_SNAPSHOT : 0);
+}
+
 static void append_event(struct packer *packer, size_t index) {
     const struct sample_event *event = &packer->catalog->events.items[index];
     struct buffer *column = &packer->outline.of[PACK_EVENTS];
     buffer_append_string(column, event->name);
     buffer_append_string(column, event->quantity);
     buffer_append_string(column, event->unit);
-    buffer_append_varint(column, (event->counts_weight ? PACK_COUNTS_WEIGHT : 0) | (event->is_cpu ? PACK_IS_CPU : 0));
+    buffer_append_varint(column, flags_of(event));
     buffer_append_varint(column, packer->events_in_file.items[event->whole]);
     buffer_append_varint(column, packer->sample_counts.items[index]);
 }
@@ -200,6 +209,7 @@ static void complete_outline(struct packer *packer) {
             append_event(packer, i);
     append_jvms(packer);
     span_set_visit(&packer->catalog->spans, append_span, packer);
+    packer->outline.least_size = pack_least_outline(outline->event_count, packer->processes.count);
 }
 
 static void complete_header(struct packer *packer) {

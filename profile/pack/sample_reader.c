@@ -1,21 +1,30 @@
-/* Every block of tables is read, and only those blocks of samples that are of the visitor's event. */
+/* Only the blocks of samples that are of the visitor's event are unpacked, and the tables that come before them. */
 #include "profile/pack/sample_reader.h"
 
 #include "base/cleanup.h"
 
+struct thread_stride {
+    struct pack_stride stride;
+    size_t block; /* for which it holds */
+};
+
 struct sample_reader {
+    const struct outlines *outlines;
     struct catalog *catalog;
     const struct pack_file *file;
     const struct sample_visitor *visitor;
     struct table_reader tables;
     struct pack_content content;
-    VECTOR(struct pack_stride) strides; /* by thread */
-    uint64_t last_time;
+    VECTOR(struct pack_block) unread_tables;
+    VECTOR(struct thread_stride) strides; /* by thread */
+    size_t block;                         /* of samples, from 1 */
+    uint64_t last_time, load_left;
 };
 
 static void sample_reader_deinit(struct sample_reader *reader) {
     table_reader_deinit(&reader->tables);
     pack_content_deinit(&reader->content);
+    free(reader->unread_tables.items);
     free(reader->strides.items);
 }
 
@@ -24,7 +33,7 @@ static bool wants_events(const struct sample_reader *reader, const uint32_t *who
     const struct sample_event *wanted = reader->visitor->event;
     vector_for_each (event, &reader->file->events) {
         bool is_wanted = !wanted || reader->catalog->events.items[event->in_profile].whole == wanted->whole;
-        if (is_wanted && event->sample_count && (!whole || event->whole == *whole))
+        if (is_wanted && event->sample_count && !event->is_replaced && (!whole || event->whole == *whole))
             return true;
     }
     return false;
@@ -41,6 +50,13 @@ static void describe_thread(struct sample_reader *reader, const struct pack_thre
     sample->thread.id = thread->id;
 }
 
+static struct pack_stride *stride_of(struct sample_reader *reader, uint64_t thread) {
+    struct thread_stride *kept = vector_at(&reader->strides, thread);
+    if (kept->block != reader->block)
+        *kept = (struct thread_stride){.block = reader->block};
+    return &kept->stride;
+}
+
 static bool visit_sample(struct sample_reader *reader) {
     struct cursor *columns = reader->content.of;
     const struct pack_file *file = reader->file;
@@ -49,17 +65,22 @@ static bool visit_sample(struct sample_reader *reader) {
     uint64_t stack = cursor_varint(&columns[PACK_STACK_OF]);
     if (thread >= reader->tables.threads.count || event >= file->events.count || stack >= reader->tables.stacks.count)
         return false;
-    struct pack_stride *stride = vector_at(&reader->strides, thread);
-    struct sample sample = {.event = &reader->catalog->events.items[file->events.items[event].in_profile]};
+    struct pack_stride *stride = stride_of(reader, thread);
+    uint32_t event_in_profile = file->events.items[event].in_profile;
+    struct sample sample = {.event = &reader->catalog->events.items[event_in_profile]};
     sample.cpu = (uint32_t)(cursor_varint(&columns[PACK_CPU_OF]) - 1);
     reader->last_time = pack_expected_time(stride, reader->last_time) + pack_read_change(&columns[PACK_TIME_OF]);
     sample.time = pack_file_time(file, reader->last_time);
     sample.weight = stride->weight + pack_read_change(&columns[PACK_WEIGHT_OF]);
     pack_take_step(stride, reader->last_time, sample.weight);
     const struct pack_thread *stored = &reader->tables.threads.items[thread];
-    if (pack_has_overrun(&reader->content) || stored->process >= file->processes.count)
+    uint64_t load = stored->load + reader->tables.stacks.items[stack].load;
+    if (pack_has_overrun(&reader->content) || stored->process >= file->processes.count || load > reader->load_left)
         return false;
+    reader->load_left -= load;
     describe_thread(reader, stored, &sample);
+    if (outlines_is_replaced(reader->outlines, file, event_in_profile, sample.process.number))
+        return true;
     const struct sample_visitor *visitor = reader->visitor;
     if (visitor->wants && !visitor->wants(visitor->argument, &sample))
         return true;
@@ -68,9 +89,21 @@ static bool visit_sample(struct sample_reader *reader) {
     return true;
 }
 
-static bool visit_samples(struct sample_reader *reader) {
-    reader->strides.count = 0;
+static bool read_tables(struct sample_reader *reader) {
+    vector_for_each (block, &reader->unread_tables) {
+        if (!pack_unpack(&reader->content, block) || !table_reader_take(&reader->tables, &reader->content))
+            return false;
+    }
+    reader->unread_tables.count = 0;
+    return true;
+}
+
+static bool visit_samples(struct sample_reader *reader, const struct pack_block *block) {
+    if (!read_tables(reader) || !pack_unpack(&reader->content, block))
+        return false;
+    reader->block++;
     reader->last_time = 0;
+    reader->load_left = PACK_LOAD_PER_BYTE * cursor_left(&block->packed);
     for (size_t count = 0; cursor_left(&reader->content.of[PACK_THREAD_OF]); count++)
         if (count == PACK_MOST_SAMPLES || !visit_sample(reader))
             return false;
@@ -79,12 +112,11 @@ static bool visit_samples(struct sample_reader *reader) {
 
 /* One of a type that a later release has added is passed over. */
 static bool take_block(struct sample_reader *reader, const struct pack_block *block) {
-    bool is_wanted = block->type == PACK_SAMPLES && wants_events(reader, &block->event);
-    if (!is_wanted && block->type != PACK_TABLES)
-        return true;
-    if (!pack_unpack(&reader->content, block))
-        return false;
-    return is_wanted ? visit_samples(reader) : table_reader_take(&reader->tables, &reader->content);
+    if (block->type == PACK_TABLES)
+        vector_push(&reader->unread_tables, *block);
+    if (block->type == PACK_SAMPLES && wants_events(reader, &block->event))
+        return visit_samples(reader, block);
+    return true;
 }
 
 static bool read_blocks(struct sample_reader *reader, struct error *error) {
@@ -105,11 +137,15 @@ static bool read_blocks(struct sample_reader *reader, struct error *error) {
     return error_set(error, "%s is cut or damaged", file->name);
 }
 
-void sample_reader_visit(struct catalog *catalog, struct shared_places *places, const struct pack_file *file,
+void sample_reader_visit(const struct outlines *outlines, struct shared_places *places, const struct pack_file *file,
                          const struct sample_visitor *visitor) {
+    struct catalog *catalog = outlines->catalog;
     AUTO(sample_reader)
-    struct sample_reader reader = {
-        .catalog = catalog, .file = file, .visitor = visitor, .tables = {.store = &catalog->store, .shared = places}};
+    struct sample_reader reader = {.outlines = outlines,
+                                   .catalog = catalog,
+                                   .file = file,
+                                   .visitor = visitor,
+                                   .tables = {.store = &catalog->store, .shared = places}};
     struct error error;
     if (wants_events(&reader, NULL) && !read_blocks(&reader, &error))
         store_warn(&catalog->store, "%s; all that is whole of it is used", error.text);

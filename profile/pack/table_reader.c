@@ -34,19 +34,22 @@ static uint32_t read_text(struct table_reader *reader, struct cursor *columns) {
     uint32_t known = read_at_most(&columns[PACK_NAMES], reader->texts.count);
     if (known)
         return known - 1;
-    vector_push(&reader->texts, (struct stored_text){.offset = reader->letters.size});
-    buffer_append_string(&reader->letters, cursor_string(&columns[PACK_TEXTS]));
+    const char *text = cursor_string(&columns[PACK_TEXTS]);
+    vector_push(&reader->texts, (struct stored_text){.offset = reader->letters.size, .length = (uint32_t)strlen(text)});
+    buffer_append_string(&reader->letters, text);
     must_succeed(!reader->letters.failed);
     return (uint32_t)reader->texts.count - 1;
 }
 
 static void read_thread(struct table_reader *reader, struct cursor *columns) {
-    struct pack_thread thread;
+    struct pack_thread thread = {0};
     thread.process = read_at_most(&columns[PACK_THREADS], UINT32_MAX);
     thread.is_jvm = read_at_most(&columns[PACK_THREADS], 1);
     thread.id = read_at_most(&columns[PACK_THREADS], UINT32_MAX);
-    for (size_t i = 0; i < ARRAY_LENGTH(thread.names); i++)
+    for (size_t i = 0; i < ARRAY_LENGTH(thread.names); i++) {
         thread.names[i] = read_text(reader, columns);
+        thread.load += reader->texts.items[thread.names[i]].length;
+    }
     vector_push(&reader->threads, thread);
 }
 
@@ -54,14 +57,17 @@ static uint32_t read_method(struct table_reader *reader, struct cursor *columns)
     uint32_t known = read_at_most(&columns[PACK_METHODS], reader->methods.count);
     if (known)
         return known - 1;
-    struct stored_method method;
-    for (size_t i = 0; i < ARRAY_LENGTH(method.names); i++)
+    struct stored_method method = {.load = PACK_FRAME_LOAD};
+    for (size_t i = 0; i < ARRAY_LENGTH(method.names); i++) {
         method.names[i] = read_text(reader, columns);
+        method.load += reader->texts.items[method.names[i]].length;
+    }
     vector_push(&reader->methods, method);
     return (uint32_t)reader->methods.count - 1;
 }
 
-static void read_frame(struct table_reader *reader, struct cursor *columns) {
+/* Returns its load. */
+static uint32_t read_frame(struct table_reader *reader, struct cursor *columns) {
     struct stored_frame frame;
     frame.method = read_method(reader, columns);
     frame.line = read_at_most(&columns[PACK_LINES], UINT32_MAX);
@@ -70,6 +76,7 @@ static void read_frame(struct table_reader *reader, struct cursor *columns) {
     if ((frame.kind & PACK_KIND_MASK) >= FRAME_KIND_COUNT || !has_known_maker)
         cursor_fail(&columns[PACK_KINDS]);
     vector_push(&reader->frames, frame);
+    return reader->methods.items[frame.method].load;
 }
 
 static uint32_t read_place(struct table_reader *reader, struct cursor *columns) {
@@ -81,7 +88,7 @@ static uint32_t read_place(struct table_reader *reader, struct cursor *columns) 
     if (!place.frame_count)
         cursor_fail(&columns[PACK_KINDS]);
     for (size_t i = 0; i < place.frame_count && !columns[PACK_KINDS].overrun; i++)
-        read_frame(reader, columns);
+        place.load += read_frame(reader, columns);
     vector_push(&reader->places, place);
     return (uint32_t)reader->places.count - 1;
 }
@@ -101,14 +108,18 @@ static uint32_t read_step(struct table_reader *reader, struct cursor *columns, u
 /* `last` is the stack before it in the block, with its leaf plus 1. */
 static void read_stack(struct table_reader *reader, struct cursor *columns, struct stored_stack *last) {
     for (uint32_t dropped = read_at_most(&columns[PACK_SHAPES], last->depth); dropped; dropped--) {
-        last->leaf = reader->nodes.items[last->leaf - 1].caller;
+        struct stored_node node = reader->nodes.items[last->leaf - 1];
+        last->load -= reader->places.items[node.place].load;
+        last->leaf = node.caller;
         last->depth--;
     }
     uint32_t head = read_at_most(&columns[PACK_SHAPES], 2 * (PACK_MOST_DEPTH - last->depth) + 1);
     last->is_whole = head & 1;
     for (uint32_t added = head >> 1; added && !columns[PACK_CHOICES].overrun; added--) {
         uint32_t caller = last->leaf ? reader->nodes.items[last->leaf - 1].place + 1 : 0;
-        vector_push(&reader->nodes, (struct stored_node){last->leaf, read_step(reader, columns, caller)});
+        uint32_t place = read_step(reader, columns, caller);
+        vector_push(&reader->nodes, (struct stored_node){last->leaf, place});
+        last->load += reader->places.items[place].load;
         last->leaf = (uint32_t)reader->nodes.count;
         last->depth++;
     }

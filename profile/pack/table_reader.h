@@ -14,15 +14,18 @@ struct pack_thread {
     uint32_t process; /* its number in the pack */
     uint32_t is_jvm, id;
     uint32_t names[5]; /* of texts: its process's name, title, program and main name, and its own name */
+    uint64_t load;     /* here and below, see PACK_LOAD_PER_BYTE */
 };
 
 struct stored_text {
     size_t offset;
+    uint32_t length;
     uint32_t name; /* plus 1; 0 until it is needed */
 };
 
 struct stored_method {
     uint32_t names[3];
+    uint32_t load;
 };
 
 struct stored_frame {
@@ -31,6 +34,7 @@ struct stored_frame {
 
 struct stored_place {
     size_t first_frame, frame_count;
+    uint64_t load;
     bool is_named;
     const struct place *shared; /* NULL until it is needed */
 };
@@ -42,6 +46,7 @@ struct stored_node {
 
 struct stored_stack {
     uint32_t leaf, depth;
+    uint64_t load;
     bool is_whole;
 };
 

@@ -19,6 +19,9 @@ void table_writer_deinit(struct table_writer *writer) {
     free(writer->stacks_in_file.items);
     free(writer->scratch.items);
     free(writer->callee_counts.items);
+    free(writer->thread_loads.items);
+    free(writer->place_loads.items);
+    free(writer->stack_loads.items);
 }
 
 static void append(struct table_writer *writer, size_t column, uint64_t number) {
@@ -33,6 +36,13 @@ static void append_text(struct table_writer *writer, uint32_t name) {
     writer->text_count++;
     *in_file = writer->text_count;
     buffer_append_string(&writer->columns.of[PACK_TEXTS], store_text(writer->store, name));
+}
+
+static uint64_t length_of(const struct table_writer *writer, const uint32_t *names, size_t count) {
+    uint64_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        length += strlen(store_text(writer->store, names[i]));
+    return length;
 }
 
 uint32_t table_writer_add_thread(struct table_writer *writer, const struct sample *sample, uint32_t process) {
@@ -50,7 +60,17 @@ uint32_t table_writer_add_thread(struct table_writer *writer, const struct sampl
         append(writer, PACK_THREADS, numbers[i]);
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         append_text(writer, names[i]);
+    vector_push(&writer->thread_loads, length_of(writer, names, ARRAY_LENGTH(names)));
     return thread;
+}
+
+static uint64_t load_of(const struct table_writer *writer, struct frame_list frames) {
+    uint64_t load = 0;
+    for (const struct frame *frame = frames.items; frame < frames.items + frames.count; frame++) {
+        uint32_t names[] = {frame->name, frame->full_name, frame->file};
+        load += PACK_FRAME_LOAD + length_of(writer, names, ARRAY_LENGTH(names));
+    }
+    return load;
 }
 
 /* In the pool, a place is its frames, and then a byte that says whether it is named. */
@@ -62,6 +82,7 @@ static uint32_t add_place(struct table_writer *writer, const struct place *place
         buffer_append_byte(&key, place->is_named);
         must_succeed(!key.failed);
         *known = 1 + pool_add(&writer->places, key.data, key.size);
+        *vector_at(&writer->place_loads, *known - 1) = load_of(writer, place->frames);
     }
     return *known - 1;
 }
@@ -71,9 +92,14 @@ uint32_t table_writer_add_stack(struct table_writer *writer, struct stack stack)
     vector_reserve(&writer->scratch, 1 + depth);
     uint32_t *key = writer->scratch.items;
     key[0] = stack.is_whole && depth == stack.depth;
-    for (size_t i = 0; i < depth; i++)
+    uint64_t load = 0;
+    for (size_t i = 0; i < depth; i++) {
         key[depth - i] = add_place(writer, stack.places[i]);
-    return pool_add(&writer->stacks, key, (1 + depth) * sizeof *key);
+        load += writer->place_loads.items[key[depth - i]];
+    }
+    uint32_t handle = pool_add(&writer->stacks, key, (1 + depth) * sizeof *key);
+    *vector_at(&writer->stack_loads, handle) = load;
+    return handle;
 }
 
 static void append_frame(struct table_writer *writer, const struct frame *frame) {

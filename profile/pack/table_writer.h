@@ -24,6 +24,7 @@ struct table_writer {
     struct map choices;               /* by a place and its callee */
     struct number_list callee_counts; /* by place, plus 1 */
     uint32_t text_count, place_count;
+    VECTOR(uint64_t) thread_loads, place_loads, stack_loads; /* by those in the pools; see PACK_LOAD_PER_BYTE */
 };
 
 void table_writer_deinit(struct table_writer *writer);
@@ -36,6 +37,10 @@ uint32_t table_writer_add_stack(struct table_writer *writer, struct stack stack)
 
 /* Appends a block with all that is new. */
 void table_writer_flush(struct table_writer *writer, struct buffer *out);
+
+static inline uint64_t table_writer_load(const struct table_writer *writer, uint32_t thread, uint32_t handle) {
+    return writer->thread_loads.items[thread] + writer->stack_loads.items[handle];
+}
 
 static inline uint32_t table_writer_stack_number(const struct table_writer *writer, uint32_t handle) {
     return writer->stacks_in_file.items[handle];

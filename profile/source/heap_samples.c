@@ -158,7 +158,7 @@ const struct sampled_kind alloc_kind = {
 };
 
 const struct sampled_kind live_kind = {
-    .event = {.name = "live", .quantity = "inuse_space", .unit = "bytes", .counts_weight = true},
+    .event = {.name = "live", .quantity = "inuse_space", .unit = "bytes", .counts_weight = true, .is_snapshot = true},
     .is_wished = wishes_survivors,
     .count = count_survivors,
     .visit = visit_survivors,

@@ -24,7 +24,7 @@ static void visit(struct source *common, const struct sample_visitor *visitor) {
     for (size_t i = 0; i < source->files.count; i++) {
         if (source->options->progress && source->files.count > 1)
             source->options->progress("reading", i, source->files.count);
-        sample_reader_visit(source->catalog, &source->places, &source->files.items[i], visitor);
+        sample_reader_visit(&source->outlines, &source->places, &source->files.items[i], visitor);
     }
     for (uint32_t i = 0; i < source->catalog->events.count; i++)
         if (is_wanted(source, visitor, i))
@@ -130,6 +130,7 @@ static bool load(struct pack_source *source, struct error *error) {
     /* A time that misses all packs gets an empty result, which needs an event. */
     if (!catalog->events.count && !add_outlines(source, PERIOD_ALWAYS, true, error))
         return false;
+    outlines_settle(&source->outlines, &source->files);
     outlines_warn(&source->outlines, 0);
     return catalog->events.count;
 }
@@ -141,7 +142,7 @@ struct source *pack_source_create(struct catalog *catalog, const struct profile_
                                    .catalog = catalog,
                                    .options = options,
                                    .files = files,
-                                   .outlines = {catalog, files.count > 1}};
+                                   .outlines = {.catalog = catalog, .is_merging = files.count > 1}};
     if (load(source, error))
         return &source->source;
     destroy(&source->source);

@@ -1,7 +1,9 @@
 /* Random profiles are packed and read again: whole, merged, and damaged. */
 #include <inttypes.h>
+#include <zlib.h>
 
 #include "base/output.h"
+#include "format/pack.h"
 #include "profile/pack/packer.h"
 #include "tests/unit/support.h"
 
@@ -82,7 +84,7 @@ static void invent_samples(void *argument, UNUSED struct profile *profile, const
     uint64_t *seed = &invention->seed;
     for (size_t i = 0; i < invention->sample_count; i++) {
         const struct place *places[MOST_DEPTH];
-        struct sample sample = {.event = visitor->event, .stack = {places, 1 + random_below(seed, MOST_DEPTH)}};
+        struct sample sample = {.event = visitor->event, .stack = {places, 1 + random_below(seed, MOST_DEPTH), false}};
         for (size_t j = 0; j < sample.stack.depth; j++)
             places[j] = &invention->places[random_below(seed, j + 2 < sample.stack.depth ? 2 : PLACE_COUNT)];
         sample.stack.is_whole = random_below(seed, 2);
@@ -216,12 +218,165 @@ TEST(packs_of_two_boots_meet_on_the_wall_clock_with_their_processes_and_warnings
     unlink(second);
 }
 
+/* A pack with the same few samples of "alloc" and "live" for each of some JVMs. */
+struct period_pack {
+    const char *name;
+    uint64_t start, live_weight; /* 0 for no sample */
+    uint32_t pids[2];            /* 0 for none */
+    const char *label;
+    bool lacks_live;
+    struct catalog *catalog;
+};
+
+static void invent_period(void *argument, UNUSED struct profile *profile, const struct sample_visitor *visitor) {
+    const struct period_pack *pack = argument;
+    struct frame frame = frame_mark(0);
+    const struct place *place = &(struct place){.frames = {&frame, 1}};
+    struct sample sample = {.event = visitor->event, .stack = {&place, 1, true}};
+    sample.weight = visitor->event->is_snapshot ? pack->live_weight : 1;
+    for (uint32_t i = 0; i < 2 && pack->pids[i] && sample.weight; i++) {
+        sample.process = (struct sample_process){.id = pack->pids[i], .number = i};
+        sample.time = pack->start + i;
+        visitor->visit(visitor->argument, &sample);
+    }
+    if (visitor->event->is_snapshot)
+        store_warn(&pack->catalog->store, "about %s", pack->name);
+}
+
+static void save_period(struct period_pack pack) {
+    AUTO(invention) struct invention invention = {0};
+    pack.catalog = &invention.catalog;
+    catalog_init(pack.catalog);
+    pack.catalog->outline.has_wall_clock = true;
+    catalog_add_event(pack.catalog, (struct sample_event){"alloc", "space", "bytes", .counts_weight = true});
+    if (!pack.lacks_live)
+        catalog_add_event(pack.catalog, (struct sample_event){"live", "space", "bytes", .is_snapshot = true});
+    catalog_describe_process(pack.catalog, 0, (struct process_facts){NULL, &pack.label, pack.label != NULL});
+    struct profile_packing packing = {.is_selection = true, .visit = invent_period, .argument = &pack};
+    packer_append(&invention.packed, NULL, pack.catalog, &packing);
+    free(save(&invention, pack.name));
+}
+
+static void add_weight(void *sum, const struct sample *sample) {
+    *(uint64_t *)sum += sample->weight;
+}
+
+static struct period before(const void *time, UNUSED const struct profile_outline *all_times) {
+    return (struct period){0, *(const uint64_t *)time};
+}
+
+/* Of the folder's packs that begin before `until`. */
+static uint64_t total_of(size_t event, uint64_t until, struct buffer *warnings) {
+    struct profile_options options = {.input = folder, .wanted_time = {before, &until}};
+    AUTO(profile) struct profile *profile = profile_create(&options, &(struct error){0});
+    uint64_t sum = 0;
+    profile_visit(profile, &(struct sample_visitor){NULL, add_weight, &sum, &profile_outline(profile)->events[event]});
+    for (size_t i = 0; warnings && i < profile_warning_count(profile); i++)
+        buffer_printf(warnings, "%s;", strstr(profile_warning(profile, i), "about"));
+    return sum;
+}
+
+TEST(of_a_snapshot_only_the_latest_pack_of_each_process_counts) {
+    enum { ALLOC, LIVE };
+    static const struct period_pack packs[] = {
+        {"e.jvmprof", 100, 10, .pids = {7, 8}},
+        {"a.jvmprof", 200, 200, .pids = {7}},
+        {"d.jvmprof", 300, 3000, .pids = {7}},
+        {"b.jvmprof", 400, 40000, .pids = {7}, .label = "process.creation.time=later"},
+        {"c.jvmprof", 500, 1, .pids = {7}, .lacks_live = true},
+        {"f.jvmprof", 600, 0, .pids = {8}},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(packs); i++)
+        save_period(packs[i]);
+    assert_int_equal(total_of(ALLOC, UINT64_MAX, NULL), 7);
+    assert_int_equal(total_of(LIVE, 150, NULL), 20);
+    assert_int_equal(total_of(LIVE, 250, NULL), 210);
+    assert_int_equal(total_of(LIVE, 350, NULL), 3010);
+    assert_int_equal(total_of(LIVE, 550, NULL), 43010);
+    AUTO(buffer) struct buffer warnings = {0};
+    assert_int_equal(total_of(LIVE, UINT64_MAX, &warnings), 43000);
+    assert_string_equal(buffer_text(&warnings), "about b.jvmprof;about d.jvmprof;about f.jvmprof;");
+    for (size_t i = 0; i < ARRAY_LENGTH(packs); i++) {
+        AUTO_FREE char *path = must_format("%s/%s", folder, packs[i].name);
+        unlink(path);
+    }
+}
+
+/* Samples that are all alike, which zstd would bring down to nearly nothing. */
+struct monotony {
+    size_t sample_count, depth, event_count, name_length;
+    uint32_t name;
+};
+
+static void invent_monotony(void *argument, UNUSED struct profile *profile, const struct sample_visitor *visitor) {
+    const struct monotony *monotony = argument;
+    static const struct place *places[PACK_MOST_DEPTH];
+    struct frame frame = frame_mark(monotony->name);
+    struct place place = {.frames = {&frame, 1}};
+    for (size_t i = 0; i < monotony->depth; i++)
+        places[i] = &place;
+    struct sample sample = {.event = visitor->event, .weight = 1, .stack = {places, monotony->depth, true}};
+    for (size_t i = 0; i < monotony->sample_count; i++)
+        visitor->visit(visitor->argument, &sample);
+}
+
+static void pack_monotony(struct buffer *out, struct monotony monotony) {
+    AUTO(catalog) struct catalog catalog;
+    catalog_init(&catalog);
+    for (size_t i = 0; i < monotony.event_count; i++)
+        catalog_add_event(&catalog, (struct sample_event){"alloc", "space", "bytes", .counts_weight = true});
+    AUTO_FREE char *name = must_format("%*s", (int)monotony.name_length, "");
+    monotony.name = store_string(&catalog.store, name);
+    packer_append(out, NULL, &catalog, &(struct profile_packing){.visit = invent_monotony, .argument = &monotony});
+}
+
+/* With sound checksums. */
+static void strip_padding(struct buffer *out, const struct buffer *pack) {
+    struct cursor blocks = cursor_over(pack->data, pack->size);
+    buffer_append(out, cursor_take(&blocks, sizeof(struct pack_header)), sizeof(struct pack_header));
+    for (struct pack_block block; pack_next_block(&blocks, &block);) {
+        uint32_t size = (uint32_t)ZSTD_findFrameCompressedSize(block.packed.at, cursor_left(&block.packed));
+        uint32_t head[] = {block.type, block.event, size};
+        BUFFER_APPEND(out, uint32_t, crc32(crc32(0, (const uint8_t *)head, sizeof head), block.packed.at, size));
+        buffer_append(out, head, sizeof head);
+        buffer_append(out, block.packed.at, size);
+    }
+}
+
+static uint64_t total_in(const struct buffer *pack) {
+    AUTO(listing) struct listing listing = open_bytes(pack->data, pack->size);
+    uint64_t sum = 0;
+    if (listing.profile)
+        profile_visit(listing.profile, &(struct sample_visitor){.visit = add_weight, .argument = &sum});
+    return sum;
+}
+
+TEST(a_pack_that_stands_for_much_is_padded_and_is_not_believed_without_that) {
+    static const struct monotony cases[] = {
+        {.sample_count = 4000, .depth = 1, .event_count = 1, .name_length = 1},
+        {.sample_count = 100, .depth = 1000, .event_count = 1, .name_length = 1},
+        {.sample_count = 1, .depth = 1, .event_count = 1, .name_length = 100000},
+        {.sample_count = 100, .depth = 100, .event_count = 1, .name_length = 1000},
+        {.sample_count = 1, .depth = 1, .event_count = 20, .name_length = 1},
+    };
+    for (const struct monotony *each = cases; each < cases + ARRAY_LENGTH(cases); each++) {
+        AUTO(buffer) struct buffer padded = {0};
+        AUTO(buffer) struct buffer stripped = {0};
+        pack_monotony(&padded, *each);
+        strip_padding(&stripped, &padded);
+        assert_int_equal(total_in(&padded), each->sample_count * each->event_count);
+        assert_true(total_in(&stripped) < total_in(&padded));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_samples_come_back_as_they_were_and_in_their_order),
         cmocka_unit_test(a_warning_is_told_with_its_own_event),
         cmocka_unit_test(a_damaged_pack_gives_the_start_of_its_samples_and_says_so),
         cmocka_unit_test(packs_of_two_boots_meet_on_the_wall_clock_with_their_processes_and_warnings_joined),
+        cmocka_unit_test(of_a_snapshot_only_the_latest_pack_of_each_process_counts),
+        cmocka_unit_test(a_pack_that_stands_for_much_is_padded_and_is_not_believed_without_that),
     };
     if (!mkdtemp(folder))
         return 1;

@@ -99,6 +99,17 @@ sum_of() { # FILE...: folded stacks, added up
     sum_of folded | cmp <(sum_of second) -
 }
 
+@test "two snapshots of what is live in one JVM do not add up, and its allocations do" {
+    cp profile.jvmprof again.jvmprof
+    perf-jvm fold --event live >expected 2>/dev/null
+    fold --event live -i profile.jvmprof -i again.jvmprof
+    holds "$(samples <folded) > 0"
+    cmp expected folded
+    perf-jvm fold --event alloc >once 2>/dev/null
+    fold --event alloc -i profile.jvmprof -i again.jvmprof
+    sum_of folded | cmp <(sum_of once once) -
+}
+
 @test "--time reads no more than the header of a pack that it does not need" {
     cp -r "my packs" partly
     truncate -s 64 partly/first.jvmprof
