@@ -101,6 +101,7 @@ struct sample_visitor {
     void (*visit)(void *argument, const struct sample *sample);
     void *argument;
     const struct sample_event *event; /* if it is set, samples of others than it and its parts may be left out */
+    bool prefers_stack_order; /* a source that can should put like stacks together, and not keep its usual order */
 };
 
 static inline struct frame frame_mark(uint32_t name) {

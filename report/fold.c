@@ -1,11 +1,12 @@
 /* Folded stacks. */
 #include "report/fold.h"
 
-#include <inttypes.h>
-
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "report/comparison.h"
+#include "report/tally_walk.h"
+
+enum { PIECE = 1 << 18 }; /* of output that is held in memory */
 
 struct folder {
     const struct profile *profile;
@@ -13,12 +14,16 @@ struct folder {
     struct pool texts;
     struct map labels; /* by what of a frame is shown; the text's number plus one */
     struct buffer scratch;
+    struct buffer start; /* of the last line */
+    VECTOR(size_t) ends; /* of its frames */
 };
 
 static void folder_deinit(struct folder *folder) {
     pool_deinit(&folder->texts);
     map_deinit(&folder->labels);
     buffer_deinit(&folder->scratch);
+    buffer_deinit(&folder->start);
+    free(folder->ends.items);
 }
 
 /* flamegraph.pl would take a last frame such as "worker 1" for a line with two counts. */
@@ -54,61 +59,29 @@ static void label(void *report, struct frame_list frames, struct tally_labels *l
     }
 }
 
+static uint8_t ending_of(bool is_last) {
+    return is_last ? ' ' : ';';
+}
+
 /* The order of the lines' bytes. */
-static int compare_stacks(const void *left, const void *right, void *texts) {
-    const struct tally_stack *a = left, *b = right;
-    size_t i = 0;
-    while (i < a->depth && i < b->depth && a->labels[i] == b->labels[i])
-        i++;
-    if (i == a->depth || i == b->depth)
-        return COMPARE(a->depth, b->depth);
-    const uint8_t *x = (const uint8_t *)pool_text(texts, a->labels[i]),
-                  *y = (const uint8_t *)pool_text(texts, b->labels[i]);
-    for (; *x == *y; x++)
-        y++;
-    int order = (*x ? *x : i + 1 < a->depth ? ';' : ' ') - (*y ? *y : i + 1 < b->depth ? ';' : ' ');
-    return order ? order : *x - *y;
+static int compare_steps(const void *texts, struct label_step a, struct label_step b) {
+    const struct pool_entry *entries = ((const struct pool *)texts)->entries.items;
+    struct pool_entry x = entries[a.label], y = entries[b.label];
+    size_t common = x.size < y.size ? x.size : y.size;
+    int order = memcmp(x.data, y.data, common);
+    if (order)
+        return order;
+    uint8_t after_x = x.size > common ? ((const uint8_t *)x.data)[common] : ending_of(a.is_last);
+    uint8_t after_y = y.size > common ? ((const uint8_t *)y.data)[common] : ending_of(b.is_last);
+    return after_x != after_y ? COMPARE(after_x, after_y) : COMPARE(x.size, y.size);
 }
 
-/* A tally's stacks, in the order of their lines. */
-struct sorted {
-    struct tally tally;
-    struct tally_stack *stacks;
-    size_t next;
-};
-
-static void sorted_deinit(struct sorted *sorted) {
-    tally_deinit(&sorted->tally);
-    free(sorted->stacks);
-}
-
-static bool sort_profile(struct sorted *sorted, struct folder *folder, struct profile *profile,
-                         const struct report_options *options, struct error *error) {
+static bool count_profile(struct tally *tally, struct folder *folder, struct profile *profile,
+                          const struct report_options *options, struct error *error) {
     folder->profile = profile;
     map_deinit(&folder->labels);
-    if (!tally_init(&sorted->tally, profile, options, options->by_thread, label, folder, error))
-        return false;
-    sorted->stacks = tally_stacks(&sorted->tally);
-    qsort_r(sorted->stacks, sorted->tally.counts.count, sizeof *sorted->stacks, compare_stacks, &folder->texts);
-    return true;
-}
-
-/* NULL after the last. */
-static const struct tally_stack *peek(const struct sorted *sorted) {
-    return sorted->next < sorted->tally.counts.count ? &sorted->stacks[sorted->next] : NULL;
-}
-
-static uint64_t take_weight(struct sorted *sorted) {
-    sorted->next++;
-    return sorted->stacks[sorted->next - 1].weight;
-}
-
-static void append_frames(struct folder *folder, const struct tally_stack *stack) {
-    for (size_t i = 0; i < stack->depth; i++) {
-        const struct pool_entry *text = &folder->texts.entries.items[stack->labels[i]];
-        buffer_append(&folder->scratch, text->data, text->size);
-        buffer_append_byte(&folder->scratch, i + 1 < stack->depth ? ';' : ' ');
-    }
+    struct tally_hooks hooks = {options->by_thread, label, NULL, folder, .takes_any_order = true};
+    return tally_init_with(tally, profile, options, &hooks, error);
 }
 
 static void flush_lines(FILE *out, struct buffer *lines) {
@@ -118,24 +91,66 @@ static void flush_lines(FILE *out, struct buffer *lines) {
     buffer_clear(lines);
 }
 
+static void append_frame(struct buffer *out, const struct folder *folder, const struct tally_walk *walk, size_t depth) {
+    const struct pool_entry *text = &folder->texts.entries.items[walk->labels.items[depth]];
+    if (depth)
+        buffer_append_byte(out, ';');
+    buffer_append(out, text->data, text->size);
+}
+
+/* Only the frames that the line before lacks are spelled anew. */
+static void update_start(struct folder *folder, const struct tally_walk *walk) {
+    if (folder->ends.count > walk->kept)
+        folder->ends.count = walk->kept;
+    folder->start.size = folder->ends.count ? folder->ends.items[folder->ends.count - 1] : 0;
+    while (folder->ends.count < walk->labels.count && folder->start.size < PIECE) {
+        append_frame(&folder->start, folder, walk, folder->ends.count);
+        vector_push(&folder->ends, folder->start.size);
+    }
+    must_succeed(!folder->start.failed);
+}
+
+static void write_stack(FILE *out, struct folder *folder, const struct tally_walk *walk) {
+    struct buffer *lines = &folder->scratch;
+    update_start(folder, walk);
+    buffer_append(lines, folder->start.data, folder->start.size);
+    for (size_t depth = folder->ends.count; depth < walk->labels.count; depth++) {
+        append_frame(lines, folder, walk, depth);
+        if (lines->size >= PIECE)
+            flush_lines(out, lines);
+    }
+}
+
+static void append_count(struct buffer *lines, uint64_t count) {
+    char text[24];
+    size_t start = sizeof text;
+    do {
+        text[--start] = (char)('0' + count % 10);
+        count /= 10;
+    } while (count);
+    text[--start] = ' ';
+    buffer_append(lines, text + start, sizeof text - start);
+}
+
+static uint64_t weight_of(const struct tally_walk_side *side) {
+    return side->is_here ? side->stack.weight : 0;
+}
+
 /* The base's counts are scaled as a running sum, so that rounding loses none. */
-static void write_lines(FILE *out, struct folder *folder, struct sorted *now, struct sorted *before) {
-    double scale = comparison_scale(&now->tally, &before->tally);
+static void write_lines(FILE *out, struct folder *folder, struct tally_walk *walk, double scale) {
     uint64_t base_sum = 0, base_written = 0;
     struct buffer *lines = &folder->scratch;
     buffer_clear(lines);
-    while (peek(now) || peek(before)) {
-        int order = !peek(before) ? -1 : !peek(now) ? 1 : compare_stacks(peek(now), peek(before), &folder->texts);
-        append_frames(folder, peek(order <= 0 ? now : before));
-        if (order >= 0)
-            base_sum += take_weight(before);
+    while (tally_walk_next(walk)) {
+        write_stack(out, folder, walk);
+        base_sum += weight_of(&walk->sides[1]);
         uint64_t scaled_sum = scale == 1 ? base_sum : (uint64_t)(scale * (double)base_sum + 0.5);
-        if (before->stacks)
-            buffer_printf(lines, "%" PRIu64 " ", scaled_sum - base_written);
+        if (walk->side_count > 1)
+            append_count(lines, scaled_sum - base_written);
         base_written = scaled_sum;
-        uint64_t weight = order <= 0 ? take_weight(now) : 0;
-        buffer_printf(lines, "%" PRIu64 "\n", weight);
-        if (lines->size >= 1 << 18)
+        append_count(lines, weight_of(&walk->sides[0]));
+        buffer_append_byte(lines, '\n');
+        if (lines->size >= PIECE)
             flush_lines(out, lines);
     }
     flush_lines(out, lines);
@@ -144,18 +159,21 @@ static void write_lines(FILE *out, struct folder *folder, struct sorted *now, st
 bool fold_write(FILE *out, struct profile *profile, struct profile *base, const struct report_options *options,
                 struct error *error) {
     AUTO(folder) struct folder folder = {.options = options};
-    AUTO(sorted) struct sorted now = {0};
-    AUTO(sorted) struct sorted before = {0};
-    if (!sort_profile(&now, &folder, profile, options, error))
+    AUTO(tally) struct tally now = {0};
+    AUTO(tally) struct tally before = {0};
+    AUTO(tally_walk) struct tally_walk walk = {.order = {compare_steps, &folder.texts}};
+    if (!count_profile(&now, &folder, profile, options, error))
         return false;
+    tally_walk_add(&walk, &now);
     struct report_options base_options;
     if (base) {
-        base_options = comparison_options(options, now.tally.event, base);
-        if (!sort_profile(&before, &folder, base, &base_options, error))
+        base_options = comparison_options(options, now.event, base);
+        if (!count_profile(&before, &folder, base, &base_options, error))
             return false;
-        if (!comparison_check(now.tally.event, before.tally.event, error))
+        if (!comparison_check(now.event, before.event, error))
             return false;
+        tally_walk_add(&walk, &before);
     }
-    write_lines(out, &folder, &now, &before);
+    write_lines(out, &folder, &walk, comparison_scale(&now, &before));
     return true;
 }

@@ -71,8 +71,9 @@ bool pprof_write(FILE *out, struct profile *profile, const struct report_options
     if (!tally_init(&tally, profile, options, true, label, &exporter, error))
         return false;
     size_t roots = options->by_thread ? 1 : 2; /* the process and the thread are labels */
-    for (size_t i = 0; i < tally.counts.count; i++) {
-        struct tally_stack stack = tally_stack(&tally, i);
+    AUTO(label_path) struct label_path path = {0};
+    for (size_t i = 0; i < tally.stacks.count; i++) {
+        struct tally_stack stack = tally_stack(&tally, i, &path);
         struct pprof_label labels[] = {{"process", profile_text(profile, *vector_at(&exporter.names, stack.labels[0]))},
                                        {"thread", profile_text(profile, *vector_at(&exporter.names, stack.labels[1]))},
                                        {0}};

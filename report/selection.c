@@ -113,7 +113,8 @@ static void filter_sample(void *argument, const struct sample *sample) {
 
 void selection_visit(struct selection *selection, struct profile *profile, const struct sample_visitor *visitor) {
     struct filtered_visit visit = {.selection = selection, .profile = profile, .visitor = visitor};
-    profile_visit(profile, &(struct sample_visitor){wants_sample, filter_sample, &visit, selection->event});
+    profile_visit(profile, &(struct sample_visitor){wants_sample, filter_sample, &visit, selection->event,
+                                                    visitor->prefers_stack_order});
     if (visit.has_seen_stack && !selection->options->is_secondary)
         frame_filter_warn(&selection->frames);
 }

@@ -27,6 +27,7 @@ struct side {
     VECTOR(struct label_facts) facts;
     struct buffer scratch;
 
+    struct label_path path;
     struct tally_stack stack; /* the one being counted */
     uint64_t stack_number;
     struct table_count count;
@@ -34,6 +35,7 @@ struct side {
 
 static void side_deinit(struct side *side) {
     tally_deinit(&side->tally);
+    label_path_deinit(&side->path);
     pool_deinit(&side->known);
     free(side->frames.items);
     free(side->facts.items);
@@ -166,8 +168,8 @@ static void count_side(struct side *side, double scale) {
                                   tally->last_time - tally->first_time,
                                   {0}};
     uint64_t sum = 0;
-    for (size_t i = 0; i < tally->counts.count; i++) {
-        side->stack = tally_stack(tally, i);
+    for (size_t i = 0; i < tally->stacks.count; i++) {
+        side->stack = tally_stack(tally, i, &side->path);
         side->stack_number = i * SIDE_COUNT + side->index + 1;
         sum += side->stack.weight;
         double amount = scale * (double)side->stack.weight;
@@ -184,8 +186,8 @@ static bool choose_method(struct side *side, const char *wanted, struct error *e
     AUTO_FREE struct frame *frames = must(calloc(side->frames.count + 1, sizeof *frames));
     AUTO_FREE bool *is_listed = must(calloc(side->frames.count + 1, sizeof *is_listed));
     size_t count = 0;
-    for (size_t i = 0; i < side->tally.counts.count; i++) {
-        struct tally_stack stack = tally_stack(&side->tally, i);
+    for (size_t i = 0; i < side->tally.stacks.count; i++) {
+        struct tally_stack stack = tally_stack(&side->tally, i, &side->path);
         for (size_t j = FIRST_FRAME_LABEL; j < stack.depth; j++) {
             if (!is_listed[stack.labels[j]])
                 frames[count++] = side->frames.items[stack.labels[j]];

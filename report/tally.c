@@ -8,13 +8,22 @@ struct label_run {
     uint32_t first, count;
 };
 
+struct passed_place {
+    const struct place *place;
+    uint32_t node;
+};
+
 struct tallier {
     struct tally *tally;
     struct selection selection;
     struct tally_hooks hooks;
     VECTOR(struct label_run) places; /* by number */
     VECTOR(struct label_run) marks;  /* by name */
-    struct tally_labels known, stack;
+    struct tally_labels known;
+    struct map roots;                 /* by two names: their number plus 1 */
+    VECTOR(uint32_t) first_stacks;    /* by node: the index plus 1 */
+    struct map other_stacks;          /* the same by roots and node */
+    VECTOR(struct passed_place) last; /* the last stack, from its root */
 };
 
 static void tallier_deinit(struct tallier *tallier) {
@@ -22,32 +31,51 @@ static void tallier_deinit(struct tallier *tallier) {
     free(tallier->places.items);
     free(tallier->marks.items);
     free(tallier->known.items);
-    free(tallier->stack.items);
+    map_deinit(&tallier->roots);
+    free(tallier->first_stacks.items);
+    map_deinit(&tallier->other_stacks);
+    free(tallier->last.items);
 }
 
-static void append_labels(struct tallier *tallier, struct label_run *run, struct frame_list frames) {
+static struct label_run labels_of(struct tallier *tallier, struct label_run *run, struct frame_list frames) {
     if (!run->count) {
         run->first = (uint32_t)tallier->known.count;
         tallier->hooks.labeller(tallier->hooks.report, frames, &tallier->known);
         run->count = (uint32_t)tallier->known.count - run->first;
     }
-    struct tally_labels *stack = &tallier->stack;
-    vector_reserve(stack, stack->count + run->count);
-    for (uint32_t i = 0; i < run->count; i++)
-        stack->items[stack->count + i] = tallier->known.items[run->first + i];
-    stack->count += run->count;
+    return *run;
 }
 
-static void append_mark(struct tallier *tallier, uint32_t name) {
+static uint32_t label_of_mark(struct tallier *tallier, uint32_t name) {
     struct frame frame = frame_mark(name);
-    append_labels(tallier, vector_at(&tallier->marks, name), (struct frame_list){&frame, 1});
+    struct label_run run = labels_of(tallier, vector_at(&tallier->marks, name), (struct frame_list){&frame, 1});
+    return tallier->known.items[run.first];
 }
 
-static void append_place(struct tallier *tallier, const struct place *place) {
+static uint32_t descend(struct tallier *tallier, uint32_t node, const struct place *place) {
     struct frame_list frames = place->frames;
     if (tallier->tally->options->omits_inlined)
         frames.count = 1;
-    append_labels(tallier, vector_at(&tallier->places, place->number), frames);
+    struct label_run run = labels_of(tallier, vector_at(&tallier->places, place->number), frames);
+    return label_tree_extend(&tallier->tally->tree, node, tallier->known.items + run.first, run.count);
+}
+
+/* A sample often has the callers of the one before it. */
+static uint32_t node_of(struct tallier *tallier, struct stack stack) {
+    vector_reserve(&tallier->last, stack.depth);
+    struct passed_place *last = tallier->last.items;
+    size_t depth = 0;
+    while (depth < stack.depth && depth < tallier->last.count &&
+           last[depth].place == stack.places[stack.depth - 1 - depth])
+        depth++;
+    uint32_t node = depth ? last[depth - 1].node : 0;
+    for (; depth < stack.depth; depth++) {
+        const struct place *place = stack.places[stack.depth - 1 - depth];
+        node = descend(tallier, node, place);
+        last[depth] = (struct passed_place){place, node};
+    }
+    tallier->last.count = depth;
+    return node;
 }
 
 static void add_count(struct tally_count *count, const struct sample *sample) {
@@ -61,17 +89,44 @@ static uint32_t root_name(const struct report_options *options, const struct sam
     return options->omits_pids ? process->program : process->title;
 }
 
+static uint32_t roots_of(struct tallier *tallier, const struct sample *sample) {
+    uint32_t process = root_name(tallier->tally->options, &sample->process);
+    uint32_t thread = tallier->hooks.has_threads ? sample->thread.name : 0;
+    union map_value *known = must_insert(&tallier->roots, (uint64_t)process << 32 | thread);
+    if (!known->number) {
+        uint32_t labels[2] = {label_of_mark(tallier, process)};
+        if (tallier->hooks.has_threads)
+            labels[1] = label_of_mark(tallier, thread);
+        known->number = 1 + pool_add(&tallier->tally->roots, labels, (1 + tallier->hooks.has_threads) * sizeof *labels);
+    }
+    return (uint32_t)known->number - 1;
+}
+
+static uint32_t add_stack(struct tally *tally, struct tally_entry entry) {
+    vector_push(&tally->stacks, entry);
+    return (uint32_t)tally->stacks.count;
+}
+
+static uint32_t stack_of(struct tallier *tallier, const struct sample *sample) {
+    struct tally *tally = tallier->tally;
+    struct tally_entry entry = {.roots = roots_of(tallier, sample)};
+    entry.node = node_of(tallier, sample->stack);
+    uint32_t *first = vector_at(&tallier->first_stacks, entry.node);
+    if (!*first)
+        *first = add_stack(tally, entry);
+    if (tally->stacks.items[*first - 1].roots == entry.roots)
+        return *first - 1;
+    union map_value *other = must_insert(&tallier->other_stacks, (uint64_t)entry.roots << 32 | entry.node);
+    if (!other->number)
+        other->number = add_stack(tally, entry);
+    return (uint32_t)other->number - 1;
+}
+
 static void count_sample(void *argument, const struct sample *sample) {
     struct tallier *tallier = argument;
     struct tally *tally = tallier->tally;
-    tallier->stack.count = 0;
-    append_mark(tallier, root_name(tally->options, &sample->process));
-    if (tallier->hooks.has_threads)
-        append_mark(tallier, sample->thread.name);
-    for (size_t i = sample->stack.depth; i--;)
-        append_place(tallier, sample->stack.places[i]);
-    uint32_t number = pool_add(&tally->stacks, tallier->stack.items, tallier->stack.count * sizeof(uint32_t));
-    add_count(vector_at(&tally->counts, number), sample);
+    uint32_t number = stack_of(tallier, sample);
+    add_count(&tally->stacks.items[number].count, sample);
     if (!tally->total.samples || sample->time < tally->first_time)
         tally->first_time = sample->time;
     if (sample->time > tally->last_time)
@@ -93,27 +148,32 @@ static void warn_of_nothing(struct profile *profile, const struct sample_event *
 
 bool tally_init(struct tally *tally, struct profile *profile, const struct report_options *options, bool has_threads,
                 tally_labeller *labeller, void *report, struct error *error) {
-    return tally_init_with(tally, profile, options, &(struct tally_hooks){has_threads, labeller, NULL, report}, error);
+    return tally_init_with(tally, profile, options, &(struct tally_hooks){has_threads, labeller, NULL, report, false},
+                           error);
 }
 
 bool tally_init_with(struct tally *tally, struct profile *profile, const struct report_options *options,
                      const struct tally_hooks *hooks, struct error *error) {
     *tally = (struct tally){.options = options};
+    label_tree_init(&tally->tree);
     AUTO(tallier)
     struct tallier tallier = {.tally = tally, .hooks = *hooks};
     if (!selection_init(&tallier.selection, &options->selection, profile, error))
         return false;
     tally->event = tallier.selection.event;
     tally->counts_weight = tallier.selection.counts_weight;
-    selection_visit(&tallier.selection, profile, &(struct sample_visitor){.visit = count_sample, .argument = &tallier});
+    struct sample_visitor visitor = {
+        .visit = count_sample, .argument = &tallier, .prefers_stack_order = hooks->takes_any_order};
+    selection_visit(&tallier.selection, profile, &visitor);
     if (!tally->total.samples && !options->selection.is_secondary)
         warn_of_nothing(profile, tally->event, options);
     return true;
 }
 
 void tally_deinit(struct tally *tally) {
-    pool_deinit(&tally->stacks);
-    free(tally->counts.items);
+    pool_deinit(&tally->roots);
+    label_tree_deinit(&tally->tree);
+    free(tally->stacks.items);
 }
 
 void tally_append_name(struct buffer *out, const struct profile *profile, const struct report_options *options,
@@ -126,9 +186,12 @@ void tally_append_name(struct buffer *out, const struct profile *profile, const 
     buffer_printf(out, ":%u", frame->line);
 }
 
-struct tally_stack *tally_stacks(const struct tally *tally) {
-    struct tally_stack *stacks = must(calloc(tally->counts.count + 1, sizeof *stacks));
-    for (size_t i = 0; i < tally->counts.count; i++)
-        stacks[i] = tally_stack(tally, i);
-    return stacks;
+struct tally_stack tally_stack(const struct tally *tally, size_t index, struct label_path *path) {
+    struct tally_entry entry = tally->stacks.items[index];
+    struct pool_entry roots = tally->roots.entries.items[entry.roots];
+    vector_at(&path->labels, roots.size / sizeof(uint32_t) - 1);
+    memcpy(path->labels.items, roots.data, roots.size);
+    label_path_move(path, &tally->tree, entry.node);
+    return (struct tally_stack){path->labels.items, path->labels.count, entry.count,
+                                tally->counts_weight ? entry.count.period : entry.count.samples};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "report/label_tree.h"
 #include "report/selection.h"
 
 /* The flags that fold, flame and pprof share. */
@@ -32,20 +33,27 @@ struct tally_hooks {
     tally_labeller *labeller;
     tally_observer *observer; /* may be NULL */
     void *report;
+    bool takes_any_order; /* the result does not depend on which labels and stacks come first */
+};
+
+struct tally_entry {
+    uint32_t roots, node;
+    struct tally_count count;
 };
 
 struct tally {
     const struct report_options *options;
     const struct sample_event *event;
-    bool counts_weight;                /* a stack's weight is its period, and not its number of samples */
-    struct pool stacks;                /* arrays of labels: the process, the thread if wanted, then root to leaf */
-    VECTOR(struct tally_count) counts; /* by stack */
+    bool counts_weight;     /* a stack's weight is its period, and not its number of samples */
+    struct pool roots;      /* arrays of labels: the process, and the thread if it is wanted */
+    struct label_tree tree; /* of the frames */
+    VECTOR(struct tally_entry) stacks;
     struct tally_count total;
     uint64_t first_time, last_time;
 };
 
 struct tally_stack {
-    const uint32_t *labels;
+    const uint32_t *labels; /* the roots, and then the frames from the outermost */
     size_t depth;
     struct tally_count count;
     uint64_t weight; /* one of the counts */
@@ -58,17 +66,10 @@ bool tally_init_with(struct tally *tally, struct profile *profile, const struct 
                      const struct tally_hooks *hooks, struct error *error);
 void tally_deinit(struct tally *tally);
 
-/* All the stacks, `counts.count` of them, for sorting. The caller frees the array. */
-struct tally_stack *tally_stacks(const struct tally *tally);
+/* Its labels are in the path, which serves one tally and is zeroed at first. */
+struct tally_stack tally_stack(const struct tally *tally, size_t index, struct label_path *path);
 
 /* Appends the frame's name as the options want it: with or without parameters and line. A line that is not in
  * the method's own file comes after its file. */
 void tally_append_name(struct buffer *out, const struct profile *profile, const struct report_options *options,
                        const struct frame *frame);
-
-static inline struct tally_stack tally_stack(const struct tally *tally, size_t index) {
-    const struct pool_entry *entry = &tally->stacks.entries.items[index];
-    struct tally_count count = tally->counts.items[index];
-    return (struct tally_stack){entry->data, entry->size / sizeof(uint32_t), count,
-                                tally->counts_weight ? count.period : count.samples};
-}

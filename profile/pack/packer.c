@@ -172,7 +172,7 @@ static void write_event(struct packer *packer, struct profile *profile, size_t e
     const struct store *store = &packer->catalog->store;
     uint64_t told = store->warnings_told;
     packer->event = event;
-    struct sample_visitor visitor = {wants_sample, add_sample, packer, &packer->catalog->events.items[event]};
+    struct sample_visitor visitor = {wants_sample, add_sample, packer, &packer->catalog->events.items[event], false};
     if (packer->packing->visit)
         packer->packing->visit(packer->packing->argument, profile, &visitor);
     else

@@ -2,6 +2,13 @@
 #include "profile/pack/sample_reader.h"
 
 #include "base/cleanup.h"
+#include "base/radix.h"
+
+struct stored_sample {
+    uint64_t time, weight;
+    uint32_t thread, cpu;
+    uint32_t event; /* in the profile */
+};
 
 struct thread_stride {
     struct pack_stride stride;
@@ -18,6 +25,8 @@ struct sample_reader {
     VECTOR(struct pack_block) unread_tables;
     VECTOR(struct thread_stride) strides; /* by thread */
     size_t block;                         /* of samples, from 1 */
+    VECTOR(struct stored_sample) samples; /* of that block */
+    VECTOR(struct radix_pair) order;      /* their stacks and indexes */
     uint64_t last_time, load_left;
 };
 
@@ -26,6 +35,8 @@ static void sample_reader_deinit(struct sample_reader *reader) {
     pack_content_deinit(&reader->content);
     free(reader->unread_tables.items);
     free(reader->strides.items);
+    free(reader->samples.items);
+    free(reader->order.items);
 }
 
 /* Among all the pack's events, or with `whole` those that count as that one there. */
@@ -57,34 +68,54 @@ static struct pack_stride *stride_of(struct sample_reader *reader, uint64_t thre
     return &kept->stride;
 }
 
-static bool visit_sample(struct sample_reader *reader) {
+static bool read_sample(struct sample_reader *reader) {
     struct cursor *columns = reader->content.of;
-    const struct pack_file *file = reader->file;
     uint64_t thread = cursor_varint(&columns[PACK_THREAD_OF]);
     uint64_t event = cursor_varint(&columns[PACK_EVENT_OF]);
     uint64_t stack = cursor_varint(&columns[PACK_STACK_OF]);
-    if (thread >= reader->tables.threads.count || event >= file->events.count || stack >= reader->tables.stacks.count)
+    if (thread >= reader->tables.threads.count || event >= reader->file->events.count ||
+        stack >= reader->tables.stacks.count)
         return false;
     struct pack_stride *stride = stride_of(reader, thread);
-    uint32_t event_in_profile = file->events.items[event].in_profile;
-    struct sample sample = {.event = &reader->catalog->events.items[event_in_profile]};
+    struct stored_sample sample = {.thread = (uint32_t)thread, .event = reader->file->events.items[event].in_profile};
     sample.cpu = (uint32_t)(cursor_varint(&columns[PACK_CPU_OF]) - 1);
-    reader->last_time = pack_expected_time(stride, reader->last_time) + pack_read_change(&columns[PACK_TIME_OF]);
-    sample.time = pack_file_time(file, reader->last_time);
+    sample.time = pack_expected_time(stride, reader->last_time) + pack_read_change(&columns[PACK_TIME_OF]);
     sample.weight = stride->weight + pack_read_change(&columns[PACK_WEIGHT_OF]);
-    pack_take_step(stride, reader->last_time, sample.weight);
-    const struct pack_thread *stored = &reader->tables.threads.items[thread];
-    uint64_t load = stored->load + reader->tables.stacks.items[stack].load;
-    if (pack_has_overrun(&reader->content) || stored->process >= file->processes.count || load > reader->load_left)
+    pack_take_step(stride, sample.time, sample.weight);
+    reader->last_time = sample.time;
+    vector_push(&reader->order, (struct radix_pair){(uint32_t)stack, (uint32_t)reader->samples.count});
+    vector_push(&reader->samples, sample);
+    return !pack_has_overrun(&reader->content);
+}
+
+static bool read_samples(struct sample_reader *reader) {
+    reader->block++;
+    reader->last_time = 0;
+    reader->samples.count = 0;
+    reader->order.count = 0;
+    while (cursor_left(&reader->content.of[PACK_THREAD_OF]))
+        if (reader->samples.count == PACK_MOST_SAMPLES || !read_sample(reader))
+            return false;
+    return true;
+}
+
+static bool visit_sample(struct sample_reader *reader, const struct stored_sample *stored, uint32_t stack) {
+    const struct pack_thread *thread = &reader->tables.threads.items[stored->thread];
+    uint64_t load = thread->load + reader->tables.stacks.items[stack].load;
+    if (thread->process >= reader->file->processes.count || load > reader->load_left)
         return false;
     reader->load_left -= load;
-    describe_thread(reader, stored, &sample);
-    if (outlines_is_replaced(reader->outlines, file, event_in_profile, sample.process.number))
+    struct sample sample = {.time = pack_file_time(reader->file, stored->time),
+                            .cpu = stored->cpu,
+                            .event = &reader->catalog->events.items[stored->event],
+                            .weight = stored->weight};
+    describe_thread(reader, thread, &sample);
+    if (outlines_is_replaced(reader->outlines, reader->file, stored->event, sample.process.number))
         return true;
     const struct sample_visitor *visitor = reader->visitor;
     if (visitor->wants && !visitor->wants(visitor->argument, &sample))
         return true;
-    sample.stack = table_reader_stack(&reader->tables, (uint32_t)stack);
+    sample.stack = table_reader_stack(&reader->tables, stack);
     visitor->visit(visitor->argument, &sample);
     return true;
 }
@@ -99,14 +130,15 @@ static bool read_tables(struct sample_reader *reader) {
 }
 
 static bool visit_samples(struct sample_reader *reader, const struct pack_block *block) {
-    if (!read_tables(reader) || !pack_unpack(&reader->content, block))
+    if (!read_tables(reader) || !pack_unpack(&reader->content, block) || !read_samples(reader))
         return false;
-    reader->block++;
-    reader->last_time = 0;
+    if (reader->visitor->prefers_stack_order)
+        radix_sort(reader->order.items, reader->order.count);
     reader->load_left = PACK_LOAD_PER_BYTE * cursor_left(&block->packed);
-    for (size_t count = 0; cursor_left(&reader->content.of[PACK_THREAD_OF]); count++)
-        if (count == PACK_MOST_SAMPLES || !visit_sample(reader))
+    vector_for_each (next, &reader->order) {
+        if (!visit_sample(reader, &reader->samples.items[next->index], next->key))
             return false;
+    }
     return true;
 }
 

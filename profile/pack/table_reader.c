@@ -10,7 +10,7 @@ void shared_places_deinit(struct shared_places *shared) {
 
 void table_reader_deinit(struct table_reader *reader) {
     buffer_deinit(&reader->letters);
-    map_deinit(&reader->callees);
+    buffer_deinit(&reader->key);
     free(reader->texts.items);
     free(reader->threads.items);
     free(reader->methods.items);
@@ -18,8 +18,9 @@ void table_reader_deinit(struct table_reader *reader) {
     free(reader->places.items);
     free(reader->nodes.items);
     free(reader->stacks.items);
-    free(reader->callee_counts.items);
-    free(reader->built.items);
+    free(reader->callees.items);
+    free(reader->path.items);
+    free(reader->built);
 }
 
 static uint32_t read_at_most(struct cursor *column, uint64_t most) {
@@ -84,7 +85,8 @@ static uint32_t read_place(struct table_reader *reader, struct cursor *columns) 
     if (known)
         return known - 1;
     uint32_t head = read_at_most(&columns[PACK_KINDS], 2 * PACK_MOST_DEPTH);
-    struct stored_place place = {.first_frame = reader->frames.count, .frame_count = head >> 1, .is_named = head & 1};
+    struct stored_place place = {
+        .first_frame = (uint32_t)reader->frames.count, .frame_count = (uint16_t)(head >> 1), .is_named = head & 1};
     if (!place.frame_count)
         cursor_fail(&columns[PACK_KINDS]);
     for (size_t i = 0; i < place.frame_count && !columns[PACK_KINDS].overrun; i++)
@@ -94,14 +96,29 @@ static uint32_t read_place(struct table_reader *reader, struct cursor *columns) 
 }
 
 /* `caller` is a place plus 1, or 0 at the root. */
+static struct callee_run *callees_of(struct table_reader *reader, uint32_t caller) {
+    return caller ? &reader->places.items[caller - 1].callees : &reader->outermost;
+}
+
+static void add_callee(struct table_reader *reader, struct callee_run *run, uint32_t place) {
+    bool is_full = !(run->count & (run->count - 1));
+    if (is_full) {
+        uint32_t first = (uint32_t)reader->callees.count;
+        vector_at(&reader->callees, first + (run->count ? 2 * (size_t)run->count - 1 : 0));
+        memcpy(reader->callees.items + first, reader->callees.items + run->first, run->count * sizeof(uint32_t));
+        run->first = first;
+    }
+    reader->callees.items[run->first + run->count] = place;
+    run->count++;
+}
+
 static uint32_t read_step(struct table_reader *reader, struct cursor *columns, uint32_t caller) {
-    uint32_t *count = vector_at(&reader->callee_counts, caller);
-    uint32_t rank = read_at_most(&columns[PACK_CHOICES], *count);
+    struct callee_run run = *callees_of(reader, caller);
+    uint32_t rank = read_at_most(&columns[PACK_CHOICES], run.count);
     if (rank)
-        return (uint32_t)map_get(&reader->callees, (uint64_t)caller << 32 | rank).number;
-    (*count)++;
+        return reader->callees.items[run.first + rank - 1];
     uint32_t place = read_place(reader, columns);
-    must_insert(&reader->callees, (uint64_t)caller << 32 | *count)->number = place;
+    add_callee(reader, callees_of(reader, caller), place);
     return place;
 }
 
@@ -158,15 +175,16 @@ static struct frame frame_of(struct table_reader *reader, const struct stored_fr
 
 /* In the pool, a place is its frames, and then a byte that says whether it is named. */
 static const struct place *share_place(struct table_reader *reader, const struct stored_place *stored) {
-    AUTO(buffer) struct buffer key = {0};
+    struct buffer *key = &reader->key;
+    buffer_clear(key);
     for (size_t i = 0; i < stored->frame_count; i++) {
         struct frame frame = frame_of(reader, &reader->frames.items[stored->first_frame + i]);
-        buffer_append(&key, &frame, sizeof frame);
+        buffer_append(key, &frame, sizeof frame);
     }
-    buffer_append_byte(&key, stored->is_named);
-    must_succeed(!key.failed);
+    buffer_append_byte(key, stored->is_named);
+    must_succeed(!key->failed);
     struct shared_places *shared = reader->shared;
-    uint32_t number = pool_add(&shared->contents, key.data, key.size);
+    uint32_t number = pool_add(&shared->contents, key->data, key->size);
     if (number == shared->places.count) {
         struct place place = store_new_place(reader->store);
         place.frames = (struct frame_list){shared->contents.entries.items[number].data, stored->frame_count};
@@ -178,15 +196,19 @@ static const struct place *share_place(struct table_reader *reader, const struct
 
 struct stack table_reader_stack(struct table_reader *reader, uint32_t number) {
     struct stored_stack stack = reader->stacks.items[number];
-    vector_reserve(&reader->built, stack.depth);
+    if (!reader->built)
+        reader->built = must(malloc(PACK_MOST_DEPTH * sizeof(void *)));
+    vector_reserve(&reader->path, stack.depth);
     uint32_t next = stack.leaf;
-    for (uint32_t i = 0; i < stack.depth; i++) {
+    for (size_t i = stack.depth; i-- && (i >= reader->path.count || reader->path.items[i] != next);) {
         const struct stored_node *node = &reader->nodes.items[next - 1];
         struct stored_place *place = &reader->places.items[node->place];
         if (!place->shared)
             place->shared = share_place(reader, place);
-        reader->built.items[i] = place->shared;
+        reader->built[PACK_MOST_DEPTH - 1 - i] = place->shared;
+        reader->path.items[i] = next;
         next = node->caller;
     }
-    return (struct stack){reader->built.items, stack.depth, stack.is_whole};
+    reader->path.count = stack.depth;
+    return (struct stack){reader->built + PACK_MOST_DEPTH - stack.depth, stack.depth, stack.is_whole};
 }

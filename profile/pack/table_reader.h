@@ -32,10 +32,17 @@ struct stored_frame {
     uint32_t method, line, kind;
 };
 
+/* The places that have followed one, in the order of their ranks. */
+struct callee_run {
+    uint32_t first, count;
+};
+
 struct stored_place {
-    size_t first_frame, frame_count;
-    uint64_t load;
+    uint32_t first_frame;
+    uint16_t frame_count;
     bool is_named;
+    struct callee_run callees;
+    uint64_t load;
     const struct place *shared; /* NULL until it is needed */
 };
 
@@ -62,9 +69,11 @@ struct table_reader {
     VECTOR(struct stored_place) places;
     VECTOR(struct stored_node) nodes;
     VECTOR(struct stored_stack) stacks;
-    struct map callees;             /* by a place plus 1, and a rank: a place plus 1 */
-    VECTOR(uint32_t) callee_counts; /* by a place plus 1 */
-    VECTOR(const struct place *) built;
+    struct callee_run outermost;
+    VECTOR(uint32_t) callees;   /* all runs; each has room up to a power of two */
+    VECTOR(uint32_t) path;      /* the nodes of the last stack, plus 1, from its root */
+    const struct place **built; /* its places end at PACK_MOST_DEPTH */
+    struct buffer key;
 };
 
 void shared_places_deinit(struct shared_places *shared);
@@ -76,5 +85,5 @@ bool table_reader_take(struct table_reader *reader, struct pack_content *block);
 /* The profile's name for one of the pack's texts. */
 uint32_t table_reader_name(struct table_reader *reader, uint32_t text);
 
-/* It lasts until the next call. */
+/* It lasts until the next call, and takes time only for the places that the last one lacks. */
 struct stack table_reader_stack(struct table_reader *reader, uint32_t number);

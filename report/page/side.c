@@ -78,7 +78,7 @@ static void take_sample(void *argument, const struct sample *sample, uint32_t st
 bool page_side_init(struct page_side *side, struct page_tables *tables, struct profile *profile,
                     const struct report_options *options, struct error *error) {
     *side = (struct page_side){.tables = tables, .profile = profile, .merge_at = MOST_ENTRIES, .step = 1};
-    struct tally_hooks hooks = {options->by_thread, label_frames, take_sample, side};
+    struct tally_hooks hooks = {options->by_thread, label_frames, take_sample, side, .takes_any_order = true};
     return tally_init_with(&side->tally, profile, options, &hooks, error);
 }
 

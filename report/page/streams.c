@@ -3,42 +3,28 @@
 #include "report/page/streams.h"
 
 #include "base/cleanup.h"
+#include "report/tally_walk.h"
 
 enum { DROPPED, ADDED, CHOICES, NEWS };
 enum { COUNTS, THREADS, TIMES, WEIGHTS };
 
-struct sorted_stack {
-    const uint32_t *labels;
-    size_t depth;
-    uint32_t *number; /* where its side wants it */
-};
-
 struct walk {
-    VECTOR(struct sorted_stack) stacks;
+    struct tally_walk stacks;
     uint32_t *numbers[PAGE_MOST_SIDES];
     struct map choices;               /* by a label and its follower */
     VECTOR(uint32_t) follower_counts; /* by label */
 };
 
 static void walk_deinit(struct walk *walk) {
-    free(walk->stacks.items);
+    tally_walk_deinit(&walk->stacks);
     for (size_t i = 0; i < PAGE_MOST_SIDES; i++)
         free(walk->numbers[i]);
     map_deinit(&walk->choices);
     free(walk->follower_counts.items);
 }
 
-static size_t shared_depth(const struct sorted_stack *a, const struct sorted_stack *b) {
-    size_t depth = 0;
-    while (depth < a->depth && depth < b->depth && a->labels[depth] == b->labels[depth])
-        depth++;
-    return depth;
-}
-
-static int compare_stacks(const void *left, const void *right) {
-    const struct sorted_stack *a = left, *b = right;
-    size_t i = shared_depth(a, b);
-    return i < a->depth && i < b->depth ? COMPARE(a->labels[i], b->labels[i]) : COMPARE(a->depth, b->depth);
+static int compare_steps(UNUSED const void *argument, struct label_step a, struct label_step b) {
+    return a.label != b.label ? COMPARE(a.label, b.label) : COMPARE(b.is_last, a.is_last);
 }
 
 static void append_step(struct walk *walk, struct buffer *set, uint32_t from, uint32_t to) {
@@ -54,21 +40,18 @@ static void append_step(struct walk *walk, struct buffer *set, uint32_t from, ui
 
 static void append_stacks(struct page_streams *streams, struct walk *walk) {
     struct buffer *set = streams->sets[0];
-    struct sorted_stack last = {0};
-    vector_sort(&walk->stacks, compare_stacks);
-    for (size_t i = 0; i < walk->stacks.count; i++) {
-        struct sorted_stack stack = walk->stacks.items[i];
-        size_t kept = shared_depth(&last, &stack);
-        if (kept < stack.depth) {
-            buffer_append_varint(&set[DROPPED], last.depth - kept);
-            buffer_append_varint(&set[ADDED], stack.depth - kept);
-            streams->stack_count++;
-            streams->node_count += stack.depth - kept;
-        }
-        for (size_t depth = kept; depth < stack.depth; depth++)
-            append_step(walk, set, depth ? stack.labels[depth - 1] : 0, stack.labels[depth]);
-        *stack.number = (uint32_t)streams->stack_count - 1;
-        last = stack;
+    struct tally_walk *stacks = &walk->stacks;
+    for (size_t last_depth = 0; tally_walk_next(stacks); last_depth = stacks->labels.count) {
+        const uint32_t *labels = stacks->labels.items;
+        buffer_append_varint(&set[DROPPED], last_depth - stacks->kept);
+        buffer_append_varint(&set[ADDED], stacks->labels.count - stacks->kept);
+        for (size_t depth = stacks->kept; depth < stacks->labels.count; depth++)
+            append_step(walk, set, depth ? labels[depth - 1] : 0, labels[depth]);
+        for (size_t i = 0; i < stacks->side_count; i++)
+            if (stacks->sides[i].is_here)
+                walk->numbers[i][stacks->sides[i].index] = (uint32_t)streams->stack_count;
+        streams->stack_count++;
+        streams->node_count += stacks->labels.count - stacks->kept;
     }
 }
 
@@ -95,15 +78,11 @@ static void append_entries(struct buffer *set, const struct page_side *side, siz
 
 void page_streams_init(struct page_streams *streams, struct page_side *sides, size_t side_count) {
     *streams = (struct page_streams){.node_count = 1};
-    AUTO(walk) struct walk walk = {0};
+    AUTO(walk) struct walk walk = {.stacks.order.compare = compare_steps};
     for (size_t i = 0; i < side_count; i++) {
         const struct tally *tally = &sides[i].tally;
-        walk.numbers[i] = must(calloc(tally->counts.count + 1, sizeof(uint32_t)));
-        for (size_t j = 0; j < tally->counts.count; j++) {
-            struct tally_stack counted = tally_stack(tally, j);
-            struct sorted_stack stack = {counted.labels, counted.depth, &walk.numbers[i][j]};
-            vector_push(&walk.stacks, stack);
-        }
+        walk.numbers[i] = must(calloc(tally->stacks.count + 1, sizeof(uint32_t)));
+        tally_walk_add(&walk.stacks, tally);
         if (sides[i].step > streams->step)
             streams->step = sides[i].step;
     }

@@ -25,7 +25,7 @@ static void read_samples(struct store *store, struct dump_index *dump) {
     sampled_jvm_init(&jvm, &recording, &coverage, &process, dump);
     jvm.settings.wishes.wall_interval = UINT64_MAX; /* or a long wait would make many samples */
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
-        struct sample_visitor visitor = {wants_few, check_sample, &(int){200}, NULL};
+        struct sample_visitor visitor = {wants_few, check_sample, &(int){200}, NULL, false};
         kinds[i]->count(&jvm);
         kinds[i]->visit(&(struct sampled_jvms){&jvm, 1, 1}, &kinds[i]->event, &visitor);
     }

@@ -270,7 +270,8 @@ static uint64_t total_of(size_t event, uint64_t until, struct buffer *warnings) 
     struct profile_options options = {.input = folder, .wanted_time = {before, &until}};
     AUTO(profile) struct profile *profile = profile_create(&options, &(struct error){0});
     uint64_t sum = 0;
-    profile_visit(profile, &(struct sample_visitor){NULL, add_weight, &sum, &profile_outline(profile)->events[event]});
+    profile_visit(profile,
+                  &(struct sample_visitor){NULL, add_weight, &sum, &profile_outline(profile)->events[event], true});
     for (size_t i = 0; warnings && i < profile_warning_count(profile); i++)
         buffer_printf(warnings, "%s;", strstr(profile_warning(profile, i), "about"));
     return sum;

@@ -36,7 +36,7 @@ TEST(coarser_steps_keep_each_sample_in_its_thread_and_time) {
     AUTO(page_side) struct page_side side;
     assert_true(page_side_init(&side, &tables, profile, &options, &error));
     assert_int_equal(side.step, 2);
-    assert_int_equal(side.tally.counts.count, 1);
+    assert_int_equal(side.tally.stacks.count, 1);
 
     enum { STEP = 100, STEPS = MILLISECONDS / STEP };
     page_side_settle(&side, STEP, (uint32_t[]){7});
