@@ -15,13 +15,11 @@ struct reading {
     bool is_trial;
     struct pool keys;            /* of its events and processes */
     VECTOR(uint32_t) key_counts; /* in the same order */
-    VECTOR(uint32_t) main_names; /* by process */
 };
 
 static void reading_deinit(struct reading *reading) {
     pool_deinit(&reading->keys);
     free(reading->key_counts.items);
-    free(reading->main_names.items);
 }
 
 void outlines_deinit(struct outlines *outlines) {
@@ -115,7 +113,7 @@ static void read_process(struct reading *reading, struct cursor *column) {
     struct catalog *catalog = reading->outlines->catalog;
     const uint8_t *start = column->at;
     struct pack_process process = {.id = read_below(column, 1ULL << 32)};
-    vector_push(&reading->main_names, read_name(reading, column));
+    process.main_name = read_name(reading, column);
     const char *library = read_text(reading, column);
     VECTOR(const char *) labels = {0};
     for (const char *label; *(label = read_text(reading, column));) {
@@ -142,7 +140,7 @@ static void read_jvm(struct reading *reading, struct cursor *column) {
         return;
     jvm.id = reading->file->processes.items[index].id;
     jvm.number = reading->file->processes.items[index].in_profile;
-    jvm.main_name = reading->main_names.items[index];
+    jvm.main_name = reading->file->processes.items[index].main_name;
     union map_value *is_listed = must_insert(&reading->outlines->listed_jvms, jvm.number);
     if (!is_listed->number)
         catalog_add_jvm(reading->outlines->catalog, jvm);

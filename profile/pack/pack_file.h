@@ -14,7 +14,7 @@ struct pack_event {
 };
 
 struct pack_process {
-    uint32_t in_profile, id;
+    uint32_t in_profile, id, main_name;
 };
 
 struct pack_file {

@@ -311,7 +311,7 @@ struct monotony {
 
 static void invent_monotony(void *argument, UNUSED struct profile *profile, const struct sample_visitor *visitor) {
     const struct monotony *monotony = argument;
-    static const struct place *places[PACK_MOST_DEPTH];
+    AUTO_FREE const struct place **places = must(calloc(monotony->depth, sizeof(void *)));
     struct frame frame = frame_mark(monotony->name);
     struct place place = {.frames = {&frame, 1}};
     for (size_t i = 0; i < monotony->depth; i++)

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "base/cleanup.h"
 #include "format/perf_wire.h"
 #include "report/fold.h"
 
