@@ -1,13 +1,41 @@
 /* Times are kept to the millisecond until there are too many for a page; then the steps grow. No weight is lost. */
 #include "report/page/side.h"
 
+#include "base/cleanup.h"
+#include "base/radix.h"
+
 enum { MOST_ENTRIES = 1500000, MILLISECOND = 1000000 };
+enum { STEP_OF_A_MINUTE = 60000, MINUTES_IN_A_DAY = 1440 };
 
 static int compare_entries(const void *left, const void *right) {
     const struct page_entry *a = left, *b = right;
     if (a->stack != b->stack)
         return COMPARE(a->stack, b->stack);
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time, b->time);
+}
+
+static void sort_by_stack(struct page_side *side) {
+    size_t count = side->entries.count;
+    AUTO_FREE struct radix_pair *order = must(calloc(count + 1, sizeof *order));
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct radix_pair){side->entries.items[i].stack, i};
+    radix_sort(order, count);
+    struct page_entry *sorted = must(calloc(count + 1, sizeof *sorted));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = side->entries.items[order[i].index];
+    free(side->entries.items);
+    side->entries.items = sorted;
+    side->entries.capacity = count + 1;
+}
+
+static void sort_entries(struct page_side *side) {
+    sort_by_stack(side);
+    struct page_entry *entries = side->entries.items;
+    for (size_t first = 0, end = 0; first < side->entries.count; first = end) {
+        while (end < side->entries.count && entries[end].stack == entries[first].stack)
+            end++;
+        qsort(entries + first, end - first, sizeof *entries, compare_entries);
+    }
 }
 
 /* The entries must be in order. */
@@ -26,19 +54,28 @@ static void merge_entries(struct page_side *side, uint64_t step) {
     side->step = step;
 }
 
-/* 1, 2, 10, 20, 100 and so on: each divides the next, and the cells of the page's charts. */
+/* 1, 2, 10, 20, 100 and so on up to 20 seconds, and then the same in minutes: each divides the next. */
 static uint64_t next_step(uint64_t step) {
-    uint64_t digit = step;
+    if (3 * step == STEP_OF_A_MINUTE)
+        return STEP_OF_A_MINUTE;
+    uint64_t digit = step < STEP_OF_A_MINUTE ? step : step / STEP_OF_A_MINUTE;
     while (digit >= 10)
         digit /= 10;
     return step * (digit == 1 ? 2 : 5);
 }
 
-/* Where the stacks themselves are too many, coarser times would not help: the charts keep a hundred steps. */
+/* Where the stacks themselves are too many, coarser times would not help. The charts keep a hundred steps, and a day
+ * its minutes. */
+static uint64_t coarsest_step(const struct profile_outline *outline) {
+    uint64_t length = (outline->last_time - outline->first_time) / MILLISECOND;
+    if (length / MINUTES_IN_A_DAY > STEP_OF_A_MINUTE)
+        return length / MINUTES_IN_A_DAY;
+    return length / 100 < STEP_OF_A_MINUTE ? length / 100 : STEP_OF_A_MINUTE;
+}
+
 static void shrink(struct page_side *side) {
-    const struct profile_outline *outline = profile_outline(side->profile);
-    uint64_t coarsest = (outline->last_time - outline->first_time) / MILLISECOND / 100;
-    vector_sort(&side->entries, compare_entries);
+    uint64_t coarsest = coarsest_step(profile_outline(side->profile));
+    sort_entries(side);
     merge_entries(side, side->step);
     while (side->entries.count > MOST_ENTRIES * 2 / 3 && next_step(side->step) <= coarsest)
         merge_entries(side, next_step(side->step));
@@ -92,6 +129,6 @@ void page_side_deinit(struct page_side *side) {
 void page_side_settle(struct page_side *side, uint64_t step, const uint32_t *numbers) {
     for (size_t i = 0; i < side->entries.count; i++)
         side->entries.items[i].stack = numbers[side->entries.items[i].stack];
-    vector_sort(&side->entries, compare_entries);
+    sort_entries(side);
     merge_entries(side, step);
 }

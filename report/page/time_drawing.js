@@ -1,7 +1,7 @@
 // Draws the samples over time, as a timeline and as a heat map. Both show the whole recording, whatever is chosen.
 import {head} from './data.js';
 import {beginDrawing} from './dom.js';
-import {clockText} from './format.js';
+import {clockText, dateText} from './format.js';
 import {memo} from './memo.js';
 
 /**
@@ -28,8 +28,17 @@ const HEAT_LABELS = 38;
 const ROUND_TIMES =
     [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 15e3, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5, 36e5];
 
-/** @param {number} least */
-const roundTime = (least) => ROUND_TIMES.find((time) => time >= least) ?? Math.ceil(least / 36e5) * 36e5;
+const HOUR = 36e5;
+
+/**
+ * Bins that were no multiple of the step would hold now more steps and now fewer, and show stripes.
+ * @param {number} least
+ * @param {number} step
+ */
+function roundTime(least, step) {
+    const unit = HOUR % step ? step : HOUR;
+    return ROUND_TIMES.find((time) => time >= least && time % step === 0) ?? Math.ceil(least / unit) * unit;
+}
 
 /** @param {import('./data.js').Tree} tree @returns {Range} */
 function findExtent({sides: [{time}], event}) {
@@ -85,21 +94,50 @@ function finestBin({tree}) {
  * @param {number} bottom
  */
 function drawAxis(pen, xOf, [from, until], bottom) {
-    const gap = roundTime(100 * (until - from) / (xOf(until) - xOf(from)));
+    const gap = roundTime(100 * (until - from) / (xOf(until) - xOf(from)), 1);
     const phase = (head.clock ?? 0) % gap;
     for (let time = Math.ceil((from + phase) / gap) * gap - phase; time < until; time += gap) {
-        const text = clockText(time, gap < 1000);
+        const clock = clockText(time, gap < 1000);
+        const text = clock === '00:00:00' ? dateText(time).slice(0, 10) : clock;
         pen.fillRect(xOf(time), bottom - AXIS, 1, 5);
         if (xOf(time) + pen.measureText(text).width + 3 < xOf(until))
             pen.fillText(text, xOf(time) + 3, bottom - AXIS / 2 + 1);
     }
 }
 
+/** @param {CanvasRenderingContext2D} pen @param {(time: number) => number} xOf @param {number} top */
+function drawPauses(pen, xOf, top) {
+    for (let i = 0; i < head.pauses.length; i += 2)
+        pen.fillRect(Math.round(xOf(head.pauses[i])), top,
+                     Math.max(1, xOf(head.pauses[i] + head.pauses[i + 1]) - xOf(head.pauses[i])), PAUSE_STRIP - 2);
+}
+
+/**
+ * Where there are more pauses than pixels, a bin is darker for more paused time, and full at a tenth of its own.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Bins} bins
+ * @param {number} binWidth
+ * @param {number} top
+ */
+function shadePauses(pen, {start, length, all}, binWidth, top) {
+    const paused = new Float64Array(all.length);
+    for (let i = 0; i < head.pauses.length; i += 2) {
+        const [from, until] = [head.pauses[i] - start, head.pauses[i] + head.pauses[i + 1] - start];
+        for (let bin = Math.max(0, Math.floor(from / length)); bin < all.length && bin * length < until; bin++)
+            paused[bin] += Math.min(until, (bin + 1) * length) - Math.max(from, bin * length);
+    }
+    paused.forEach((time, bin) => {
+        pen.globalAlpha = Math.min(1, Math.sqrt(10 * time / length));
+        pen.fillRect(bin * binWidth, top, binWidth, PAUSE_STRIP - 2);
+    });
+    pen.globalAlpha = 1;
+}
+
 /** @param {HTMLCanvasElement} canvas @param {Choice} choice @param {Uint8Array | null} hits @returns {Chart} */
 export function timelineChart(canvas, choice, hits) {
     const [first, last] = extentOf(choice.tree);
-    const bins = timelineBins(
-        choice, hits, roundTime(Math.max(finestBin(choice), 2 * (last - first) / (canvas.clientWidth || 1))), 1);
+    const least = Math.max(finestBin(choice), 2 * (last - first) / (canvas.clientWidth || 1));
+    const bins = timelineBins(choice, hits, roundTime(least, choice.tree.event.step), 1);
     const binWidth = canvas.clientWidth / bins.all.length;
     /** @param {number} time */
     const xOf = (time) => (time - bins.start) / bins.length * binWidth;
@@ -119,9 +157,10 @@ export function timelineChart(canvas, choice, hits) {
                                                                -Math.max(1, (floor - 3) * value / bins.most)));
         }
         pen.fillStyle = colour('pause');
-        for (let i = 0; i < head.pauses.length; i += 2)
-            pen.fillRect(Math.round(xOf(head.pauses[i])), floor + 1,
-                         Math.max(1, xOf(head.pauses[i] + head.pauses[i + 1]) - xOf(head.pauses[i])), PAUSE_STRIP - 2);
+        if (head.pauses.length / 2 > canvas.clientWidth)
+            shadePauses(pen, bins, binWidth, floor + 1);
+        else
+            drawPauses(pen, xOf, floor + 1);
         pen.fillStyle = colour('faint');
         drawAxis(pen, xOf, [bins.start, bins.start + bins.all.length * bins.length], height);
     };
@@ -138,8 +177,11 @@ export function timelineChart(canvas, choice, hits) {
 export function heatChart(canvas, choice, hits) {
     const [first, last] = extentOf(choice.tree);
     const room = Math.max(1, canvas.clientWidth - HEAT_LABELS);
-    const column = roundTime(Math.max(1000, 2 * (last - first) / room));
-    const rows = Math.max(1, Math.min(HEAT_ROWS, Math.floor(column / finestBin(choice))));
+    const step = choice.tree.event.step;
+    const column = roundTime(Math.max(1000, 2 * (last - first) / room), step);
+    let rows = Math.max(1, Math.min(HEAT_ROWS, Math.floor(column / finestBin(choice))));
+    while (column / step % rows)
+        rows--;
     const bins = heatBins(choice, hits, column / rows, rows);
     const columns = bins.all.length / rows;
     const [cellWidth, cellHeight] = [room / columns, (canvas.clientHeight - AXIS) / rows];

@@ -1,4 +1,4 @@
-// Choosing ranges of time: by dragging on either chart, with the arrow keys, or by typing seconds.
+// Choosing ranges of time: by dragging on either chart, with the arrow keys, or by typing seconds or times.
 import {head} from './data.js';
 import {byId, canvasById, hideTip, inputById, readColours, setPressed, showTip} from './dom.js';
 import {clockText, durationText, quantityText} from './format.js';
@@ -9,6 +9,7 @@ import {extentOf, heatChart, timelineChart} from './time_drawing.js';
 
 /** @typedef {'time' | 'before'} RangeName */
 
+const DAY = 864e5;
 /** @type {RangeName[]} */
 const RANGE_NAMES = ['time', 'before'];
 const CHARTS = {
@@ -111,11 +112,26 @@ function moveRange(event) {
     (event.repeat ? amend : go)({[name]: next < last - first ? rangeText(start, start + next) : '', match: ''});
 }
 
+/**
+ * A time of day is the first such after the start, or else the start if it is nearer to that than to the end.
+ * @param {string} text Seconds from the start, or a time of day.
+ * @returns {number} Milliseconds from the start.
+ */
+function typedTime(text) {
+    const parts = text.replace(',', '.').replace(/\s*s$/i, '').split(':').map(Number);
+    if (parts.length === 1)
+        return 1000 * parts[0];
+    const [hours, minutes, seconds = 0] = parts;
+    if (head.clock === null || parts.length > 3 || hours > 24 || minutes >= 60 || seconds >= 60)
+        return NaN;
+    const time = (1000 * (3600 * hours + 60 * minutes + seconds) - head.clock % DAY + DAY) % DAY;
+    return DAY - time < time - extentOf(modelOf(state).tree)[1] ? 0 : time;
+}
+
 /** @param {RangeName} name @param {HTMLInputElement} changed */
 function takeTypedRange(name, changed) {
     const boxes = [inputById(`${name}-from`), inputById(`${name}-until`)];
-    const [from, until] = boxes.map(
-        (box) => 1000 * Number((box.value.trim() || box.placeholder).replace(',', '.').replace(/\s*s$/i, '')));
+    const [from, until] = boxes.map((box) => typedTime(box.value.trim() || box.placeholder));
     if (boxes.every((box) => !box.value.trim())) {
         chooseRange(name, '');
     } else if (from >= 0 && from < until) {
@@ -124,7 +140,8 @@ function takeTypedRange(name, changed) {
         if (focused instanceof HTMLInputElement)
             focused.select();
     } else {
-        changed.setCustomValidity('Give seconds from the start of the recording, the first below the second.');
+        changed.setCustomValidity(
+            'Give seconds from the start of the recording, or times of day, the first before the second.');
     }
 }
 

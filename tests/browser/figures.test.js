@@ -112,6 +112,10 @@ check('the timeline has the collector\'s pauses, and the clock times that --time
     await typeRange(page, 'time', '1', '3');
     const [from, until] = (await page.textContent('#chips')).match(/[\d:.]{12}/g);
     assert.ok(Math.abs(report(`--time=${from},${until}`).total - await shownSamples(page)) <= 8);
+    const inSeconds = await chosenTime(page, 'time');
+    await typeRange(page, 'time', '0', '2');
+    await typeRange(page, 'time', from, until);
+    assert.equal(await chosenTime(page, 'time'), inSeconds);
 }, {timezoneId: 'America/Lima'});
 
 check('a search shows when its matches ran: a spike in each second is one band of the heat map', 'flame.html',
