@@ -206,7 +206,10 @@ $(BUILD)/libmeter.so: bench/meter.c base/cleanup.h | $(AFTER_DEPS)
 $(BUILD)/liballocation_meter.so: bench/allocation_meter.c base/cleanup.h base/clock.h | $(AFTER_DEPS)
 	@$(COMPILE) -shared $< -o $@
 
-bench: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so $(BUILD)/liballocation_meter.so
+$(BUILD)/day: $(call objects,bench/day.c) $(BUILD)/internals.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(TOOL_LIBS)
+
+bench: all $(BUILD)/day $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/libmeter.so $(BUILD)/liballocation_meter.so
 	@bench/run $(BUILD) $(BENCH)
 
 include packaging/release.mk
