@@ -163,3 +163,14 @@ sum_of() { # FILE...: folded stacks, added up
     run perf-jvm fold -i newer.jvmprof
     equal "$status:$output" "1:perf-jvm: newer.jvmprof is a pack of version 2; use a newer perf-jvm"
 }
+
+@test "a version 1 pack still folds as its recording did" {
+    enter "$BATS_TEST_TMPDIR"
+    tar xf "$ROOT/tests/fixtures/pack-1.tar.gz"
+    grep '^--event' expected | while read -ra choice; do
+        echo "${choice[*]}"
+        perf-jvm fold -i profile.jvmprof --by-process --by-thread --lines --signatures --weight period "${choice[@]}"
+    done >actual
+    diff expected actual
+    holds "$(count 'Bustle \(' <actual) > 50"
+}
