@@ -17,6 +17,7 @@ perf-jvm - profile Java with Linux perf
 *perf-jvm pprof* [*-o* _file_] [_flags_]++
 *perf-jvm jfr* [*-o* _file_] [*--chunk-size* _size_] [_flags_]++
 *perf-jvm otlp* [*-o* _file_] [*--endpoint* _url_] [*--label* _key_=_value_] [*--retry-for* _seconds_] [_flags_]++
+*perf-jvm pack* [*-o* _file_] [_flags_]++
 *perf-jvm inject* [*-i* _in_] [*-o* _out_] [*--source-path* _dir_:...] [*--no-inline*]++
 *perf-jvm events* [*-i* _input_] [*--format* text|json|trace]++
 *perf-jvm attach* _pid_ [_options_]++
@@ -63,6 +64,10 @@ and *jfr*(1), in chunks of *--chunk-size* (16M).
 v1development), or posts them to *--endpoint* through *curl*(1). *--label* sets an
 attribute of each resource, and repeats. While the receiver is away it tries again,
 for the 60 seconds of *--retry-for*.
+
+*pack* writes every sample, resolved, to one small file that needs no other, by
+default profile.jvmprof. All readers but *inject*, *events* and *annotate --asm*
+take it in place of the recording.
 
 *inject* writes a recording that *perf report*, *perf script* and *perf annotate*
 read, with inlined frames. With *--source-path*, annotate finds Java source from
@@ -129,8 +134,9 @@ and [lock \*], may also be typed as they are shown.
 # REPORT FLAGS
 
 *-i* _file_, *-o* _file_
-	The recording, by default perf.data, and the result. - is standard input or
-	output.
+	The input, by default perf.data, and the result. - is standard input or
+	output. An input is a recording, a pack or a folder of packs. Several *-i*
+	are summed, but of the event live only each process's latest counts.
 
 *--pid* _pid_,..., *--thread* _glob_
 	Only these processes or threads.
