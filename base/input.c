@@ -6,19 +6,18 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/output.h"
 
 static bool spool(struct input *input, int fd, input_progress *progress, struct error *error) {
-    const char *folder = getenv("TMPDIR");
-    AUTO_FREE char *path = must_format("%s/perf-jvm.XXXXXX", folder && *folder ? folder : "/tmp");
-    AUTO_CLOSE int copy = mkostemp(path, O_CLOEXEC);
-    if (copy < 0 || unlink(path))
-        return error_system(error, "cannot create %s for a copy of %s", path, input->name);
+    AUTO_CLOSE int copy = output_open_scratch(error);
+    if (copy < 0)
+        return false;
     char block[1 << 16];
     uint64_t done = 0;
     for (ssize_t size; (size = read(fd, block, sizeof block));) {
         if (size < 0)
             return error_system(error, "cannot read %s", input->name);
-        if (!file_write_all(copy, path, block, (size_t)size, error))
+        if (!file_write_all(copy, "a temporary file in TMPDIR", block, (size_t)size, error))
             return false;
         done += (uint64_t)size;
         if (progress)

@@ -96,3 +96,15 @@ bool output_save(const char *path, const void *data, size_t size, struct error *
         return false;
     return output_commit(&output, error);
 }
+
+int output_open_scratch(struct error *error) {
+    const char *chosen = getenv("TMPDIR");
+    const char *folder = chosen && *chosen ? chosen : "/tmp";
+    AUTO_FREE char *path = must_format("%s/perf-jvm.XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        error_format(error, errno, "cannot create a temporary file in %s, which TMPDIR can change", folder);
+    else
+        unlink(path);
+    return fd;
+}

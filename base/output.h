@@ -24,5 +24,8 @@ bool output_save(const char *path, const void *data, size_t size, struct error *
 /* Removes the file unless it was committed. */
 void output_deinit(struct output *output);
 
+/* A file with no name, in TMPDIR, for what does not fit in memory; or -1. */
+int output_open_scratch(struct error *error);
+
 /* Removes every file that is not committed yet. For a signal handler that ends the tool. */
 void output_remove_unfinished(void);

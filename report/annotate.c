@@ -29,10 +29,8 @@ bool annotate_write(FILE *out, struct profile *profile, const struct report_opti
     sources_add_local_jdk(&sources);
     AUTO(buffer) struct buffer text = {0};
     annotate_lines_append(&text, &annotation, &sources);
-    if (sources_has_read(&sources, options->output))
-        return error_set(error, "%s is an input, and would be lost; name another file with -o", options->output);
-    for (uint32_t i = 0; i < sources.warnings.entries.count; i++)
-        profile_warn(profile, "%s", pool_text(&sources.warnings, i));
+    if (!sources_finish(&sources, profile, options->output, error))
+        return false;
     if (options->has_instructions && !annotate_code_append(&text, &annotation, error))
         return false;
     fputs(must_text(&text), out);

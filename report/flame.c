@@ -22,10 +22,8 @@ static bool append_sources(struct buffer *json, struct profile *profile, const s
     buffer_append_text(json, "\"sources\":");
     size_t found = page_excerpts_append(json, tables, sources);
     buffer_append_byte(json, ',');
-    if (options->output && sources_has_read(sources, options->output))
-        return error_set(error, "%s is an input, and would be lost; name another file with -o", options->output);
-    for (uint32_t i = 0; i < sources->warnings.entries.count; i++)
-        profile_warn(profile, "%s", pool_text(&sources->warnings, i));
+    if (!sources_finish(sources, profile, options->output, error))
+        return false;
     if (sources->roots.count && !found)
         profile_warn(profile,
                      "--source-path has none of the sampled files; name the folders or jars in which packages start");

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/output.h"
 
 enum { EVENTS_READ_AT_ONCE = 512 };
 
@@ -24,21 +25,14 @@ static int compare_events(const void *left, const void *right) {
     return COMPARE(a->ticks, b->ticks);
 }
 
-static const char *spill_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 static bool fail_to_spill(struct error *error) {
-    return error_system(error, "cannot sort the events in %s, which TMPDIR can change", spill_folder());
+    return error_system(error, "cannot sort the events in a temporary file; TMPDIR says where that is");
 }
 
 static bool open_spill(struct jfr_sorter *sorter, struct error *error) {
-    AUTO_FREE char *path = must_format("%s/perf-jvm-XXXXXX", spill_folder());
-    int fd = mkostemp(path, O_CLOEXEC);
+    int fd = output_open_scratch(error);
     if (fd < 0)
-        return fail_to_spill(error);
-    unlink(path);
+        return false;
     sorter->spill = must(fdopen(fd, "w"));
     return true;
 }

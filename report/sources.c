@@ -189,9 +189,11 @@ void sources_find(struct sources *sources, struct source_file *files, size_t cou
     }
 }
 
-bool sources_has_read(const struct sources *sources, const char *path) {
-    for (uint32_t i = 0; i < sources->inputs.entries.count; i++)
-        if (file_is_same(path, pool_text(&sources->inputs, i)))
-            return true;
-    return false;
+bool sources_finish(const struct sources *sources, struct profile *profile, const char *output, struct error *error) {
+    for (uint32_t i = 0; output && i < sources->inputs.entries.count; i++)
+        if (file_is_same(output, pool_text(&sources->inputs, i)))
+            return error_set(error, "%s is an input, and would be lost; name another file with -o", output);
+    for (uint32_t i = 0; i < sources->warnings.entries.count; i++)
+        profile_warn(profile, "%s", pool_text(&sources->warnings, i));
+    return true;
 }

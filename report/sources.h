@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/pool.h"
+#include "profile/profile.h"
 
 struct source_root {
     char *path;
@@ -42,8 +43,9 @@ void sources_add_local_jdk(struct sources *sources);
 /* Fills the files that it finds. Ask for all at once: each call goes through whole archives. */
 void sources_find(struct sources *sources, struct source_file *files, size_t count);
 
-/* Whether the path leads to a file or an archive that it has read. */
-bool sources_has_read(const struct sources *sources, const char *path);
+/* After the last sources_find: gives the profile its warnings, and fails if the output, which may be NULL, is a file or
+ * an archive that was read. */
+bool sources_finish(const struct sources *sources, struct profile *profile, const char *output, struct error *error);
 
 void source_file_deinit(struct source_file *file);
 

@@ -29,8 +29,7 @@ static bool choose_agent_options(struct entrance *entrance, const struct monitor
     AUTO(agent_options) struct agent_options parsed;
     if (!agent_options_init(&parsed, must_text(text), error))
         return false;
-    entrance->wall_interval = parsed.sampling.wall_interval;
-    entrance->follows_survivors = parsed.sampling.has_survivors;
+    entrance->has_wall = parsed.sampling.wall_interval;
     return true;
 }
 

@@ -7,9 +7,8 @@
 struct entrance {
     struct jvm jvm;
     struct buffer agent_options;
-    struct perf_plan plan;  /* its request is NULL if perf may not record the JVM */
-    uint64_t wall_interval; /* 0 without that event */
-    bool follows_survivors;
+    struct perf_plan plan; /* its request is NULL if perf may not record the JVM */
+    bool has_wall;
     struct tenancy *tenancy; /* for the caller to end */
 };
 

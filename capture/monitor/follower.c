@@ -11,11 +11,8 @@
 #include "capture/monitor/signals.h"
 
 #define STEP SECOND
-#define SETTLING (1500 * MILLISECOND) /* the agent's longest silence, and the sleep of its thread */
-
-/* By how much the agent's files may grow beyond twice their least. A renewal takes their stacks from live objects. */
-#define SLACK (UINT64_C(1) << 20)
-#define SLACK_FOR_SURVIVORS (UINT64_C(64) << 20)
+#define SETTLING (1500 * MILLISECOND) /* in which perf and the agent write what they have */
+#define LONGEST_STALL (30 * SECOND)
 
 enum { MOST_WAITING_ROUNDS = 16 };
 
@@ -97,6 +94,16 @@ static void abandon_rounds(struct follower *follower, const struct error *cause)
         workspace_drop_oldest(follower->workspace);
 }
 
+/* The time of a long pause is written when that is over, and matters most. But a JVM may also hang for good. */
+static bool has_settled(const struct follower *follower, uint64_t end) {
+    const struct workspace *workspace = follower->workspace;
+    uint64_t age = period_length((struct period){end, workspace->named_until});
+    if (age < follower->delay)
+        return false;
+    bool may_wait = age < follower->delay + LONGEST_STALL && workspace->rounds.count < MOST_WAITING_ROUNDS / 2;
+    return !follower->entrance.has_wall || !may_wait || tenancy_last_tick(follower->entrance.tenancy) >= end;
+}
+
 static void start_pack(struct follower *follower) {
     struct workspace *workspace = follower->workspace;
     while (workspace->rounds.count > MOST_WAITING_ROUNDS) {
@@ -104,8 +111,7 @@ static void start_pack(struct follower *follower) {
                      &(struct error){.text = "packing takes longer than a period; lower -F, or raise --every"});
         workspace_drop_oldest(workspace);
     }
-    uint64_t settled = workspace->named_until - follower->delay;
-    if (!workspace->rounds.count || workspace->rounds.items[0].period.until > settled)
+    if (!workspace->rounds.count || !has_settled(follower, workspace->rounds.items[0].period.until))
         return;
     reel_settle(&follower->reel, workspace->rounds.items);
     struct error error;
@@ -133,8 +139,7 @@ static void look_after_agent(struct follower *follower) {
     bool is_stopped = !jvm_check_running(jvm, &(struct error){0}) && !jvm_has_exited(jvm);
     if (is_stopped && is_news(follower, NEWS_OF_STOP))
         notify("warning: %s is stopped or frozen; its packs have no samples until it runs", follower->title);
-    enum tenancy_company company =
-        tenancy_tend(follower->entrance.tenancy, follower->entrance.follows_survivors ? SLACK_FOR_SURVIVORS : SLACK);
+    enum tenancy_company company = tenancy_tend(follower->entrance.tenancy);
     if (company == TENANCY_WITH_RECORDERS && is_news(follower, NEWS_OF_RECORDERS))
         notify("%s is being recorded by someone else too; both go on, but the agent's files grow meanwhile",
                follower->title);
@@ -213,7 +218,7 @@ static void leave(struct follower *follower) {
 /* All JVMs' rounds end together. They are packed a step apart, or their memory and CPU time would come all at once. */
 static uint64_t choose_delay(const struct follower *follower, unsigned place) {
     uint64_t places = 1 + follower->options->every / 2 / STEP;
-    return SETTLING + 2 * follower->entrance.wall_interval + place % places * STEP;
+    return SETTLING + place % places * STEP;
 }
 
 bool follower_run(const struct monitor_options *options, const struct census_entry *entry, struct workspace *workspace,

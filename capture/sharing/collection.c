@@ -7,9 +7,10 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/root.h"
+#include "capture/sharing/inheritance.h"
 #include "capture/sharing/thread_ids.h"
 #include "format/agent_folder.h"
-#include "format/sidecar.h"
+#include "format/sidecar_reader.h"
 
 /* The JVM's user could fill our disk with a file that is one large hole. The agent stops at 2 GB by default. */
 #define LARGEST_FILE (UINT64_C(32) << 30)
@@ -247,13 +248,43 @@ enum collection_news collection_follow(struct collection *collection, const char
     return COLLECTION_RENEWED;
 }
 
+static void begin_sidecar_anew(struct collection *collection) {
+    struct mirror *sidecar = &collection->sidecar;
+    AUTO_FREE char *name = name_of(collection, PART_SIDECAR);
+    AUTO(buffer) struct buffer inheritance = {0};
+    AUTO(file_view) struct file_view old = {0};
+    struct error ignored; /* older objects then have no stacks */
+    if (file_view_init_open(&old, sidecar->copy, name, &ignored))
+        inheritance_append(&inheritance, cursor_over(old.data, old.size), mirror_present_start(sidecar));
+    mirror_begin_copy(sidecar, create(collection, name), SIDECAR_HEADER_SIZE, &inheritance);
+}
+
 void collection_forget_earlier_files(struct collection *collection) {
     mirror_forget_copy(&collection->dump);
-    mirror_forget_copy(&collection->sidecar);
+    begin_sidecar_anew(collection);
+    collection->scanned = 0;
     watch_thread_ids(collection);
     cleanup_close(&collection->ids_file);
     collection->ids_file = -1;
     collection->ids_size = 0;
+}
+
+uint64_t collection_last_tick(struct collection *collection) {
+    AUTO(file_view) struct file_view copy = {0};
+    struct record_reader reader;
+    struct error ignored; /* the packs warn of damage */
+    if (!file_view_init_open(&copy, collection->sidecar.copy, "", &ignored) || collection->scanned > copy.size)
+        return collection->last_tick;
+    if (!record_reader_init(&reader, &sidecar_format, "", cursor_over(copy.data, copy.size), &ignored))
+        return collection->last_tick;
+    if (collection->scanned)
+        reader.rest.at = copy.data + collection->scanned;
+    for (struct record record; record_next(&reader, &record, &ignored) == RECORD_FOUND;) {
+        collection->scanned = (uint64_t)(reader.rest.at - copy.data);
+        if (record.id == SIDECAR_TICK)
+            collection->last_tick = record.timestamp;
+    }
+    return collection->last_tick;
 }
 
 uint64_t collection_size(const struct collection *collection) {

@@ -17,6 +17,7 @@ struct collection {
     struct buffer unwritten_ids;
     int ids_file;
     off_t ids_size;
+    uint64_t scanned, last_tick; /* the offset in the copy up to which ticks have been looked for, and the last time */
 };
 
 /* Borrows the lodging. Call deinit after a failure too. */
@@ -32,8 +33,11 @@ enum collection_news { COLLECTION_FAILED, COLLECTION_AS_BEFORE, COLLECTION_RENEW
 /* The same, for an agent that may have renewed its files. If it has, later updates append the new ones to the copy. */
 enum collection_news collection_follow(struct collection *collection, const char *parent, struct error *error);
 
-/* The next update replaces the copy with one of the agent's present files alone. */
+/* The next update replaces the copy with one of the agent's present files alone, and of what live objects need. */
 void collection_forget_earlier_files(struct collection *collection);
+
+/* Until when the copy accounts for the threads' time, by the agent's clock; 0 if it never has. */
+uint64_t collection_last_tick(struct collection *collection);
 
 /* Of the agent's present dump and sidecar, at the last update. */
 uint64_t collection_size(const struct collection *collection);

@@ -76,6 +76,15 @@ void mirror_forget_copy(struct mirror *mirror) {
     *mirror = (struct mirror){.original = mirror->original, .copy = -1};
 }
 
+void mirror_begin_copy(struct mirror *mirror, int copy, uint64_t header_size, const struct buffer *inserted) {
+    mirror_forget_copy(mirror);
+    struct mirror begun = {mirror->original, copy, header_size, header_size, inserted->size};
+    if (mirror_update_start(&begun, header_size) && write_at(copy, inserted->data, inserted->size, header_size))
+        *mirror = begun;
+    else
+        cleanup_close(&copy);
+}
+
 bool mirror_update_start(const struct mirror *mirror, uint64_t size) {
     struct mirror unshifted = *mirror;
     unshifted.shift = 0;

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* It owns both descriptors, which may be -1. */
@@ -26,6 +27,15 @@ void mirror_follow(struct mirror *mirror, int original, uint64_t header_size);
 
 /* Lets go of the copy, so that a new one gets the present original alone. */
 void mirror_forget_copy(struct mirror *mirror);
+
+/* In place of that: takes over an empty file as the copy, and writes the bytes, which are to stand between the
+ * original's header and the rest. After a failure there is no copy. */
+void mirror_begin_copy(struct mirror *mirror, int copy, uint64_t header_size, const struct buffer *inserted);
+
+/* Where the present original's records start in the copy. */
+static inline uint64_t mirror_present_start(const struct mirror *mirror) {
+    return mirror->first + mirror->shift;
+}
 
 /* Updates bytes at the start, which have been overwritten in place. */
 bool mirror_update_start(const struct mirror *mirror, uint64_t size);

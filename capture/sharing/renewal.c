@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "format/agent_folder.h"
 
+#define SLACK (UINT64_C(1) << 20) /* keeps the small files of a young JVM from being renewed again and again */
+
 bool renewal_update(struct renewal *renewal, const struct lodging *lodging, struct collection *collection,
                     const char *destination, uint64_t needed_from, struct error *error) {
     if (renewal->end_time && renewal->end_time <= needed_from) {
@@ -32,10 +34,9 @@ bool renewal_update(struct renewal *renewal, const struct lodging *lodging, stru
 }
 
 /* Not before the last answer has been followed: files that came and went unseen would leave dead code its name. */
-void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection,
-                        uint64_t slack) {
+void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection) {
     bool is_busy = renewal->is_asked || renewal->is_under_way || renewal->end_time;
     struct error ignored; /* it is asked again */
-    if (!is_busy && collection_size(collection) > 2 * renewal->least_size + slack)
+    if (!is_busy && collection_size(collection) > 2 * renewal->least_size + SLACK)
         renewal->is_asked = lodging_set_mark(lodging, AGENT_FOLDER_RENEW, &ignored);
 }

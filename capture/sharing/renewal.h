@@ -15,6 +15,5 @@ struct renewal {
 bool renewal_update(struct renewal *renewal, const struct lodging *lodging, struct collection *collection,
                     const char *destination, uint64_t needed_from, struct error *error);
 
-/* A renewal costs the JVM as much as an attach, so the files may double first, and grow by `slack` bytes more. */
-void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection,
-                        uint64_t slack);
+/* A renewal costs the JVM as much as an attach, so the files may double first. */
+void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection);

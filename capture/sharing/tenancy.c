@@ -161,7 +161,7 @@ static void clear_left_seats(struct tenancy *tenancy) {
     turn_end(tenancy->turn);
 }
 
-enum tenancy_company tenancy_tend(struct tenancy *tenancy, uint64_t slack) {
+enum tenancy_company tenancy_tend(struct tenancy *tenancy) {
     const struct lodging *lodging = &tenancy->lodging;
     clear_left_seats(tenancy);
     if (!lodging_has_mark(lodging, AGENT_FOLDER_TEMPORARY) || lodging_has_mark(lodging, AGENT_FOLDER_KEEP))
@@ -169,8 +169,12 @@ enum tenancy_company tenancy_tend(struct tenancy *tenancy, uint64_t slack) {
     struct lodging_seats seats = lodging_count_seats(lodging);
     if ((seats.live | seats.abandoned) != UINT64_C(1) << tenancy->seat)
         return TENANCY_WITH_RECORDERS;
-    renewal_ask_if_due(&tenancy->renewal, lodging, &tenancy->collection, slack);
+    renewal_ask_if_due(&tenancy->renewal, lodging, &tenancy->collection);
     return TENANCY_ALONE;
+}
+
+uint64_t tenancy_last_tick(struct tenancy *tenancy) {
+    return collection_last_tick(&tenancy->collection);
 }
 
 bool tenancy_has_agent(const struct tenancy *tenancy) {

@@ -65,8 +65,23 @@ is_renewed_since() { # INODE
     [[ $(agents_sidecar) != "$1 "* ]] && ! compgen -G '.debug/jit/*/renew' >/dev/null
 }
 
-copy_is_smaller() { # BYTES
-    [ "$(cat packs/.monitor/jvm-*/*/jvm-*.sidecar | wc -c)" -lt "$1" ]
+pads_until_renewed() { # INODE
+    tell "pad 1"
+    sleep 0.2
+    is_renewed_since "$1"
+}
+
+copy_is_newer_than() { # INODE
+    [ "$(stat -c %i packs/.monitor/jvm-*/*/jvm-*.sidecar)" -ne "$1" ]
+}
+
+# Has the one service load and drop classes until the agent's files are renewed. Returns once monitor has dropped the old.
+await_renewal() {
+    local inode copy
+    read -r inode _ < <(agents_sidecar)
+    copy=$(stat -c %i packs/.monitor/jvm-*/*/jvm-*.sidecar)
+    eventually pads_until_renewed "$inode"
+    eventually copy_is_newer_than "$copy"
 }
 
 # Starts one more service in a folder of that name, and leaves the test where it was.

@@ -1,4 +1,5 @@
 /* Any bytes as a sidecar, if they start like one, or else as a jitdump. */
+#include "capture/sharing/inheritance.h"
 #include "profile/source/heap_samples.h"
 #include "profile/symbols/interpreted.h"
 #include "report/events.h"
@@ -50,6 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (uint64_t index = 0; index < 600; index++)
             put_load(&made, index, index, index * 64, 16, "a.b()");
         sidecar = input;
+        AUTO(buffer) struct buffer inheritance = {0};
+        inheritance_append(&inheritance, sidecar, size);
         dump_bytes = cursor_over(made.data, made.size);
     }
     AUTO(store) struct store store;

@@ -5,8 +5,9 @@ import java.util.concurrent.locks.LockSupport;
 /** A program that a test steers: it obeys each line of its input, then prints "done" and the line. */
 public class Service {
     static final List<Runnable> kept = new ArrayList<>();
+    static final List<Object> leaked = new ArrayList<>();
     static Thread waiter;
-    static long sink;
+    static long sink, pads;
 
     static void steady() {
         for (int i = 1; i < 20000; i++)
@@ -78,9 +79,15 @@ public class Service {
             break;
         case "pad": // MEGABYTES: loads and drops classes whose names take so much
             String padding = String.join("", Collections.nCopies(1 << 12, "Pad_"));
+            for (int i = Integer.parseInt(words[1]) << 6; i > 0; i--) {
+                ClassEditor.instantiate(new ClassEditor("Template").rename("Template", padding + pads++).bytes());
+                if (i % 32 == 1)
+                    System.gc();
+            }
+            break;
+        case "leak": // MEGABYTES
             for (int i = Integer.parseInt(words[1]) << 6; i > 0; i--)
-                ClassEditor.instantiate(new ClassEditor("Template").rename("Template", padding + i).bytes());
-            System.gc();
+                leaked.add(new short[1 << 13]);
             break;
         case "nap": // TIMES, of a millisecond each
             for (int i = Integer.parseInt(words[1]); i > 0; i--)

@@ -101,7 +101,7 @@ TEST(the_sorter_names_the_folder_that_it_cannot_use) {
     unsetenv("TMPDIR");
     assert_false(is_sorted);
     assert_int_equal(taken.count, 0);
-    assert_contains(error.text, "cannot sort the events in /dev/null/folder");
+    assert_contains(error.text, "cannot create a temporary file in /dev/null/folder");
 }
 
 static uint64_t header_field(const char *chunk, size_t offset) {

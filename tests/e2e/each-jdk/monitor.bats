@@ -18,12 +18,12 @@ wrong_names() {
     start_monitor -F 299 -e wall,alloc=4K
     eventually has_said "monitoring JVM $SERVICE_PID"
     eventually has_begun_rounds 1
-    read -r inode _ < <(agents_sidecar)
-    tell "pad 8"
-    eventually is_renewed_since "$inode"
-    eventually copy_is_smaller 8000000
-    read -r _ size < <(agents_sidecar)
-    holds "$size < 8000000"
+    tell "pad 1"
+    has_first_pad() { grep -qa 'Pad_0;' "$@"; }
+    has_first_pad .debug/jit/*/*.sidecar
+    await_renewal
+    run has_first_pad .debug/jit/*/*.sidecar packs/.monitor/jvm-*/*/*.sidecar
+    equal "$status:$output" 1:
     equal "$(count ' load ' <attaches)" 1
     lacks "$(grep jit- "/proc/$SERVICE_PID/maps")" deleted
     mkdir earlier

@@ -125,9 +125,7 @@ teardown() {
     start_service setpriv --reuid 65534 --regid 65534 --clear-groups "${JAVA[@]}" -cp classes Service
     start_monitor
     eventually has_begun_rounds 1
-    read -r inode _ < <(agents_sidecar)
-    tell "pad 8"
-    eventually is_renewed_since "$inode"
+    await_renewal
     tell "load Last 600"
     kill -9 "$MONITOR_PID"
     is_clean() { ! compgen -G 'packs/.monitor/jvm-*' >/dev/null; }

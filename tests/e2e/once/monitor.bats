@@ -64,6 +64,34 @@ teardown() {
     holds "($(samples <folded) / 1e9 - ($(tail -1 <<<"$starts") - $(head -1 <<<"$starts"))) ^ 2 < 0.005 ^ 2"
 }
 
+@test "time for which the agent can account only later, as that of a long pause, is in its own period's pack" {
+    start_service "${JAVA[@]}" Service "idle 1"
+    start_monitor -e wall
+    eventually has_begun_rounds 2
+    kill -STOP "$SERVICE_PID"
+    eventually has_begun_rounds 6
+    kill -CONT "$SERVICE_PID"
+    tell ready
+    stop_monitor
+    for pack in $(find packs -name '*.jvmprof' | sort | sed -n 2,5p); do
+        holds "$(perf-jvm fold -i "$pack" --event wall --thread idle | samples) > 4e8"
+    done
+}
+
+@test "live objects keep their stacks through renewals, and a folder gives the last snapshot" {
+    start_service "${JAVA[@]}" Service
+    start_monitor -e alloc=64K,live
+    eventually has_begun_rounds 1
+    tell "leak 40"
+    await_renewal
+    await_renewal
+    stop_monitor
+    fold -i packs --event live
+    lacks "$(cat folded)" "[not sampled]"
+    holds "($(samples 'java;Service.main_[j];Service.obey_[j];[new short[]]' <folded) / 2 ^ 20 / 40 - 1) ^ 2 < 0.2 ^ 2"
+    finish_undisturbed
+}
+
 @test "a JVM with too many threads is sampled through its control group" {
     needs_root
     name=$(sed -n 's|/$||; s/^0:://p' /proc/self/cgroup)/perf-jvm-test-$RANDOM$RANDOM
