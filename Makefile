@@ -92,6 +92,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/internals.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -lcmocka $(TOOL_LIBS)
 
 DATA = $(DESTDIR)$(PREFIX)/share
+UNITS = $(DESTDIR)$(PREFIX)/lib/systemd/system
 
 $(BUILD)/perf-jvm.1: packaging/perf-jvm.1.scd | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -103,10 +104,13 @@ install: all $(BUILD)/perf-jvm.1
 	install -D -m 644 $(AGENT) "$(DESTDIR)$(PREFIX)/lib/perf-jvm/libperf-jvmti.so"
 	install -D -m 644 $(BUILD)/perf-jvm.1 "$(DATA)/man/man1/perf-jvm.1"
 	install -D -m 644 packaging/perf-jvm.bash "$(DATA)/bash-completion/completions/perf-jvm"
+	sed 's|/usr/local/|$(PREFIX)/|' packaging/perf-jvm-monitor.service | \
+		install -D -m 644 /dev/stdin "$(UNITS)/perf-jvm-monitor.service"
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/perf-jvm" "$(DESTDIR)$(PREFIX)/lib/perf-jvm/libperf-jvmti.so" \
-		"$(DATA)/man/man1/perf-jvm.1" "$(DATA)/bash-completion/completions/perf-jvm"
+		"$(DATA)/man/man1/perf-jvm.1" "$(DATA)/bash-completion/completions/perf-jvm" \
+		"$(UNITS)/perf-jvm-monitor.service"
 	[ ! -d "$(DESTDIR)$(PREFIX)/lib/perf-jvm" ] || rmdir "$(DESTDIR)$(PREFIX)/lib/perf-jvm"
 
 dist:

@@ -15,7 +15,7 @@ records_with() { # COMMAND...
     "$@" fold --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
 }
 
-@test "from a clone: install, record through 'perf jvm', read the manual, complete a flag, and uninstall" {
+@test "from a clone: install, record through 'perf jvm', read the manual, complete a flag, verify the unit, and uninstall" {
     git clone -q "$ROOT" "a clone"
     env -u BUILD make -s -j2 -C "a clone" install PREFIX="$PWD/my prefix"
     mv "a clone/build" elsewhere
@@ -44,6 +44,11 @@ records_with() { # COMMAND...
     _perf_jvm "my prefix/bin/perf-jvm"
     equal "${COMPREPLY[*]}" "wall,alloc wall,all"
 
+    unit="$PWD/my prefix/lib/systemd/system/perf-jvm-monitor.service"
+    contains "$(cat "$unit")" "ExecStart=\"$PWD/my prefix/bin/perf-jvm\" monitor "
+    cp "$unit" .
+    equal "$(systemd-analyze verify --man=no ./perf-jvm-monitor.service 2>&1; echo $?)" 0
+
     make -s -C "a clone" uninstall PREFIX="$PWD/my prefix"
     equal "$(find "my prefix" -type f)" ""
 }
@@ -54,6 +59,10 @@ records_with() { # COMMAND...
     env -u BUILD make -s -j2 -C perf-jvm-*/ deb
     contains "$(dpkg-deb -f perf-jvm-*/build/*.deb Depends)" libdw1
     dpkg-deb -x perf-jvm-*/build/*.deb unpacked
+    contains "$(cat unpacked/usr/lib/systemd/system/perf-jvm-monitor.service)" 'ExecStart="/usr/bin/perf-jvm" monitor '
+    # No script and no link enables it.
+    equal "$(dpkg-deb --ctrl-tarfile perf-jvm-*/build/*.deb | tar t | xargs)" "./ ./control"
+    equal "$(find unpacked -type l)" ""
     rm -r perf-jvm-*/
     records_with unpacked/usr/bin/perf-jvm
 }

@@ -13,7 +13,7 @@ in_empty_root() { # ARGUMENT...
     LC_ALL=C.UTF-8 unshare --root empty --mount-proc /bin/perf-jvm "$@"
 }
 
-@test "one top folder holds static programs, an agent for any C library, and the manual" {
+@test "one top folder holds static programs, an agent for any C library, the manual, the unit and the DaemonSet" {
     tarball=$(echo "$BUILD"/perf-jvm-*-linux-"$(uname -m)".tar.gz)
     equal "$(tar -tf "$tarball" | cut -d/ -f1 | sort -u)" "$(basename "$tarball" .tar.gz)"
     for program in perf-jvm jattach; do
@@ -21,6 +21,8 @@ in_empty_root() { # ARGUMENT...
     done
     "$ROOT/scripts/check-agent" "$UNPACKED/lib/perf-jvm/libperf-jvmti.so"
     contains "$(man -M "$UNPACKED/share/man" perf-jvm)" "perf-jvm record"
+    contains "$(cat "$UNPACKED/lib/systemd/system/perf-jvm-monitor.service")" 'ExecStart="/usr/local/bin/perf-jvm" monitor '
+    cmp "$DOC/daemonset.yaml" "$ROOT/packaging/daemonset.yaml"
 }
 
 @test "each package that is linked in has its version and its terms, with the texts that they refer to" {
