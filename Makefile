@@ -168,7 +168,8 @@ peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-samply "$(CACHE)/samply"
 	@scripts/fetch-old-linux "$(CACHE)/glibc-2.17"
 	@scripts/fetch-jmh "$(CACHE)/jmh"
-	@scripts/fetch-maven-plugins "$(CACHE)/maven"
+	@scripts/fetch-for-maven tests/e2e/peers/once/maven test "$(CACHE)/maven"
+	@scripts/fetch-for-maven demo/tickets package "$(CACHE)/spring-boot"
 	@scripts/fetch-jfr-readers "$(CACHE)/jfr-readers"
 	@scripts/fetch-speedscope "$(CACHE)/speedscope"
 	@scripts/build-collector "$(CACHE)/collector"
@@ -183,7 +184,7 @@ SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .
 OTHER_PROCESSOR = $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
 
 lint: strict $(BROWSER_TOOLS) $(BUILD)/page.js $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java demo/*/*.java bench/*.java tests/java/*.java tests/java/*/*.java tests/fixtures/jfr/*.java report/*/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard demo/*.java demo/*/*.java demo/*/src/*/*/*/*.java bench/*.java tests/java/*.java tests/java/*/*.java tests/fixtures/jfr/*.java report/*/*.js tests/browser/*.js tests/e2e/*/*.js bench/*.js)
 	shellcheck -x $(SHELL_FILES)
 	tests/browser/node_modules/.bin/eslint -c tests/browser/eslint.config.js report tests/browser/*.js tests/e2e/*/*.js bench
 	node --check --input-type=module <$(BUILD)/page.js
