@@ -60,6 +60,13 @@ static uint32_t descend(struct tallier *tallier, uint32_t node, const struct pla
     return label_tree_extend(&tallier->tally->tree, node, tallier->known.items + run.first, run.count);
 }
 
+/* Each step down the tree waits for the one before it, and these loads need not. */
+static void prefetch_labels(const struct tallier *tallier, const struct place *const *places, size_t count) {
+    for (size_t i = count; i--;)
+        if (places[i]->number < tallier->places.count)
+            __builtin_prefetch(tallier->known.items + tallier->places.items[places[i]->number].first);
+}
+
 /* A sample often has the callers of the one before it. */
 static uint32_t node_of(struct tallier *tallier, struct stack stack) {
     vector_reserve(&tallier->last, stack.depth);
@@ -68,6 +75,7 @@ static uint32_t node_of(struct tallier *tallier, struct stack stack) {
     while (depth < stack.depth && depth < tallier->last.count &&
            last[depth].place == stack.places[stack.depth - 1 - depth])
         depth++;
+    prefetch_labels(tallier, stack.places, stack.depth - depth);
     uint32_t node = depth ? last[depth - 1].node : 0;
     for (; depth < stack.depth; depth++) {
         const struct place *place = stack.places[stack.depth - 1 - depth];

@@ -3,14 +3,9 @@
 
 #include "base/cleanup.h"
 
-void shared_places_deinit(struct shared_places *shared) {
-    pool_deinit(&shared->contents);
-    free(shared->places.items);
-}
-
 void table_reader_deinit(struct table_reader *reader) {
     buffer_deinit(&reader->letters);
-    buffer_deinit(&reader->key);
+    free(reader->spelled.items);
     free(reader->texts.items);
     free(reader->threads.items);
     free(reader->methods.items);
@@ -173,25 +168,24 @@ static struct frame frame_of(struct table_reader *reader, const struct stored_fr
     return frame;
 }
 
-/* In the pool, a place is its frames, and then a byte that says whether it is named. */
-static const struct place *share_place(struct table_reader *reader, const struct stored_place *stored) {
-    struct buffer *key = &reader->key;
-    buffer_clear(key);
-    for (size_t i = 0; i < stored->frame_count; i++) {
-        struct frame frame = frame_of(reader, &reader->frames.items[stored->first_frame + i]);
-        buffer_append(key, &frame, sizeof frame);
+/* Places with near numbers were first used together, and their frames follow each other. */
+static void share_places(struct table_reader *reader, size_t first) {
+    struct stored_place *stored = &reader->places.items[first];
+    size_t left = reader->places.count - first;
+    size_t count = left < SHARED_PLACES_AT_ONCE ? left : SHARED_PLACES_AT_ONCE;
+    size_t start = stored->first_frame, end = stored[count - 1].first_frame + stored[count - 1].frame_count;
+    vector_reserve(&reader->spelled, end - start);
+    for (size_t i = start; i < end; i++)
+        reader->spelled.items[i - start] = frame_of(reader, &reader->frames.items[i]);
+    struct place wanted[SHARED_PLACES_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        struct frame_list frames = {reader->spelled.items + (stored[i].first_frame - start), stored[i].frame_count};
+        wanted[i] = (struct place){.frames = frames, .is_named = stored[i].is_named};
     }
-    buffer_append_byte(key, stored->is_named);
-    must_succeed(!key->failed);
-    struct shared_places *shared = reader->shared;
-    uint32_t number = pool_add(&shared->contents, key->data, key->size);
-    if (number == shared->places.count) {
-        struct place place = store_new_place(reader->store);
-        place.frames = (struct frame_list){shared->contents.entries.items[number].data, stored->frame_count};
-        place.is_named = stored->is_named;
-        vector_push(&shared->places, pool_copy(&reader->store->memory, &place, sizeof place));
-    }
-    return shared->places.items[number];
+    const struct place *found[SHARED_PLACES_AT_ONCE];
+    shared_places_find(reader->shared, reader->store, wanted, count, found);
+    for (size_t i = 0; i < count; i++)
+        stored[i].shared = found[i];
 }
 
 struct stack table_reader_stack(struct table_reader *reader, uint32_t number) {
@@ -204,7 +198,7 @@ struct stack table_reader_stack(struct table_reader *reader, uint32_t number) {
         const struct stored_node *node = &reader->nodes.items[next - 1];
         struct stored_place *place = &reader->places.items[node->place];
         if (!place->shared)
-            place->shared = share_place(reader, place);
+            share_places(reader, node->place - node->place % SHARED_PLACES_AT_ONCE);
         reader->built[PACK_MOST_DEPTH - 1 - i] = place->shared;
         reader->path.items[i] = next;
         next = node->caller;

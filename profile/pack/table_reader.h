@@ -1,14 +1,8 @@
-/* Reads the threads and stacks of one pack. Only those that a sample needs enter the profile. */
+/* Reads the threads and stacks of one pack. Places enter the profile only when a sample needs one nearby. */
 #pragma once
 
 #include "format/pack.h"
-#include "profile/store.h"
-
-/* The places of all of a profile's packs. A zeroed struct has none. */
-struct shared_places {
-    struct pool contents;
-    VECTOR(const struct place *) places; /* in the same order */
-};
+#include "profile/pack/shared_places.h"
 
 struct pack_thread {
     uint32_t process; /* its number in the pack */
@@ -70,10 +64,10 @@ struct table_reader {
     VECTOR(struct stored_node) nodes;
     VECTOR(struct stored_stack) stacks;
     struct callee_run outermost;
-    VECTOR(uint32_t) callees;   /* all runs; each has room up to a power of two */
-    VECTOR(uint32_t) path;      /* the nodes of the last stack, plus 1, from its root */
-    const struct place **built; /* its places end at PACK_MOST_DEPTH */
-    struct buffer key;
+    VECTOR(uint32_t) callees;     /* all runs; each has room up to a power of two */
+    VECTOR(uint32_t) path;        /* the nodes of the last stack, plus 1, from its root */
+    const struct place **built;   /* its places end at PACK_MOST_DEPTH */
+    VECTOR(struct frame) spelled; /* of the places that are being shared */
 };
 
 void shared_places_deinit(struct shared_places *shared);
