@@ -20,6 +20,7 @@ enum {
 /* A block is padded until it is large enough for what it asks of a reader, so a small pack is always a small job. */
 enum {
     PACK_CONTENT_PER_BYTE = 64,
+    PACK_FRAMES_PER_BYTE = 64,    /* in the places that a block of tables adds to stacks */
     PACK_LOAD_PER_BYTE = 1 << 16, /* a sample's load is that of its frames, and the length of its thread's texts */
     PACK_FRAME_LOAD = 128,        /* and the length of its texts */
 };

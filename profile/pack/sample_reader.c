@@ -122,7 +122,9 @@ static bool visit_sample(struct sample_reader *reader, const struct stored_sampl
 
 static bool read_tables(struct sample_reader *reader) {
     vector_for_each (block, &reader->unread_tables) {
-        if (!pack_unpack(&reader->content, block) || !table_reader_take(&reader->tables, &reader->content))
+        if (!pack_unpack(&reader->content, block))
+            return false;
+        if (!table_reader_take(&reader->tables, &reader->content, cursor_left(&block->packed)))
             return false;
     }
     reader->unread_tables.count = 0;

@@ -132,6 +132,7 @@ static void read_stack(struct table_reader *reader, struct cursor *columns, stru
         uint32_t place = read_step(reader, columns, caller);
         vector_push(&reader->nodes, (struct stored_node){last->leaf, place});
         last->load += reader->places.items[place].load;
+        reader->added_frames += reader->places.items[place].frame_count;
         last->leaf = (uint32_t)reader->nodes.count;
         last->depth++;
     }
@@ -140,13 +141,14 @@ static void read_stack(struct table_reader *reader, struct cursor *columns, stru
     vector_push(&reader->stacks, *last);
 }
 
-bool table_reader_take(struct table_reader *reader, struct pack_content *block) {
+bool table_reader_take(struct table_reader *reader, struct pack_content *block, size_t packed_size) {
+    reader->added_frames = 0;
     while (cursor_left(&block->of[PACK_THREADS]) && !pack_has_overrun(block))
         read_thread(reader, block->of);
     struct stored_stack last = {0};
     while (cursor_left(&block->of[PACK_SHAPES]) && !pack_has_overrun(block))
         read_stack(reader, block->of, &last);
-    return !pack_has_overrun(block);
+    return !pack_has_overrun(block) && reader->added_frames <= PACK_FRAMES_PER_BYTE * (uint64_t)packed_size;
 }
 
 uint32_t table_reader_name(struct table_reader *reader, uint32_t text) {

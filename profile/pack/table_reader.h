@@ -63,6 +63,7 @@ struct table_reader {
     VECTOR(struct stored_place) places;
     VECTOR(struct stored_node) nodes;
     VECTOR(struct stored_stack) stacks;
+    uint64_t added_frames; /* by the last block */
     struct callee_run outermost;
     VECTOR(uint32_t) callees;     /* all runs; each has room up to a power of two */
     VECTOR(uint32_t) path;        /* the nodes of the last stack, plus 1, from its root */
@@ -74,7 +75,7 @@ void shared_places_deinit(struct shared_places *shared);
 void table_reader_deinit(struct table_reader *reader);
 
 /* False if the block is damaged. Nothing may be asked of the reader then. */
-bool table_reader_take(struct table_reader *reader, struct pack_content *block);
+bool table_reader_take(struct table_reader *reader, struct pack_content *block, size_t packed_size);
 
 /* The profile's name for one of the pack's texts. */
 uint32_t table_reader_name(struct table_reader *reader, uint32_t text);

@@ -162,12 +162,17 @@ static int compare_stacks(const void *left, const void *right) {
     return a->depth == b->depth ? COMPARE(a->is_whole, b->is_whole) : COMPARE(a->depth, b->depth);
 }
 
-static void append_stack(struct table_writer *writer, const struct new_stack *last, const struct new_stack *stack) {
+/* Returns the number of frames that it adds. */
+static size_t append_stack(struct table_writer *writer, const struct new_stack *last, const struct new_stack *stack) {
     size_t kept = shared_depth(last, stack);
     append(writer, PACK_SHAPES, last->depth - kept);
     append(writer, PACK_SHAPES, (stack->depth - kept) << 1 | stack->is_whole);
-    for (size_t i = kept; i < stack->depth; i++)
+    size_t frame_count = 0;
+    for (size_t i = kept; i < stack->depth; i++) {
         append_step(writer, i ? stack->places[i - 1] + 1 : 0, stack->places[i]);
+        frame_count += writer->places.entries.items[stack->places[i]].size / sizeof(struct frame);
+    }
+    return frame_count;
 }
 
 void table_writer_flush(struct table_writer *writer, struct buffer *out) {
@@ -180,9 +185,11 @@ void table_writer_flush(struct table_writer *writer, struct buffer *out) {
         stacks[i] = (struct new_stack){key + 1, stored.size / sizeof *key - 1, (uint32_t)(written + i), key[0]};
     }
     qsort(stacks, count, sizeof *stacks, compare_stacks);
+    size_t frame_count = 0;
     for (size_t i = 0; i < count; i++) {
-        append_stack(writer, i ? &stacks[i - 1] : &(struct new_stack){0}, &stacks[i]);
+        frame_count += append_stack(writer, i ? &stacks[i - 1] : &(struct new_stack){0}, &stacks[i]);
         *vector_at(&writer->stacks_in_file, stacks[i].handle) = (uint32_t)(written + i);
     }
+    writer->columns.least_size = frame_count / PACK_FRAMES_PER_BYTE + 1;
     pack_append_block(out, PACK_TABLES, 0, &writer->columns);
 }

@@ -305,15 +305,17 @@ TEST(of_a_snapshot_only_the_latest_pack_of_each_process_counts) {
 
 /* Samples that are all alike, which zstd would bring down to nearly nothing. */
 struct monotony {
-    size_t sample_count, depth, event_count, name_length;
+    size_t sample_count, depth, event_count, name_length, inlined_count;
     uint32_t name;
 };
 
 static void invent_monotony(void *argument, UNUSED struct profile *profile, const struct sample_visitor *visitor) {
     const struct monotony *monotony = argument;
     AUTO_FREE const struct place **places = must(calloc(monotony->depth, sizeof(void *)));
-    struct frame frame = frame_mark(monotony->name);
-    struct place place = {.frames = {&frame, 1}};
+    struct frame frames[100];
+    for (size_t i = 0; i < ARRAY_LENGTH(frames); i++)
+        frames[i] = frame_mark(monotony->name);
+    struct place place = {.frames = {frames, 1 + monotony->inlined_count}};
     for (size_t i = 0; i < monotony->depth; i++)
         places[i] = &place;
     struct sample sample = {.event = visitor->event, .weight = 1, .stack = {places, monotony->depth, true}};
@@ -359,6 +361,7 @@ TEST(a_pack_that_stands_for_much_is_padded_and_is_not_believed_without_that) {
         {.sample_count = 1, .depth = 1, .event_count = 1, .name_length = 100000},
         {.sample_count = 100, .depth = 100, .event_count = 1, .name_length = 1000},
         {.sample_count = 1, .depth = 1, .event_count = 20, .name_length = 1},
+        {.sample_count = 1, .depth = 150, .event_count = 1, .name_length = 1, .inlined_count = 99},
     };
     for (const struct monotony *each = cases; each < cases + ARRAY_LENGTH(cases); each++) {
         AUTO(buffer) struct buffer padded = {0};
