@@ -71,7 +71,6 @@ struct table_reader {
     VECTOR(struct frame) spelled; /* of the places that are being shared */
 };
 
-void shared_places_deinit(struct shared_places *shared);
 void table_reader_deinit(struct table_reader *reader);
 
 /* False if the block is damaged. Nothing may be asked of the reader then. */
