@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/procfs.h"
@@ -47,13 +48,15 @@ static bool make_channels(struct perf_child *child, struct far_ends *ends) {
     return child->log >= 0;
 }
 
-static _Noreturn void run_perf(const struct perf_child *child, const struct far_ends *ends, const char **command) {
+/* If we are killed, a perf that writes a file completes that. Another has no reader, and may be stopped. */
+static _Noreturn void run_perf(const struct perf_child *child, const struct far_ends *ends, const char **command,
+                               bool writes_file) {
     setpgid(0, 0);
     signal(SIGINT, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    prctl(PR_SET_PDEATHSIG, SIGINT);
+    prctl(PR_SET_PDEATHSIG, writes_file ? SIGINT : SIGKILL);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(ends->output, STDOUT_FILENO);
     dup2(child->log, STDERR_FILENO);
@@ -75,7 +78,7 @@ bool perf_child_init(struct perf_child *child, const struct perf_plan *plan, con
     if (pid < 0)
         return error_system(error, "cannot run perf");
     if (!pid)
-        run_perf(child, &ends, command);
+        run_perf(child, &ends, command, plan->writes_file);
     setpgid(pid, pid);
     child->pid = pid;
     return true;
@@ -98,8 +101,37 @@ void perf_child_deinit(struct perf_child *child) {
 }
 
 void perf_child_interrupt(const struct perf_child *child) {
+    fcntl(child->answers, F_SETFL, O_NONBLOCK);
     send_signal(child, SIGINT);
+    perf_child_continue(child);
+}
+
+/* The pipe's signal for new data is made SIGSTOP, and perf its receiver. So perf does not run on until we wake. */
+bool perf_child_stop_at_answers(const struct perf_child *child) {
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
+    if (fcntl(child->answers, F_SETOWN, -child->pid))
+        return false;
+    if (fcntl(child->answers, F_SETSIG, SIGSTOP))
+        return false;
+    return !fcntl(child->answers, F_SETFL, O_NONBLOCK | O_ASYNC);
+}
+
+void perf_child_continue(const struct perf_child *child) {
     send_signal(child, SIGCONT);
+}
+
+uint64_t perf_child_cpu_time(const struct perf_child *child) {
+    clockid_t clock;
+    struct timespec used;
+    if (!child->pid || clock_getcpuclockid(child->pid, &clock) || clock_gettime(clock, &used))
+        return 0;
+    return clock_nanoseconds(used);
+}
+
+/* perf shares our offset in the file. */
+void perf_child_clear_log(const struct perf_child *child) {
+    if (!ftruncate(child->log, 0))
+        lseek(child->log, 0, SEEK_SET);
 }
 
 bool perf_child_wait(struct perf_child *child) {

@@ -31,6 +31,16 @@ void perf_child_command(const struct perf_child *child, const char *command);
 /* How many commands it has acknowledged since the last call. */
 size_t perf_child_take_answers(const struct perf_child *child);
 
+/* From now on the kernel stops it whenever it has answered, until perf_child_continue or perf_child_interrupt. */
+bool perf_child_stop_at_answers(const struct perf_child *child);
+void perf_child_continue(const struct perf_child *child);
+
+/* In nanoseconds; 0 if it is not known. */
+uint64_t perf_child_cpu_time(const struct perf_child *child);
+
+/* Drops its messages so far. */
+void perf_child_clear_log(const struct perf_child *child);
+
 /* Whether it is asleep, as it is when it waits for samples. */
 bool perf_child_is_idle(const struct perf_child *child);
 

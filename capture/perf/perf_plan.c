@@ -203,8 +203,10 @@ static bool may_lock_any_memory(void) {
 }
 
 /* For each processor. perf's usual size holds 16 stack copies, which a busy machine overruns. */
-static uint64_t buffer_size(const struct perf_plan *plan) {
+uint64_t perf_plan_buffer_size(const struct perf_plan *plan) {
     enum { HIGHEST_LEAN_RATE = 99 };
+    if (!(plan->extras & EXTRA_LARGE_BUFFERS))
+        return USUAL_BUFFER;
     const char *rate = plan->request->rate;
     unsigned long asked = rate ? strtoul(rate, NULL, 10) : plan->default_rate;
     uint64_t thrift = plan->is_endless && asked && asked <= HIGHEST_LEAN_RATE ? 4 : 1;
@@ -297,7 +299,7 @@ static void add_extras(struct words *words, const struct perf_plan *plan, const 
     if (plan->extras & EXTRA_NO_BPF_EVENTS)
         add(words, "--no-bpf-event");
     if (plan->extras & EXTRA_LARGE_BUFFERS)
-        add_made(words, must_format("--mmap-pages=%lluK", (unsigned long long)buffer_size(plan) >> 10));
+        add_made(words, must_format("--mmap-pages=%lluK", (unsigned long long)perf_plan_buffer_size(plan) >> 10));
     if (plan->extras & EXTRA_COMPRESSION)
         add(words, "--compression-level=1");
     if (plan->extras & EXTRA_GROUP)

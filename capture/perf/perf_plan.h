@@ -70,6 +70,9 @@ bool perf_plan_complete(struct perf_plan *plan, perf_plan_notify *notify, struct
 /* Drops the extras that perf's messages complain of. False if they name none. */
 bool perf_plan_fall_back(struct perf_plan *plan, const char *messages);
 
+/* The bytes that perf has for each processor's samples. */
+uint64_t perf_plan_buffer_size(const struct perf_plan *plan);
+
 /* perf's command line, ended by NULL. The pool owns it. `control` is the descriptors for commands and answers. */
 const char **perf_plan_command(const struct perf_plan *plan, const char *output, const int control[2],
                                struct pool *memory);

@@ -34,8 +34,11 @@ static void write_spool(struct sampler *sampler, bool flushes) {
 }
 
 static void receive(struct sampler *sampler) {
-    if (!spool_receive(&sampler->spool, sampler->child.output))
+    ssize_t size = spool_receive(&sampler->spool, sampler->child.output);
+    if (!size)
         sampler->has_ended = true;
+    if (size > 0)
+        sampler->reins.bytes += (uint64_t)size;
     write_spool(sampler, sampler->has_ended);
 }
 
@@ -61,18 +64,37 @@ static int turn(struct sampler *sampler, uint64_t deadline, const int others[SAM
     return -1;
 }
 
+static void send_command(struct sampler *sampler, const char *command) {
+    sampler->commands++;
+    perf_child_command(&sampler->child, command);
+}
+
+/* perf reads its buffers whenever it wakes, and otherwise only when they are half full. One that does not know "ping"
+ * answers "enable" too, which changes nothing, and notes that in its log. */
+static void wake_perf(struct sampler *sampler) {
+    if (sampler->answers && sampler->answers >= sampler->commands && !sampler->has_ended) {
+        if (sampler->ignores_ping)
+            perf_child_clear_log(&sampler->child);
+        send_command(sampler, sampler->ignores_ping ? "enable" : "ping");
+    }
+    if (reins_are_on(&sampler->reins))
+        reins_release(&sampler->reins, &sampler->child);
+}
+
+static int turn_with_reins(struct sampler *sampler, uint64_t deadline, const int watched[SAMPLER_WATCHED]) {
+    const struct reins *reins = &sampler->reins;
+    if (clock_now() >= reins->next_release)
+        wake_perf(sampler);
+    return turn(sampler, deadline < reins->next_release ? deadline : reins->next_release, watched);
+}
+
 int sampler_run(struct sampler *sampler, uint64_t deadline, const int watched[SAMPLER_WATCHED]) {
     bool had_ended = sampler->has_ended;
     int readable;
     do
-        readable = turn(sampler, deadline, watched);
+        readable = (reins_are_on(&sampler->reins) ? turn_with_reins : turn)(sampler, deadline, watched);
     while (readable < 0 && clock_now() < deadline && sampler->has_ended == had_ended);
     return readable;
-}
-
-static void send_command(struct sampler *sampler, const char *command) {
-    sampler->commands++;
-    perf_child_command(&sampler->child, command);
 }
 
 /* False if perf has not obeyed all commands in time. */
@@ -181,11 +203,21 @@ bool sampler_start(struct sampler *sampler, int fd, const char *path, const char
     return true;
 }
 
-/* perf reads its buffers whenever it wakes, and otherwise only when they are half full. */
+/* With a gate, perf records a command, and its threads were not there before it. */
+static void consider_reins(struct sampler *sampler) {
+    if (!sampler->answers || sampler->plan.is_gated || reins_are_on(&sampler->reins))
+        return;
+    reins_consider(&sampler->reins, &sampler->child, &sampler->plan, &sampler->spool.file);
+    /* It has run for long, and has answered only its first command. */
+    sampler->ignores_ping = reins_are_on(&sampler->reins) && sampler->answers == 1;
+    if (sampler->ignores_ping)
+        sampler->commands = sampler->answers;
+}
+
 void sampler_flush(struct sampler *sampler) {
     write_spool(sampler, true);
-    if (sampler->answers && sampler->answers >= sampler->commands && !sampler->has_ended)
-        send_command(sampler, "ping");
+    consider_reins(sampler);
+    wake_perf(sampler);
 }
 
 /* A bare "disable" would also stop the records of mappings, which come from perf's dummy event. */

@@ -1,7 +1,7 @@
 /* Gets perf to sample, takes in what it sends, and stops it. Every wait has a limit. */
 #pragma once
 
-#include "capture/perf/perf_child.h"
+#include "capture/perf/reins.h"
 #include "capture/perf/spool.h"
 
 enum { SAMPLER_WATCHED = 3 };
@@ -14,7 +14,9 @@ struct sampler {
 
     struct perf_child child;
     struct spool spool;
+    struct reins reins;
     size_t commands, answers; /* how many perf has been sent, and has obeyed */
+    bool ignores_ping;
     bool has_ended;
     bool takes_names; /* perf can switch an event by its name, and answers "ping" */
     bool has_failed;  /* the spool could not be written, so perf was stopped */
