@@ -27,10 +27,13 @@ uint32_t allocation_pace_of_samples(const struct allocation_pace *pace) {
     return pace->wanted > pace->affordable ? pace->wanted : pace->affordable;
 }
 
-static void slow_down(struct allocation_pace *pace, uint64_t spent, uint64_t earned) {
-    uint64_t interval = allocation_pace_of_reports(pace);
-    for (; spent > earned && 2 * interval <= SAMPLING_LARGEST_ALLOC; spent /= 2)
-        interval *= 2;
+/* By the rate at which the credit was used up. That of the last step alone may be chance, if the step was short. */
+static void slow_down(struct allocation_pace *pace) {
+    uint64_t interval = 2 * (uint64_t)allocation_pace_of_reports(pace);
+    for (uint64_t spent = pace->spent / 2; spent > pace->earned; spent /= 2)
+        interval *= interval <= SAMPLING_LARGEST_ALLOC ? 2 : 1;
+    if (interval > SAMPLING_LARGEST_ALLOC)
+        interval = SAMPLING_LARGEST_ALLOC;
     pace->affordable = (uint32_t)interval;
     pace->credit = MOST_CREDIT / 8; /* so that chance alone does not slow it again */
 }
@@ -40,10 +43,17 @@ static void keep_to_budget(struct allocation_pace *pace, const struct allocation
     uint64_t spent = usage->reports * REPORT_COST + usage->sample_time;
     pace->last_time = now;
     pace->credit += (int64_t)earned - (int64_t)spent;
+    pace->spent += spent;
+    pace->earned += earned;
+    bool is_at_limit = pace->credit < 0 || pace->credit >= MOST_CREDIT;
     if (pace->credit > MOST_CREDIT)
         pace->credit = MOST_CREDIT;
     if (pace->credit < 0)
-        slow_down(pace, spent, earned);
+        slow_down(pace);
+    if (is_at_limit) {
+        pace->spent = 0;
+        pace->earned = 0;
+    }
     if (3 * spent > earned)
         pace->cheap_since = now;
     if (now - pace->cheap_since >= SECOND) {

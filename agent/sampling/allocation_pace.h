@@ -10,8 +10,9 @@
 /* The members are private, but for `wanted`, which may be changed. */
 struct allocation_pace {
     uint32_t wanted;
-    uint32_t affordable; /* the shortest interval for reports that the budget allows */
-    int64_t credit;      /* nanoseconds */
+    uint32_t affordable;    /* the shortest interval for reports that the budget allows */
+    int64_t credit;         /* nanoseconds */
+    uint64_t spent, earned; /* since that was last full, or used up */
     uint64_t last_time, cheap_since;
     int64_t doubt;
     bool is_fine;

@@ -133,6 +133,15 @@ TEST(pace_keeps_to_the_budget_and_recovers) {
     assert_int_equal(allocation_pace_of_samples(&pace), 65536);
 }
 
+TEST(pace_is_not_slowed_by_the_chance_rate_of_a_short_step) {
+    struct allocation_pace pace;
+    allocation_pace_init(&pace, 524288, 0);
+    allocation_pace_update(&pace, &(struct allocation_usage){.sample_time = 139 * MILLISECOND}, SECOND);
+    assert_int_equal(allocation_pace_of_samples(&pace), 524288);
+    allocation_pace_update(&pace, &(struct allocation_usage){.sample_time = 4 * MILLISECOND}, SECOND + 100000);
+    assert_int_equal(allocation_pace_of_samples(&pace), 2 << 20);
+}
+
 TEST(pace_asks_for_more_reports_only_while_doubts_are_frequent_and_they_are_affordable) {
     struct allocation_pace pace;
     uint64_t now = 0;
@@ -325,6 +334,7 @@ int main(void) {
         cmocka_unit_test(allocations_come_back_as_written),
         cmocka_unit_test(survivors_come_back_as_written),
         cmocka_unit_test(pace_keeps_to_the_budget_and_recovers),
+        cmocka_unit_test(pace_is_not_slowed_by_the_chance_rate_of_a_short_step),
         cmocka_unit_test(pace_asks_for_more_reports_only_while_doubts_are_frequent_and_they_are_affordable),
         IN_A_WORLD(an_object_survives_only_a_collection_that_began_after_it),
         IN_A_WORLD(younger_garbage_does_for_a_canary),
