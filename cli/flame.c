@@ -14,7 +14,7 @@ static bool write_result(FILE *out, struct profile *profile, struct profile *bas
 
 static int run(const struct command *command, int argc, char **argv) {
     static const struct option names[] = {
-        REPORT_FLAGS, BASE_FLAG, {"source-path", required_argument, NULL, FLAG_SOURCE_PATH}, {0}};
+        REPORT_FLAGS, BASE_FLAGS, {"source-path", required_argument, NULL, FLAG_SOURCE_PATH}, {0}};
     AUTO(buffer) struct buffer typed = {0};
     buffer_append_text(&typed, "perf-jvm flame");
     for (int i = 1; i < argc; i++) {
@@ -40,7 +40,7 @@ const struct command flame_command = {
     "Writes a page that works offline: a flame graph, a timeline and heat map, methods with their callers and lines,\n"
     "search and filters. It holds every event; --event says which it shows first.\n\n"
     "  -o FILE             The page (default flame.html); - is standard output\n"
-    "  --base OTHER        Show the change from this recording\n"
+    "  --base OTHER        Show the change from this recording\n" BASE_TIME_HELP
     "  --source-path PATH  Put the sampled lines' source in the page, from these folders and jars, joined with "
     "':'\n" REPORT_HELP,
     run,

@@ -12,7 +12,7 @@ static bool write_result(FILE *out, struct profile *profile, struct profile *bas
 static int run(const struct command *command, int argc, char **argv) {
     struct reading reading;
     reading_init(&reading, command, "-");
-    reading_next_flag(&reading, argc, argv, REPORT_LETTERS, (const struct option[]){REPORT_FLAGS, BASE_FLAG, {0}});
+    reading_next_flag(&reading, argc, argv, REPORT_LETTERS, (const struct option[]){REPORT_FLAGS, BASE_FLAGS, {0}});
     return reading_compare(&reading, write_result, NULL);
 }
 
@@ -22,7 +22,7 @@ const struct command fold_command = {
     "fold [--base OTHER] [FLAGS]\n"
     "Prints a line for each distinct stack: \"process;frame;frame count\". Java frames end in _[j], inlined ones in\n"
     "_[i], and the kernel's in _[k].\n\n"
-    "  --base OTHER        Print this recording's count first, for a differential flame graph\n"
+    "  --base OTHER        Print this recording's count first, for a differential flame graph\n" BASE_TIME_HELP
     "  -o FILE             Write here, not to standard output\n" REPORT_HELP,
     run,
 };

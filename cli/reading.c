@@ -68,6 +68,10 @@ static bool take_flag(struct reading *reading, int flag) {
         reading->base = optarg;
         report->omits_pids = true;
         break;
+    case FLAG_BASE_TIME:
+        report->base_time = optarg;
+        report->omits_pids = true;
+        break;
     case FLAG_JIT_DIR:
         reading->profile.jit_dir = existing(reading, "--jit-dir", optarg);
         break;
@@ -137,6 +141,11 @@ int reading_next_flag(struct reading *reading, int argc, char **argv, const char
     struct error error;
     if (!selection_check(&reading->report.selection, &error))
         cli_usage_error(reading->command, "%s", error.text);
+    if (!selection_check(&(struct selection_options){.time = reading->report.base_time}, &error))
+        cli_usage_error(reading->command, "--base-time is as for %s", error.text);
+    reading->report.is_own_base = reading->report.base_time && !reading->base;
+    if (reading->report.is_own_base && !strcmp(reading->profile.input, "-"))
+        cli_usage_error(reading->command, "--base-time reads the input twice, so that cannot be standard input");
     return -1;
 }
 
@@ -187,12 +196,15 @@ struct comparing {
 static bool write_comparison(FILE *out, struct profile *profile, const struct reading *reading, void *argument,
                              struct error *error) {
     const struct comparing *comparing = argument;
-    if (!reading->base)
+    const char *time = reading->report.base_time;
+    if (!reading->base && !time)
         return comparing->comparer(out, profile, NULL, reading, comparing->argument, error);
     struct profile_options options = reading->profile;
-    options.input = reading->base;
-    options.more_input_count = 0;
-    options.wanted_time = (struct wanted_time){0};
+    if (reading->base) {
+        options.input = reading->base;
+        options.more_input_count = 0;
+    }
+    options.wanted_time = (struct wanted_time){time ? time_choice_extent : NULL, time};
     AUTO(profile) struct profile *base = profile_create(&options, error);
     if (!base || !reading_check_output(reading, base, error))
         return false;

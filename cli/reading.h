@@ -25,6 +25,7 @@ enum reading_flag {
     FLAG_JAVA_ONLY,
     FLAG_BY_PROCESS,
     FLAG_BASE,
+    FLAG_BASE_TIME,
     FLAG_OWN, /* and up, for a command's own flags */
 };
 
@@ -48,7 +49,7 @@ enum reading_flag {
     {"by-thread", no_argument, NULL, FLAG_BY_THREAD}, {"signatures", no_argument, NULL, FLAG_SIGNATURES},              \
     {"lines", no_argument, NULL, FLAG_LINES}
 
-#define BASE_FLAG {"base", required_argument, NULL, FLAG_BASE}
+#define BASE_FLAGS {"base", required_argument, NULL, FLAG_BASE}, {"base-time", required_argument, NULL, FLAG_BASE_TIME}
 // clang-format on
 
 #define REPORT_LETTERS "i:o:p:e:"
@@ -56,6 +57,9 @@ enum reading_flag {
 #define SEARCH_HELP                                                                                                    \
     "  --jit-dir DIR       Look for the agent's folders here first\n"                                                  \
     "  --symfs DIR         Look for native files under this root\n"
+
+#define BASE_TIME_HELP                                                                                                 \
+    "  --base-time RANGE   Compare with this time, as in --time: of OTHER, or else of the same input\n"
 
 #define READING_HELP                                                                                                   \
     "  -i FILE             The recording (default perf.data); - is standard input\n" SEARCH_HELP                       \

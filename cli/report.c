@@ -87,7 +87,7 @@ static void complete(const struct reading *reading, struct request *request) {
 static int run(const struct command *command, int argc, char **argv) {
     static const struct option names[] = {
         REPORT_FLAGS,
-        BASE_FLAG,
+        BASE_FLAGS,
         {"by", required_argument, NULL, FLAG_BY},
         {"sort", required_argument, NULL, FLAG_SORT},
         {"rows", required_argument, NULL, 'n'},
@@ -116,7 +116,7 @@ const struct command report_command = {
     "  -n ROWS             How many (default 20); 0 is all\n"
     "  --callers METHOD    Its direct callers\n"
     "  --callees METHOD    What it calls directly\n"
-    "  --base OTHER        Before and after, with this recording as before\n"
+    "  --base OTHER        Before and after, with this recording as before\n" BASE_TIME_HELP
     "  --format text|json  The default is text\n"
     "  -o FILE             Write here, not to standard output\n" REPORT_HELP,
     run,

@@ -37,7 +37,8 @@ or attaches to a running JVM. The agent's files go to _file_.jvm/.
 *monitor* records the JVMs of the host, and those that start later, until SIGTERM.
 It writes a pack for each JVM and period into _dir_, which every reader takes with
 *-i*. *list* prints each JVM's pid, user, container, version, whether the agent is in
-it, and its main class or jar.
+it, and its main class or jar. The systemd unit perf-jvm-monitor.service runs
+*monitor*, with the flags in /etc/default/perf-jvm-monitor.
 
 *report* prints a table of self and total, *--by* method, line, class, package,
 thread, process or kind, with *--sort* self|total and *-n* _rows_ (0 is all), as
@@ -149,6 +150,10 @@ and [lock \*], may also be typed as they are shown.
 	Only this time. An end is left out, or is +3.5 from the start, -10m from the
 	end, 16:15:10 in local time, or ISO 8601, also as logs print it. Or both are
 	seconds as *perf script* prints them. Also 10%-50% and 10%/2.
+
+*--base-time* _start_,_end_
+	For *report*, *flame* and *fold*: compare with this time of *--base*, or else of the
+	same input.
 
 *--java-only*
 	Count native, JVM and kernel frames for the Java method that called them, or

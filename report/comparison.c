@@ -13,9 +13,9 @@ struct report_options comparison_options(const struct report_options *options, c
                                          const struct profile *base) {
     struct report_options for_base = *options;
     const char *pids = options->selection.pids;
-    if (pids && !pids[strspn(pids, "0123456789, \t")])
+    if (pids && !options->is_own_base && !pids[strspn(pids, "0123456789, \t")])
         for_base.selection.pids = NULL;
-    for_base.selection.time = NULL;
+    for_base.selection.time = options->base_time;
     if (!options->selection.event)
         for_base.selection.event = event_for_base(event, base);
     return for_base;

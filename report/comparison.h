@@ -4,7 +4,7 @@
 #include "report/tally.h"
 
 /* The options with which to read the base, once the profile has been read for this event. Process ids and times are
- * those of one recording, so they do not apply. */
+ * those of one recording, so they do not apply to another. */
 struct report_options comparison_options(const struct report_options *options, const struct sample_event *event,
                                          const struct profile *base);
 

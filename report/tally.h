@@ -10,7 +10,9 @@ struct report_options {
     struct selection_options selection;
     bool by_process; /* the root is the process's title, and not its name */
     bool by_thread, has_signatures, has_lines, omits_inlined;
-    bool omits_pids; /* which differ between the two sides of a comparison */
+    bool omits_pids;       /* which differ between the two sides of a comparison */
+    const char *base_time; /* may be NULL */
+    bool is_own_base;      /* the base is another time of the same input */
 };
 
 struct tally_count {

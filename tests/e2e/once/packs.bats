@@ -131,6 +131,20 @@ sum_of() { # FILE...: folded stacks, added up
     contains "$(grep '^before, ' comparison)" " from $(samples <folded) samples"
 }
 
+@test "--base-time compares two times of one input, or a time of the base" {
+    fold -i "my packs" --time ",$(cat between)"
+    earlier=$(samples <folded)
+    fold -i "my packs" --time "$(cat between),"
+    holds "$earlier > 0 && $earlier != $(samples <folded)"
+    for base in "" "--base=my packs"; do
+        perf-jvm report -i "my packs" --time "$(cat between)," --base-time ",$(cat between)" ${base:+"$base"} >comparison
+        contains "$(grep '^before, ' comparison)" " from $earlier samples"
+        contains "$(grep '^after, ' comparison)" " from $(samples <folded) samples"
+    done
+    run perf-jvm flame -i "my packs" --base-time soon
+    contains "$status:$output" "2:perf-jvm: --base-time is as for --time"
+}
+
 @test "the flags choose what is packed" {
     perf-jvm pack --event wall --thread 'keeper-*' --time +0.2, -o chosen.jvmprof 2>/dev/null
     perf-jvm fold --event wall --thread 'keeper-*' --time +0.2, >expected 2>/dev/null

@@ -137,9 +137,8 @@ first_row() { # of the table on standard input
 
 @test "the packs show the sale's method during the sale, and as new against the time before" {
     contains "$(as_shown report -i packs --time "$SALE" -n 3)" tickets.Prices.bestDiscount
-    as_shown pack -i packs --time "$CALM" -o calm.jvmprof
-    changes=$(as_shown report -i packs --time "$SALE" --base calm.jvmprof -n 1)
+    changes=$(as_shown report -i packs --time "$SALE" --base-time "$CALM" -n 1)
     contains "$(sed -n '/^Changed/,/^$/p' <<<"$changes")" " new  tickets.Prices.bestDiscount"
-    as_shown flame -i packs --time "$SALE" --base calm.jvmprof
+    as_shown flame -i packs --time "$SALE" --base-time "$CALM"
     contains "$(cat flame.html)" "</html>"
 }
