@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/heap.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 
@@ -180,6 +181,7 @@ bool reading_write(const struct reading *reading, struct profile *profile, readi
 }
 
 int reading_run(const struct reading *reading, reading_writer *writer, void *argument) {
+    heap_prefer_huge_pages();
     struct error error;
     AUTO(profile) struct profile *profile = profile_create(&reading->profile, &error);
     if (!profile || !reading_write(reading, profile, writer, argument, &error))
