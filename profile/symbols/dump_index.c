@@ -138,10 +138,9 @@ static void add_compilers(struct dump_index *dump, struct cursor entries) {
 static void add_pauses(struct dump_index *dump, const struct record *record) {
     struct cursor rest = record->payload;
     uint64_t end = record->timestamp;
-    const struct span_type *type = span_type_of_event(EVENT_GARBAGE_COLLECTION_START);
     for (struct period pause; sampling_next_pause(&rest, &end, &pause);)
-        vector_push(&dump->spans,
-                    (struct span){type, 0, {dump_index_time(dump, pause.from), dump_index_time(dump, pause.until)}});
+        vector_push(&dump->pauses,
+                    (struct period){dump_index_time(dump, pause.from), dump_index_time(dump, pause.until)});
 }
 
 static void add_sidecar_record(struct dump_index *dump, struct store *store, const struct sidecar_record *record) {
@@ -283,6 +282,7 @@ void dump_index_destroy(struct dump_index *dump) {
     free(dump->gaps.items);
     free(dump->threads.items);
     free(dump->spans.items);
+    free(dump->pauses.items);
     span_pairing_deinit(&dump->pairing);
     map_deinit(&dump->host_ids);
     map_deinit(&dump->method_frames);

@@ -65,8 +65,9 @@ struct dump_index {
     uint64_t names_end;        /* from when renames went unwritten, or 0 */
     VECTOR(struct span) spans; /* with thread ids in the JVM's pid namespace */
     struct span_pairing pairing;
-    bool has_samples;    /* of the agent's own */
-    struct map host_ids; /* by a thread's id in the JVM's pid namespace, if that is not perf's */
+    VECTOR(struct period) pauses; /* the collector's, which are among the spans too if the user asked for its events */
+    bool has_samples;             /* of the agent's own */
+    struct map host_ids;          /* by a thread's id in the JVM's pid namespace, if that is not perf's */
 
     struct record_reader sidecar_records; /* at the first one */
     struct dump_tables *tables;           /* NULL while they are closed */

@@ -136,6 +136,14 @@ uint32_t generated_thread_id(const struct process *process, const struct dump_in
     return id ? id : UINT32_C(1) << 31 | process->number << ID_BITS | own_id;
 }
 
+/* The times of a pause's events differ a little from its own. Theirs count, as "perf-jvm events" shows them. */
+static void add_pause(struct span_set *spans, const struct process *process, struct period pause) {
+    const struct span_type *type = span_type_of_event(EVENT_GARBAGE_COLLECTION_START);
+    struct period next = {.until = pause.from};
+    if (!span_set_next(spans, type, process->number, &next) || next.from >= pause.until)
+        span_set_add(spans, process->number, &(struct span){type, 0, pause});
+}
+
 static void add_names_and_spans(struct process *process, struct dump_index *dump, const char *marker,
                                 struct threads *threads, struct span_set *spans, struct period spanned) {
     if (!dump->is_timed)
@@ -150,8 +158,12 @@ static void add_names_and_spans(struct process *process, struct dump_index *dump
     }
     vector_for_each (span, &dump->spans) {
         uint32_t tid = generated_thread_id(process, dump, span->tid);
-        if (span->period.until > spanned.from && span->period.from < spanned.until)
+        if (period_length(period_common(span->period, spanned)))
             span_set_add(spans, process->number, &(struct span){span->type, tid, span->period});
+    }
+    vector_for_each (pause, &dump->pauses) {
+        if (period_length(period_common(*pause, spanned)))
+            add_pause(spans, process, *pause);
     }
 }
 

@@ -178,6 +178,22 @@ TEST(code_has_no_name_until_an_attach_has_ended) {
     check_fold(&recording, (struct report_options){0}, "java;[unknown] 50\n");
 }
 
+static void put_event(struct buffer *sidecar, enum event_type type, uint64_t time) {
+    put_note(sidecar, SIDECAR_EVENT, time, (char[]){(char)type, 10, 0}, 3);
+}
+
+TEST(a_pause_that_has_events_lasts_as_long_as_they_say) {
+    AUTO(buffer) struct buffer sidecar = save_java_code((struct sidecar_state){0}), recording = start_recording(true);
+    PUT_NOTE(&sidecar, SIDECAR_PAUSES, 20, "\0\12\12\4"); /* from 20 to 30, and from 40 to 44 */
+    put_event(&sidecar, EVENT_GARBAGE_COLLECTION_START, 23);
+    put_event(&sidecar, EVENT_GARBAGE_COLLECTION_FINISH, 31);
+    save("jvm-10.sidecar", &sidecar);
+    for (uint64_t time = 10; time < 60; time++)
+        put_sample(&recording, time, 10, 10, 0x1000);
+    const struct span_type *type = span_type_of_event(EVENT_GARBAGE_COLLECTION_START);
+    check_fold(&recording, (struct report_options){.selection.during = type}, "java;p.A.outer_[j] 12\n");
+}
+
 TEST(a_whole_thread_name_lasts_until_a_rename_even_to_the_same_first_bytes) {
     AUTO(buffer) struct buffer sidecar = save_java_code((struct sidecar_state){0}), recording = start_recording(true);
     PUT_NOTE(&sidecar, SIDECAR_THREAD, 11, "\13a-long-thread-name-1\0");
@@ -327,6 +343,7 @@ int main(void) {
         cmocka_unit_test(inlined_frames_follow_the_ranges),
         cmocka_unit_test(code_has_no_name_in_a_gap_after_its_unload_or_after_a_stop),
         cmocka_unit_test(code_has_no_name_until_an_attach_has_ended),
+        cmocka_unit_test(a_pause_that_has_events_lasts_as_long_as_they_say),
         cmocka_unit_test(a_whole_thread_name_lasts_until_a_rename_even_to_the_same_first_bytes),
         cmocka_unit_test(a_frame_and_those_inlined_into_it_know_their_compiler),
         cmocka_unit_test(renames_hold_from_when_the_kernel_heard_and_until_they_are_in_doubt),
