@@ -179,7 +179,7 @@ test-peers: all peer-tools $(BROWSER_TOOLS) $(BUILD)/fixtures/built
 	@$(MAKE) --no-print-directory release ARCH=$$(uname -m)
 	@tests/e2e/run --peers "$(CACHE)" $(BUILD) $(ONLY)
 
-C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture cli format profile profile/* report report/* tests/*))
+C_FILES = $(wildcard *.[ch] $(addsuffix /*.[ch],agent agent/* base bench capture capture/* cli format profile profile/* report report/* tests/*))
 SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*(sh|bats)$$' .ci bench demo packaging scripts tests)
 OTHER_PROCESSOR = $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
 

@@ -100,10 +100,15 @@ static size_t header_size(enum agent_file_id id) {
 }
 
 static struct jitdump_header make_header(const struct agent_files *files, enum agent_file_id id) {
-    bool is_dump = id == AGENT_FILE_DUMP;
+    static const struct {
+        uint32_t magic, version;
+    } formats[] = {
+        [AGENT_FILE_DUMP] = {JITDUMP_MAGIC, JITDUMP_VERSION},
+        [AGENT_FILE_SIDECAR] = {SIDECAR_MAGIC, SIDECAR_VERSION},
+    };
     return (struct jitdump_header){
-        .magic = is_dump ? JITDUMP_MAGIC : SIDECAR_MAGIC,
-        .version = is_dump ? JITDUMP_VERSION : SIDECAR_VERSION,
+        .magic = formats[id].magic,
+        .version = formats[id].version,
         .total_size = (uint32_t)header_size(id),
         .elf_mach = own_elf_header.e_machine,
         .pid = files->pid,

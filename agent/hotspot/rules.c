@@ -21,8 +21,8 @@ static bool starts_with(const char *name, const char *start) {
 }
 
 static bool is_leaf_stub(const char *name) {
-    static const char *const prefixes[] = {"vtable stub", "itable stub", "InlineCacheBuffer", "jni_fast_Get",
-                                           "flush_icache_stub", "native signature handlers"};
+    static const char *const prefixes[] = {"vtable stub",  "itable stub",       "InlineCacheBuffer",
+                                           "jni_fast_Get", "flush_icache_stub", "native signature handlers"};
     for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
         if (starts_with(name, prefixes[i]))
             return true;
