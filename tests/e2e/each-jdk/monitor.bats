@@ -43,7 +43,7 @@ wrong_names() {
         share_is ";a-worker-with-a-long-name;" ";Service.steady_" 95 <folded
         holds "$(samples '[unknown]' <folded) <= 0.02 * $(samples <folded)"
         [ "$JDK_VERSION" -eq 8 ] || equal "$(wrong_names)" "" # which does not tell the kernel of a rename
-        fold -i $input --event wall --thread idle
+        fold -i $input --event wall --thread idle --exclude '*JVM pause*'
         share_is java "LockSupport.park_[j];" 99 <folded
     done
     fold -i earlier -i packs --event cpu --by-thread

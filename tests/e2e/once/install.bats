@@ -39,7 +39,7 @@ records_with() { # COMMAND...
     equal "${COMPREPLY[*]}" flame
     COMP_WORDS=(perf-jvm flame --ba) COMP_CWORD=2
     _perf_jvm "my prefix/bin/perf-jvm"
-    equal "${COMPREPLY[*]}" --base
+    equal "${COMPREPLY[*]}" "--base --base-time"
     COMP_WORDS=(perf-jvm record -e "wall,al") COMP_CWORD=3
     _perf_jvm "my prefix/bin/perf-jvm"
     equal "${COMPREPLY[*]}" "wall,alloc wall,all"
