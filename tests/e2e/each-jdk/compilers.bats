@@ -32,7 +32,7 @@ compilers_of_steady() { # FLAG...
 }
 
 @test "JVMCI's code is told from C2's" {
-    [ "$JDK_VERSION" -ge 11 ] || return 0
+    [ "$JDK_VERSION" -ge 11 ] || skip "not for this JDK"
     equal "$(compilers_of_steady "${JVMCI[@]}" -XX:-UseJVMCICompiler -XX:-TieredCompilation)" C2
     [ "$JDK_VERSION" -eq 11 ] || return 0
     equal "$(compilers_of_steady "${JVMCI[@]}" -XX:+UseJVMCICompiler)" "C1 JVMCI"

@@ -73,7 +73,7 @@ compilers_have_their_names() {
 }
 
 @test "a compiler thread that is started later has its name" {
-    [ "$JDK_VERSION" -ge 11 ] || return 0
+    [ "$JDK_VERSION" -ge 11 ] || skip "not for this JDK"
     "${JAVA[@]}" "-agentpath:$AGENT=dir=.,interpreter" -XX:CICompilerCount=6 -XX:CompileThresholdScaling=0.2 \
         -XX:+UnlockDiagnosticVMOptions -XX:+TraceCompilerThreads -Xlog:jit+thread=debug \
         com.sun.tools.javac.Main -d . "$ROOT/tests/java/Spin.java" >output 2>&1
@@ -131,7 +131,7 @@ compilers_have_their_names() {
 }
 
 @test "--during contention leaves out what a carrier runs while its virtual thread is blocked" {
-    [ "$JDK_VERSION" -ge 24 ] || return 0
+    [ "$JDK_VERSION" -ge 24 ] || skip "not for this JDK"
     perf-jvm record -F 999 --agent "$MONITORS" -- "${JAVA[@]}" -Djdk.virtualThreadScheduler.parallelism=1 Carried busy
     fold
     holds "$(samples Service.steady <folded) >= 20"

@@ -215,7 +215,7 @@ holder_is() { # MARK METHOD WORK THREAD
 }
 
 @test "a pinned virtual thread has its own stack, also as a lock's holder" {
-    [ "$JDK_VERSION" -ge 21 ] || return 0
+    [ "$JDK_VERSION" -ge 21 ] || skip "not for this JDK"
     play virtual lock -Xcheck:jni
     end_after 25 ' tick '
     fold --event wall

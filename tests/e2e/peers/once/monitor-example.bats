@@ -4,7 +4,7 @@ load ../../helpers
 load ../../monitoring
 
 # The times on the page.
-CALM=$(sed -nE 's/.* pack .*--time ([^ ]+).*/\1/p' "$ROOT/docs/example.md")
+CALM=$(sed -nE 's/.* flame .*--base-time ([^ ]+).*/\1/p' "$ROOT/docs/example.md")
 SALE=$(sed -nE 's/.* flame .*--time ([^ ]+).*/\1/p' "$ROOT/docs/example.md")
 
 start_in_background() { # LOG COMMAND...
