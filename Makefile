@@ -37,7 +37,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # In `make -j deps test`, nothing may start before the packages are there.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all agent install uninstall dist deb deps demo test test-peers peer-tools unit-test sanitized-test sanitized-agent fuzz-test fuzzers e2e-test lint strict bench clean
+.PHONY: all agent install uninstall dist deb deps demo test test-peers peer-tools unit-test sanitized test-programs sanitized-test sanitized-agent fuzz-test e2e-test lint strict bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -125,23 +125,28 @@ deb: all $(BUILD)/perf-jvm.1
 demo: all
 	@demo/run $(BUILD)
 
-test: unit-test sanitized-test fuzz-test e2e-test
+# On every core, unless -j says otherwise.
+test: | $(AFTER_DEPS)
+	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) unit-test e2e-test sanitized-test fuzz-test
 
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
-sanitized-test: | $(AFTER_DEPS)
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-test
+# One build serves the unit tests and the fuzzers. It is nice, since the end-to-end tests run beside it.
+sanitized: | $(AFTER_DEPS)
+	@nice $(MAKE) -s BUILD=$(BUILD)/sanitized CC=clang CFLAGS="-O1 -gline-tables-only $(SANITIZERS) -fsanitize=fuzzer-no-link" test-programs
+
+test-programs: $(UNIT_TESTS) $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c tests/seeds/*.c))
+
+sanitized-test: sanitized
+	@for test in $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/%); do nice $$test || exit 1; done
 
 # gcc links a library against the sanitizers' shared runtimes, which the test can then preload into a JVM.
 sanitized-agent: | $(AFTER_DEPS)
 	@$(MAKE) -s BUILD=$(BUILD)/sanitized-agent CC=gcc CFLAGS="-O1 -g $(SANITIZERS)" agent
 
-fuzz-test: $(TOOL)
-	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang CFLAGS="-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link" fuzzers
-	@tests/fuzz/run $(BUILD)/fuzz
-
-fuzzers: $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c tests/seeds/*.c))
+fuzz-test: $(TOOL) sanitized
+	@tests/fuzz/run $(BUILD)/sanitized
 
 $(BUILD)/tests/seeds/%: $(BUILD)/obj/tests/seeds/%.o $(BUILD)/internals.a
 	@mkdir -p $(@D)
@@ -192,12 +197,14 @@ lint: strict $(BROWSER_TOOLS) $(BUILD)/page.js $(patsubst %,$(BUILD)/tidy/%.ok,$
 	scripts/check-includes
 	scripts/check-agent $(patsubst %,$(BUILD)/strict/%/libperf-jvmti.so,gcc clang $(OTHER_PROCESSOR))
 
+STRICT := WARNINGS="$(STRICT_WARNINGS)" CFLAGS=-O2
+
 # The source must compile without a warning with both compilers, and the agent also for the other processor and musl.
 strict: | $(AFTER_DEPS)
-	@$(MAKE) -s BUILD=$(BUILD)/strict/gcc CC=gcc WARNINGS="$(STRICT_WARNINGS)" all
-	@$(MAKE) -s BUILD=$(BUILD)/strict/clang CC=clang WARNINGS="$(STRICT_WARNINGS)" all
-	@$(MAKE) -s BUILD=$(BUILD)/strict/$(OTHER_PROCESSOR) CC=$(OTHER_PROCESSOR)-linux-gnu-gcc WARNINGS="$(STRICT_WARNINGS)" agent
-	@$(MAKE) -s BUILD=$(BUILD)/strict/musl CC=musl-gcc WARNINGS="$(STRICT_WARNINGS)" agent
+	@$(MAKE) -s BUILD=$(BUILD)/strict/gcc CC=gcc $(STRICT) all
+	@$(MAKE) -s BUILD=$(BUILD)/strict/clang CC=clang $(STRICT) all
+	@$(MAKE) -s BUILD=$(BUILD)/strict/$(OTHER_PROCESSOR) CC=$(OTHER_PROCESSOR)-linux-gnu-gcc $(STRICT) agent
+	@$(MAKE) -s BUILD=$(BUILD)/strict/musl CC=musl-gcc $(STRICT) agent
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
