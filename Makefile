@@ -37,7 +37,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # In `make -j deps test`, nothing may start before the packages are there.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all agent install uninstall dist deb deps demo test test-peers peer-tools unit-test sanitized test-programs sanitized-test sanitized-agent fuzz-test e2e-test lint strict bench clean
+.PHONY: all agent install uninstall dist deb deps demo test test-long test-peers peer-tools unit-test sanitized
+.PHONY: test-programs sanitized-test sanitized-agent fuzz-test e2e-test e2e-short e2e-long lint strict bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -126,20 +127,26 @@ demo: all
 	@demo/run $(BUILD)
 
 # On every core, unless -j says otherwise.
+IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
+
 test: | $(AFTER_DEPS)
-	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) unit-test e2e-test sanitized-test fuzz-test
+	@$(MAKE) $(IN_PARALLEL) unit-test e2e-short
+
+test-long: | $(AFTER_DEPS)
+	@$(MAKE) $(IN_PARALLEL) sanitized-test fuzz-test
+	@$(MAKE) $(IN_PARALLEL) e2e-long
 
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
-# One build serves the unit tests and the fuzzers. It is nice, since the end-to-end tests run beside it.
+# One build serves the unit tests and the fuzzers.
 sanitized: | $(AFTER_DEPS)
-	@nice $(MAKE) -s BUILD=$(BUILD)/sanitized CC=clang CFLAGS="-O1 -gline-tables-only $(SANITIZERS) -fsanitize=fuzzer-no-link" test-programs
+	@$(MAKE) -s BUILD=$(BUILD)/sanitized CC=clang CFLAGS="-O1 -gline-tables-only $(SANITIZERS) -fsanitize=fuzzer-no-link" test-programs
 
 test-programs: $(UNIT_TESTS) $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c tests/seeds/*.c))
 
 sanitized-test: sanitized
-	@for test in $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/%); do nice $$test || exit 1; done
+	@for test in $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/%); do $$test || exit 1; done
 
 # gcc links a library against the sanitizers' shared runtimes, which the test can then preload into a JVM.
 sanitized-agent: | $(AFTER_DEPS)
@@ -164,8 +171,11 @@ BROWSER_TOOLS := tests/browser/node_modules/.package-lock.json
 $(BROWSER_TOOLS): tests/browser/package-lock.json | $(AFTER_DEPS)
 	cd tests/browser && npm ci --silent --no-audit --no-fund --ignore-scripts
 
-e2e-test: all $(BROWSER_TOOLS) $(HEAP_AGENT) sanitized-agent $(BUILD)/fixtures/built
-	@tests/e2e/run $(BUILD) $(ONLY)
+e2e-short: PART := --short
+e2e-long: PART := --long
+e2e-test e2e-long: sanitized-agent
+e2e-test e2e-short e2e-long: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/fixtures/built
+	@tests/e2e/run $(PART) $(BUILD) $(ONLY)
 
 peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-perf bullseye "$(CACHE)/debian-11"

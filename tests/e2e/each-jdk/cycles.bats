@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Attach and detach with every sampler, again and again, while classes are unloaded and threads start and end.
+# bats file_tags=long
 load ../helpers
 load ../bustle
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The events alloc and live, against the bytes that the JVM itself has counted.
+# bats file_tags=long
 
 load ../helpers
 load ../attaching

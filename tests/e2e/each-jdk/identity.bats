@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Methods and code whose memory changes hands all the time. The caller's name tells the class and its version.
+# bats file_tags=long
 load ../helpers
 
 # The callers stay frames of their own, and each class has a method that stays interpreted. Some are never compiled,

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # With every sampler on, a lack of disk or heap and the JVM's end leave the program's output and exit code alone.
+# bats file_tags=long
 load ../helpers
 load ../bustle
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Code addresses that are reused again and again. The thread's name tells which class is running.
+# bats file_tags=long
 load ../helpers
 
 @test "at most 0.2% of the samples in compiled code are misnamed or unnamed" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What perf-jvm record leaves: whole stacks with no copies, in files that stand on their own.
+# bats file_tags=long
 load ../helpers
 
 PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,*.steady')

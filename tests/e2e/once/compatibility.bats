@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What each earlier release recorded, this build reads as that release does, but for the corrections in
 # corrections.awk. Releases are built from git's history.
+# bats file_tags=long
 load ../helpers
 
 RELEASES=(e35432f)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # In each fault the program keeps its output and exit code, the agent warns once at most, and the dump stays whole.
+# bats file_tags=long
 load ../helpers
 
 warned_once() { # PART OF THE MESSAGE

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The readers and files that another process controls: links, FIFOs, other owners, and files that shrink.
+# bats file_tags=long
 load ../helpers
 
 teardown() {

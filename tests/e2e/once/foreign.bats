@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # JVMs that are confined or cannot be attached to, and jattach as it is installed. No case may reach the JVM's output.
+# bats file_tags=long
 # shellcheck disable=SC2034 # the helpers use these variables
 load ../helpers
 load ../attaching

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Building and installing what is committed, away from this checkout.
+# bats file_tags=long
 load ../helpers
 
 setup() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Programs in other languages of the JVM, with record's defaults. In each, outer calls middle, which calls inner.
+# bats file_tags=long
 load ../helpers
 
 SOURCES=$ROOT/tests/fixtures/languages

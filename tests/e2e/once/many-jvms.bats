@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The readers' memory follows what is sampled, not the number of JVMs. bench/record.bench measures it with 400.
+# bats file_tags=long
 load ../helpers
 
 JVMS=30

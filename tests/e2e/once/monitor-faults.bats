@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # monitor goes on when JVMs, the disk or its own processes fail.
+# bats file_tags=long
 load ../helpers
 load ../attaching
 load ../monitoring

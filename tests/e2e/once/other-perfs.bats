@@ -34,7 +34,7 @@ records_one_phase() {
 @test "one like 5.4, with no zstd, --control or --synth, records a command, a running JVM and a phase" {
     mock_perf_without -z --compression-level --control --synth
     perf-jvm record --perf-arg -z -- "${PLAIN[@]}" "${CHAIN[@]}" 200
-    perf-jvm fold | share_is Chain.outer "$CHAIN_FRAMES" 90
+    perf-jvm fold --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
     records_one_phase
     start_service "${PLAIN[@]}" Service "busy worker"
     record_while_running worker 400
@@ -90,7 +90,7 @@ END
     kill -INT "$CHILDREN"
     exits_with "$CHILDREN" 1
     contains "$(cat err)" "interrupted while perf was ending"
-    perf-jvm fold | share_is Chain.outer "$CHAIN_FRAMES" 90
+    perf-jvm fold --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
 }
 
 @test "if it dies, the command runs on, and what it had sent is finished" {

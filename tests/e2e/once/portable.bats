@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The agent under musl, and scripts/check-agent on libraries that would not load everywhere.
+# bats file_tags=long
 load ../helpers
 
 ENTRY_POINTS='void Agent_OnLoad(void) {} void Agent_OnAttach(void) {} void Agent_OnUnload(void) {}'

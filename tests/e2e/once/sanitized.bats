@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The agent under ASan and UBSan, in a real JVM. A finding ends that JVM, and its report is shown.
+# bats file_tags=long
 load ../helpers
 load ../bustle
 

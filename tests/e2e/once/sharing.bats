@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Recorders that share a JVM with each other and with the user, are killed, or meet a JVM that does not answer.
+# bats file_tags=long
 # shellcheck disable=SC2034 # the helpers use these variables
 load ../helpers
 load ../attaching
