@@ -163,7 +163,7 @@ check('with --base the changes are those of report, in its order', 'difference.h
 });
 
 check('against itself nothing has changed', 'same.html', async (page) => {
-    assert.match(await page.textContent('#summary'), /^[\d.]+ s of .*; change 0$/);
+    assert.match(await page.textContent('#summary'), /^[\d.]+ m?s of .*; change 0$/);
     assert.equal(await pixelsOf(page, 'graph', 'more') + await pixelsOf(page, 'graph', 'less'), 0);
 });
 
