@@ -47,6 +47,14 @@ static bool take_hex(char **at, uint64_t *number) {
     return blanks && **at;
 }
 
+uint64_t symbols_address_in_kallsyms(const char *text, const char *name) {
+    AUTO_FREE char *line_end = must_format(" %s\n", name);
+    const char *line = strstr(text, line_end);
+    while (line && line > text && line[-1] != '\n')
+        line--;
+    return line ? strtoull(line, NULL, 16) : 0;
+}
+
 /* "ADDRESS TYPE NAME [MODULE]" */
 void symbols_parse_kallsyms(struct symbols *symbols, char *text) {
     for (char *at; (at = strsep(&text, "\n"));) {

@@ -20,6 +20,9 @@ void symbols_deinit(struct symbols *symbols);
 void symbols_sort(struct symbols *symbols);
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 
+/* 0 if it has none. Call it before the text is parsed, which keeps only one name for each address. */
+uint64_t symbols_address_in_kallsyms(const char *text, const char *name);
+
 /* Both cut the text into names in place, pass over malformed lines, and sort. */
 void symbols_parse_kallsyms(struct symbols *symbols, char *text);
 

@@ -7,6 +7,7 @@
 #include "base/period.h"
 #include "profile/sample.h"
 
+struct kernel_image;
 struct profile;
 struct profile_outline;
 struct span_type;
@@ -30,6 +31,7 @@ struct profile_round {
     const char *preferred_event; /* may be "" */
     const char *const *labels;   /* as for profile_process_label */
     size_t label_count;
+    const struct kernel_image *kernel_image; /* NULL unless the round is of this boot */
 };
 
 struct profile_options {

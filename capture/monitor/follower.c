@@ -222,7 +222,7 @@ static uint64_t choose_delay(const struct follower *follower, unsigned place) {
 }
 
 bool follower_run(const struct monitor_options *options, const struct census_entry *entry, struct workspace *workspace,
-                  unsigned place, int signals) {
+                  const struct kernel_image *kernel_image, unsigned place, int signals) {
     AUTO_FREE char *title = must_format("JVM %d (%s)", entry->jvm.pid, entry->name);
     struct follower follower = {.options = options,
                                 .title = title,
@@ -235,8 +235,10 @@ bool follower_run(const struct monitor_options *options, const struct census_ent
         follower.delay = choose_delay(&follower, place);
         labels_append_notes(&workspace->notes, entry, options);
         reel_init(&follower.reel, workspace, follower.entrance.plan);
-        follower.packing = (struct packing){
-            .workspace = workspace, .files = reel_files(&follower.reel), .is_to_send = options->endpoint};
+        follower.packing = (struct packing){.workspace = workspace,
+                                            .files = reel_files(&follower.reel),
+                                            .kernel_image = kernel_image,
+                                            .is_to_send = options->endpoint};
         follow(&follower);
         signals_ignore();
         leave(&follower);

@@ -9,4 +9,4 @@
 /* Tells the user of all that happens, and removes the workspace at its end. No other follower has its `place`.
  * `signals` is from signals_open. False if the JVM could not be recorded at all. */
 bool follower_run(const struct monitor_options *options, const struct census_entry *entry, struct workspace *workspace,
-                  unsigned place, int signals);
+                  const struct kernel_image *kernel_image, unsigned place, int signals);

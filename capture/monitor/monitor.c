@@ -11,6 +11,7 @@
 #include "capture/monitor/lookout.h"
 #include "capture/monitor/rescue.h"
 #include "capture/monitor/signals.h"
+#include "format/kernel_image.h"
 #include "format/main_name.h"
 
 #define LOOK_INTERVAL SECOND
@@ -30,6 +31,7 @@ struct monitor {
     struct archive archive;
     struct lookout lookout;
     struct courier courier;
+    struct kernel_image kernel_image;
     VECTOR(struct child) followers;
     VECTOR(struct jvm) named; /* those of -p that are not done with */
     struct rescue rescue;
@@ -41,6 +43,7 @@ struct monitor {
 
 static void monitor_deinit(struct monitor *monitor) {
     courier_deinit(&monitor->courier);
+    kernel_image_deinit(&monitor->kernel_image);
     lookout_deinit(&monitor->lookout);
     archive_deinit(&monitor->archive);
     free(monitor->followers.items);
@@ -62,8 +65,8 @@ static void follow(void *argument, struct errand_result *result) {
     const struct following *following = argument;
     const struct monitor *monitor = following->monitor;
     signals_depend_on(following->parent);
-    result->outcome =
-        follower_run(monitor->options, following->entry, following->workspace, following->place, monitor->signals);
+    result->outcome = follower_run(monitor->options, following->entry, following->workspace, &monitor->kernel_image,
+                                   following->place, monitor->signals);
 }
 
 static unsigned find_free_place(const struct monitor *monitor) {
@@ -232,6 +235,7 @@ static bool prepare(struct monitor *monitor, struct error *error) {
         return false;
     if (!archive_init(&monitor->archive, options->folder, error))
         return false;
+    kernel_image_init(&monitor->kernel_image, "/proc/kallsyms");
     options->notify("writing packs to %s", options->folder);
     return lookout_look(&monitor->lookout, take_jvm, monitor, error);
 }

@@ -9,7 +9,8 @@ enum { LONGEST_SECONDS = 600 }; /* a library may lie on a mount that hangs */
 static void pack_oldest(void *argument, struct errand_result *result) {
     const struct packing *packing = argument;
     alarm(LONGEST_SECONDS);
-    bool is_written = workspace_pack_oldest(packing->workspace, packing->files, packing->is_to_send, &result->error);
+    bool is_written = workspace_pack_oldest(packing->workspace, packing->files, packing->kernel_image,
+                                            packing->is_to_send, &result->error);
     result->outcome = is_written ? PACKING_WRITTEN : PACKING_LOST;
 }
 

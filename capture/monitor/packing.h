@@ -4,10 +4,11 @@
 #include "capture/monitor/errand.h"
 #include "capture/monitor/workspace.h"
 
-/* Set the first three fields, and zero the rest. */
+/* Set the first four fields, and zero the rest. */
 struct packing {
     struct workspace *workspace;
     struct mapped_files files;
+    const struct kernel_image *kernel_image;
     bool is_to_send;
     struct errand errand;
 };

@@ -134,11 +134,12 @@ static bool append_pack(struct buffer *out, const struct workspace *workspace, s
     return true;
 }
 
-bool workspace_pack_oldest(const struct workspace *workspace, struct mapped_files files, bool is_to_send,
-                           struct error *error) {
+bool workspace_pack_oldest(const struct workspace *workspace, struct mapped_files files,
+                           const struct kernel_image *kernel_image, bool is_to_send, struct error *error) {
     const struct round *oldest = workspace->rounds.items;
     struct profile_round round = {.period = period_common(oldest->period, (struct period){0, workspace->named_until}),
-                                  .wall_clock_offset = oldest->wall_clock_offset};
+                                  .wall_clock_offset = oldest->wall_clock_offset,
+                                  .kernel_image = kernel_image};
     if (!period_length(round.period))
         return true;
     struct cursor notes = cursor_over(workspace->notes.data, workspace->notes.size);

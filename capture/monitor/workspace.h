@@ -39,7 +39,7 @@ bool workspace_save(const struct workspace *workspace, struct error *error);
 /* The path of a round's recording, which the caller frees. */
 char *workspace_recording(const struct workspace *workspace, uint64_t number);
 
-/* Writes the oldest round into the archive. */
-bool workspace_pack_oldest(const struct workspace *workspace, struct mapped_files files, bool is_to_send,
-                           struct error *error);
+/* Writes the oldest round into the archive. `kernel_image` may be NULL. */
+bool workspace_pack_oldest(const struct workspace *workspace, struct mapped_files files,
+                           const struct kernel_image *kernel_image, bool is_to_send, struct error *error);
 void workspace_drop_oldest(struct workspace *workspace);

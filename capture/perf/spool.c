@@ -6,7 +6,7 @@
 #include "capture/perf/snapshot.h"
 #include "format/perf_encode.h"
 
-enum { READ_SIZE = 1 << 20 };
+enum { READ_SIZE = 1 << 17 }; /* so that the copies on the way to zstd stay in the processor's cache */
 
 void spool_init(struct spool *spool, const struct gate *gate, struct held_files *held, struct family family) {
     *spool = (struct spool){.gate = gate, .held = held, .family = family};

@@ -5,6 +5,7 @@
 #include "format/agent_folder.h"
 
 #define SLACK (UINT64_C(1) << 20) /* keeps the small files of a young JVM from being renewed again and again */
+#define YOUTH (600 * SECOND)
 
 bool renewal_update(struct renewal *renewal, const struct lodging *lodging, struct collection *collection,
                     const char *destination, uint64_t needed_from, struct error *error) {
@@ -24,8 +25,10 @@ bool renewal_update(struct renewal *renewal, const struct lodging *lodging, stru
     if (is_answered)
         renewal->is_asked = false;
     bool has_ended = renewal->is_under_way && is_answered;
-    if (has_ended || !renewal->least_size)
+    if (has_ended || !renewal->least_size) {
         renewal->least_size = collection_size(collection);
+        renewal->least_time = clock_now();
+    }
     if (has_ended) {
         renewal->is_under_way = false;
         renewal->end_time = clock_kernel_now();
@@ -36,7 +39,8 @@ bool renewal_update(struct renewal *renewal, const struct lodging *lodging, stru
 /* Not before the last answer has been followed: files that came and went unseen would leave dead code its name. */
 void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection) {
     bool is_busy = renewal->is_asked || renewal->is_under_way || renewal->end_time;
+    uint64_t growth = clock_now() < renewal->least_time + YOUTH ? 4 : 2;
     struct error ignored; /* it is asked again */
-    if (!is_busy && collection_size(collection) > 2 * renewal->least_size + SLACK)
+    if (!is_busy && collection_size(collection) > growth * renewal->least_size + SLACK)
         renewal->is_asked = lodging_set_mark(lodging, AGENT_FOLDER_RENEW, &ignored);
 }

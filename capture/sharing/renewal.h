@@ -6,6 +6,7 @@
 /* A zeroed struct has seen no renewal. */
 struct renewal {
     uint64_t least_size; /* of the files when they were new */
+    uint64_t least_time; /* when that was, by clock_now */
     bool is_asked;
     bool is_under_way; /* the agent has new files, and is filling them */
     uint64_t end_time; /* from which they are enough; 0 if the copy holds no older ones */
@@ -15,5 +16,6 @@ struct renewal {
 bool renewal_update(struct renewal *renewal, const struct lodging *lodging, struct collection *collection,
                     const char *destination, uint64_t needed_from, struct error *error);
 
-/* A renewal costs the JVM as much as an attach, so the files may double first. */
+/* A renewal costs the JVM as much as an attach, so the files may double first. Those of a JVM that is warming up
+ * double with code that is alive, so for the first minutes they may double twice. */
 void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection);

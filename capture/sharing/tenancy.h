@@ -27,7 +27,7 @@ bool tenancy_follow(struct tenancy *tenancy, const char *destination, uint64_t n
 enum tenancy_company { TENANCY_ALONE, TENANCY_WITH_RECORDERS, TENANCY_WITH_USER };
 
 /* Now and then, if it is endless. It cleans up after recorders that were killed. If nobody else needs the agent's
- * files, it has them renewed once they have doubled. */
+ * files, it has them renewed once they have grown enough. */
 enum tenancy_company tenancy_tend(struct tenancy *tenancy);
 
 /* Until when the copy accounts for the threads' time with `wall`; 0 if it never has. */

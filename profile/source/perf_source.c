@@ -145,6 +145,7 @@ static void init_resolver(struct perf_source *source) {
                                              .symfs = options->symfs,
                                              .mapped_files = options->mapped_files,
                                              .kallsyms = options->kallsyms,
+                                             .kernel_image = options->round ? options->round->kernel_image : NULL,
                                              .skips_symbols = options->skips_symbols,
                                              .build_ids = source->file.features[PERF_FEATURE_BUILD_ID],
                                              .kernel_release = perf_file_text(&source->file, PERF_FEATURE_OS_RELEASE)});

@@ -42,11 +42,7 @@ static bool try_file(struct kernel *kernel, const char *path, bool is_same_build
         return false;
     text_replace(&kernel->text, 0, '\r', '\n');
     char *text = must_text(&kernel->text);
-    AUTO_FREE char *line_end = must_format(" %s\n", kernel->anchor_name);
-    const char *line = kernel->anchor ? strstr(text, line_end) : NULL;
-    while (line && line > text && line[-1] != '\n')
-        line--;
-    uint64_t anchor = line ? strtoull(line, NULL, 16) : 0;
+    uint64_t anchor = kernel->anchor ? symbols_address_in_kallsyms(text, kernel->anchor_name) : 0;
     kernel->shift = anchor ? anchor - kernel->anchor : 0;
     /* With no word on which kernel was recorded, only the same address shows that it is this boot. */
     if (!is_same_build && anchor != kernel->anchor)
@@ -73,6 +69,9 @@ static bool load(struct kernel *kernel) {
 }
 
 const char *kernel_symbol(struct kernel *kernel, uint64_t address) {
+    const char *name = kernel->image ? kernel_image_symbol(kernel->image, address) : NULL;
+    if (name)
+        return name;
     if (!kernel->is_loaded && !load(kernel)) {
         kernel->symbols.list.count = 0;
         store_warn(kernel->store, "no symbols for the recorded kernel; %s",

@@ -1,13 +1,15 @@
 /* Names addresses in the kernel, from the kallsyms of the kernel that was recorded. */
 #pragma once
 
+#include "format/kernel_image.h"
 #include "profile/symbols/images.h"
 
 #define KERNEL_IMAGE_NAME "[kernel.kallsyms]" /* as perf calls it */
 
 struct kernel {
     struct store *store;
-    const char *kallsyms; /* the user's choice, or NULL */
+    const char *kallsyms;             /* the user's choice, or NULL */
+    const struct kernel_image *image; /* may be set, if the recording is of this boot */
     struct build_id build_id;
     bool is_running;      /* the recorded kernel is this machine's, though perhaps from an earlier boot */
     char anchor_name[32]; /* a symbol whose address was recorded */

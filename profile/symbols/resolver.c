@@ -23,6 +23,7 @@ void resolver_init(struct resolver *resolver, struct store *store, const struct 
     images_add_build_ids(&resolver->images, options->build_ids);
     struct build_id kernel_id = images_build_id(&resolver->images, KERNEL_IMAGE_NAME);
     kernel_init(&resolver->kernel, store, options->kallsyms, kernel_id, options->kernel_release);
+    resolver->kernel.image = options->kernel_image;
     resolver->images.is_same_kernel = resolver->kernel.is_running;
 }
 

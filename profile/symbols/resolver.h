@@ -8,6 +8,7 @@ struct resolver_options {
     const char *own_folder;                 /* INPUT.jvm */
     const char *jit_dir, *symfs, *kallsyms; /* each may be NULL */
     struct mapped_files mapped_files;
+    const struct kernel_image *kernel_image; /* may be NULL */
     bool skips_symbols;
     struct cursor build_ids;    /* perf's feature */
     const char *kernel_release; /* "" if it is not known */

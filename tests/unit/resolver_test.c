@@ -332,6 +332,30 @@ TEST(kernel_symbols_follow_the_kernel_to_another_boot) {
     assert_null(kernel_symbol(&moved, 0xe9010));
 }
 
+TEST(the_kernels_image_names_its_own_code_and_leaves_the_rest_to_the_file) {
+    AUTO(buffer) struct buffer text = {0};
+    buffer_append_text(
+        &text, "f1000 T _stext\nf1000 T start\nf1100 T work\nf1200 T _etext\nf9000 t old\t[module]\nf9100 d data\n");
+    save("kallsyms", &text);
+    AUTO_FREE char *path = must_format("%s/kallsyms", folder);
+    AUTO(kernel_image) struct kernel_image image;
+    kernel_image_init(&image, path);
+    assert_null(kernel_image_symbol(&image, 0xf0fff));
+    assert_string_equal(kernel_image_symbol(&image, 0xf1000), "start");
+    assert_null(kernel_image_symbol(&image, 0xf1200));
+    buffer_clear(&text);
+    buffer_append_text(&text, "f9000 t new\t[module]\nf9100 d data\n");
+    save("kallsyms", &text);
+    AUTO(store) struct store store;
+    store_init(&store);
+    AUTO(kernel) struct kernel kernel;
+    kernel_init(&kernel, &store, path, (struct build_id){0}, "");
+    kernel.image = &image;
+    assert_string_equal(kernel_symbol(&kernel, 0xf11ff), "work");
+    assert_false(kernel.is_loaded);
+    assert_string_equal(kernel_symbol(&kernel, 0xf9010), "new");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(history_agrees_with_a_list_of_changes),
@@ -351,6 +375,7 @@ int main(void) {
         cmocka_unit_test(damage_to_any_file_leaves_well_formed_lines),
         cmocka_unit_test(a_perf_map_names_only_what_is_undisputed),
         cmocka_unit_test(kernel_symbols_follow_the_kernel_to_another_boot),
+        cmocka_unit_test(the_kernels_image_names_its_own_code_and_leaves_the_rest_to_the_file),
     };
     if (!mkdtemp(folder))
         return 1;
