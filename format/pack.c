@@ -8,7 +8,7 @@
 
 #define MAGIC "JVMPROF\n"
 
-enum { LEVEL = 9 };
+enum { LEVEL = 9, HASH_BITS = 17 }; /* the level's own table would be 10 MB, to be cleared for each block */
 
 struct block_head {
     uint32_t checksum; /* of the rest of the block */
@@ -64,6 +64,7 @@ static size_t compress_columns(struct buffer *out, const struct pack_columns *co
     }
     ZSTD_CCtx *zstd = must(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, LEVEL);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, HASH_BITS);
     ZSTD_CCtx_setPledgedSrcSize(zstd, sizes.size + total);
     compress_part(zstd, out, &sizes, ZSTD_e_flush);
     for (size_t i = 0; i < PACK_MOST_COLUMNS; i++)

@@ -1,9 +1,9 @@
-/* Successive copies of a stack are nearly alike, so the fastest of the usual levels does well. */
+/* Successive copies of a stack are nearly alike, so a level that only looks for repeats does well. */
 #include "format/perf_packer.h"
 
 #include "format/perf_encode.h"
 
-enum { LEVEL = 1, PIECE_SIZE = 1 << 15 };
+enum { LEVEL = -1, PIECE_SIZE = 1 << 15 };
 
 void perf_packer_init(struct perf_packer *packer, int fd, const char *name) {
     *packer = (struct perf_packer){.fd = fd, .name = name, .zstd = must(ZSTD_createCCtx())};

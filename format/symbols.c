@@ -4,27 +4,46 @@
 #include <ctype.h>
 
 #include "base/cleanup.h"
+#include "base/radix.h"
 
 void symbols_deinit(struct symbols *symbols) {
     free(symbols->list.items);
 }
 
-static int compare_symbols(const void *left, const void *right) {
-    const struct symbol *a = left, *b = right;
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->name, b->name);
+static bool is_sorted(const struct symbols *symbols) {
+    for (size_t i = 1; i < symbols->list.count; i++)
+        if (symbols->list.items[i - 1].start > symbols->list.items[i].start)
+            return false;
+    return true;
+}
+
+static void sort_by_bits(struct symbols *symbols, unsigned shift) {
+    size_t count = symbols->list.count;
+    AUTO_FREE struct radix_pair *order = must(calloc(count, sizeof *order));
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct radix_pair){(uint32_t)(symbols->list.items[i].start >> shift), i};
+    radix_sort(order, count);
+    struct symbol *sorted = must(calloc(count, sizeof *sorted));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = symbols->list.items[order[i].index];
+    free(symbols->list.items);
+    symbols->list.items = sorted;
+    symbols->list.capacity = count;
+}
+
+static bool is_better(const struct symbol *a, const struct symbol *b) {
+    return a->rank != b->rank ? a->rank > b->rank : a->name < b->name;
 }
 
 void symbols_sort(struct symbols *symbols) {
+    for (unsigned shift = 0; shift < 64 && !is_sorted(symbols); shift += 32)
+        sort_by_bits(symbols, shift);
     struct symbol *items = symbols->list.items;
-    size_t sorted = 1, kept = 0;
-    while (sorted < symbols->list.count && items[sorted - 1].start <= items[sorted].start)
-        sorted++;
-    if (sorted < symbols->list.count)
-        vector_sort(&symbols->list, compare_symbols);
+    size_t kept = 0;
     vector_for_each (symbol, &symbols->list) {
         if (!kept || items[kept - 1].start != symbol->start)
             items[kept++] = *symbol;
-        else if (symbol->rank > items[kept - 1].rank)
+        else if (is_better(symbol, &items[kept - 1]))
             items[kept - 1] = *symbol;
     }
     symbols->list.count = kept;

@@ -4,11 +4,14 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/heap.h"
+
 enum { LONGEST_SECONDS = 600 }; /* a library may lie on a mount that hangs */
 
 static void pack_oldest(void *argument, struct errand_result *result) {
     const struct packing *packing = argument;
     alarm(LONGEST_SECONDS);
+    heap_prefer_huge_pages();
     bool is_written = workspace_pack_oldest(packing->workspace, packing->files, packing->kernel_image,
                                             packing->is_to_send, &result->error);
     result->outcome = is_written ? PACKING_WRITTEN : PACKING_LOST;
