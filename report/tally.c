@@ -4,6 +4,8 @@
 #include "base/cleanup.h"
 #include "report/event_choice.h"
 
+enum { LARGE_TREE = 1 << 20 }; /* nodes */
+
 struct label_run {
     uint32_t first, count;
 };
@@ -24,6 +26,7 @@ struct tallier {
     VECTOR(uint32_t) first_stacks;    /* by node: the index plus 1 */
     struct map other_stacks;          /* the same by roots and node */
     VECTOR(struct passed_place) last; /* the last stack, from its root */
+    struct map remembered;            /* by one hash of a stack: half of another, and the index */
 };
 
 static void tallier_deinit(struct tallier *tallier) {
@@ -35,6 +38,7 @@ static void tallier_deinit(struct tallier *tallier) {
     free(tallier->first_stacks.items);
     map_deinit(&tallier->other_stacks);
     free(tallier->last.items);
+    map_deinit(&tallier->remembered);
 }
 
 static struct label_run labels_of(struct tallier *tallier, struct label_run *run, struct frame_list frames) {
@@ -115,10 +119,9 @@ static uint32_t add_stack(struct tally *tally, struct tally_entry entry) {
     return (uint32_t)tally->stacks.count;
 }
 
-static uint32_t stack_of(struct tallier *tallier, const struct sample *sample) {
+static uint32_t find_stack(struct tallier *tallier, uint32_t roots, struct stack stack) {
     struct tally *tally = tallier->tally;
-    struct tally_entry entry = {.roots = roots_of(tallier, sample)};
-    entry.node = node_of(tallier, sample->stack);
+    struct tally_entry entry = {.roots = roots, .node = node_of(tallier, stack)};
     uint32_t *first = vector_at(&tallier->first_stacks, entry.node);
     if (!*first)
         *first = add_stack(tally, entry);
@@ -128,6 +131,23 @@ static uint32_t stack_of(struct tallier *tallier, const struct sample *sample) {
     if (!other->number)
         other->number = add_stack(tally, entry);
     return (uint32_t)other->number - 1;
+}
+
+/* In a large tree each branch misses the processor's cache, so there a stack is known again by 96 bits of hash. */
+static uint32_t stack_of(struct tallier *tallier, const struct sample *sample) {
+    uint32_t roots = roots_of(tallier, sample);
+    struct stack stack = sample->stack;
+    if (tallier->tally->tree.nodes.count < LARGE_TREE)
+        return find_stack(tallier, roots, stack);
+    uint64_t key = hash_combine(1, roots), check = hash_combine(key, stack.depth);
+    for (size_t i = 0; i < stack.depth; i++) {
+        key = hash_combine(key, (uintptr_t)stack.places[i]);
+        check = hash_combine(check, (uintptr_t)stack.places[stack.depth - 1 - i]);
+    }
+    union map_value *known = must_insert(&tallier->remembered, key);
+    if (!known->number || known->number >> 32 != check >> 32)
+        known->number = check >> 32 << 32 | find_stack(tallier, roots, stack);
+    return (uint32_t)known->number;
 }
 
 static void count_sample(void *argument, const struct sample *sample) {
