@@ -207,19 +207,23 @@ lint: strict $(BROWSER_TOOLS) $(BUILD)/page.js $(patsubst %,$(BUILD)/tidy/%.ok,$
 	scripts/check-includes
 	scripts/check-agent $(patsubst %,$(BUILD)/strict/%/libperf-jvmti.so,gcc clang $(OTHER_PROCESSOR))
 
+# Only gcc's warnings depend on optimisation.
 STRICT := WARNINGS="$(STRICT_WARNINGS)" CFLAGS=-O2
 
 # The source must compile without a warning with both compilers, and the agent also for the other processor and musl.
 strict: | $(AFTER_DEPS)
 	@$(MAKE) -s BUILD=$(BUILD)/strict/gcc CC=gcc $(STRICT) all
-	@$(MAKE) -s BUILD=$(BUILD)/strict/clang CC=clang $(STRICT) all
+	@$(MAKE) -s BUILD=$(BUILD)/strict/clang CC=clang $(STRICT) CFLAGS=-O0 all
 	@$(MAKE) -s BUILD=$(BUILD)/strict/$(OTHER_PROCESSOR) CC=$(OTHER_PROCESSOR)-linux-gnu-gcc $(STRICT) agent
 	@$(MAKE) -s BUILD=$(BUILD)/strict/musl CC=musl-gcc $(STRICT) agent
+
+# With the analyzer's default of 225,000 steps for a function, it takes three times as long.
+TIDY_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=60000
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@echo "  TIDY  $<"
-	@clang-tidy --quiet $< -- $(PROJECT_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(PROJECT_FLAGS) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 $(BUILD)/libmeter.so: bench/meter.c base/cleanup.h | $(AFTER_DEPS)
