@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Recordings as people make them. Each must fold, and inject into a file that the same perf reads.
+# bats file_tags=long
 load ../helpers
 
 PROGRAM=("${JAVA[@]}" "-agentpath:$AGENT=dir=.,quiet" "${CHAIN[@]}" 150)

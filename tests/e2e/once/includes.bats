@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # scripts/check-includes, on a made-up tree.
+# bats file_tags=long
 load ../helpers
 
 HEADERS=(jitdump.h jvmti_agent.h base/{x,memory,pool}.h {format,report,capture,cli}/x.h profile/{x,sample,profile}.h

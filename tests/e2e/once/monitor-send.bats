@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # "monitor --endpoint", against a receiver that answers as each test tells it to.
+# bats file_tags=long
 load ../helpers
 load ../otlp
 load ../monitoring

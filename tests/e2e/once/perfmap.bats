@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The perfmap option, and the agent's memory over a long run.
+# bats file_tags=long
 load ../helpers
 
 teardown() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Where fold finds names, and when it must not give one.
+# bats file_tags=long
 load ../helpers
 
 record_chain() { # AGENT OPTIONS, [ARGUMENT...]
