@@ -113,6 +113,7 @@ public class Heap {
             measure("tiny", () -> tiny(100_000));
             measure("large", () -> large(100_000));
             measure("medium", () -> medium(100_000));
+            LockSupport.parkNanos(1_000_000);
         }
     }
 

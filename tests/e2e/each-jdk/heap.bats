@@ -66,7 +66,7 @@ weak_references() {
     needs_sampling
     start_service "${HEAP[@]}" -XX:+UseG1GC "-agentpath:$AGENT=quiet,alloc=128K" Heap 'mix 300' forget
     start_recorder perf.data -F 49 -e alloc=128K
-    tell 'mix 600'
+    tell 'mix 1400' # large objects come out some 4% low, which leaves less room for chance
     tell 'threads 1200'
     stop_recorder "$RECORDER"
     finish_undisturbed

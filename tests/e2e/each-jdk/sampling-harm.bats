@@ -28,8 +28,8 @@ is_valid() { # SIDECAR
 }
 
 @test "the samples keep to maxsize=" {
-    # It must leave room for the JVM's stubs, of which later ones have more.
-    limit=$((JDK_VERSION < 21 ? 400000 : 800000))
+    # It must leave room for the JVM's stubs, which take 430 KB on JDK 8, and more from JDK 21.
+    limit=$((JDK_VERSION < 21 ? 480000 : 800000))
     start_service "${JAVA[@]}" -Xint "-agentpath:$AGENT=dir=out,maxsize=$limit,$SAMPLERS" Bustle
     eventually grep -q 'no more samples are taken' service.err
     tell "spin 300"
