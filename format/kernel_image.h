@@ -1,5 +1,4 @@
-/* The names in the running kernel's own code. Unlike those of modules and BPF programs, they hold until the next boot.
- */
+/* The names in the running kernel's own code. Unlike those of modules and BPF programs, they never change. */
 #pragma once
 
 #include "base/pool.h"

@@ -36,11 +36,15 @@ bool renewal_update(struct renewal *renewal, const struct lodging *lodging, stru
     return true;
 }
 
+uint64_t renewal_due_size(const struct renewal *renewal, uint64_t now) {
+    uint64_t growth = now < renewal->least_time + YOUTH ? 4 : 2;
+    return growth * renewal->least_size + SLACK;
+}
+
 /* Not before the last answer has been followed: files that came and went unseen would leave dead code its name. */
 void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection) {
     bool is_busy = renewal->is_asked || renewal->is_under_way || renewal->end_time;
-    uint64_t growth = clock_now() < renewal->least_time + YOUTH ? 4 : 2;
     struct error ignored; /* it is asked again */
-    if (!is_busy && collection_size(collection) > growth * renewal->least_size + SLACK)
+    if (!is_busy && collection_size(collection) > renewal_due_size(renewal, clock_now()))
         renewal->is_asked = lodging_set_mark(lodging, AGENT_FOLDER_RENEW, &ignored);
 }

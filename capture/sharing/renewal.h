@@ -18,4 +18,6 @@ bool renewal_update(struct renewal *renewal, const struct lodging *lodging, stru
 
 /* A renewal costs the JVM as much as an attach, so the files may double first. Those of a JVM that is warming up
  * double with code that is alive, so for the first minutes they may double twice. */
+uint64_t renewal_due_size(const struct renewal *renewal, uint64_t now);
+
 void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection);

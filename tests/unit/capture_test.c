@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/procfs.h"
 #include "capture/jvm/flag_table.h"
 #include "capture/jvm/identity.h"
 #include "capture/jvm/jattach.h"
 #include "capture/sharing/mirror.h"
+#include "capture/sharing/renewal.h"
 #include "format/agent_request.h"
 #include "format/counters.h"
 #include "tests/unit/support.h"
@@ -241,8 +243,15 @@ TEST(a_container_and_its_pod_are_known_by_their_control_group) {
     }
 }
 
+TEST(files_are_renewed_at_four_times_their_size_and_after_ten_minutes_at_twice) {
+    struct renewal renewal = {.least_size = 10 << 20, .least_time = 50 * SECOND};
+    assert_int_equal(renewal_due_size(&renewal, 649 * SECOND), 41 << 20);
+    assert_int_equal(renewal_due_size(&renewal, 650 * SECOND), 21 << 20);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(files_are_renewed_at_four_times_their_size_and_after_ten_minutes_at_twice),
         cmocka_unit_test(each_jattach_and_jdk_gives_the_agents_status),
         cmocka_unit_test(any_output_of_jattach_and_any_maps_are_read_within_their_bounds),
         cmocka_unit_test(a_request_comes_back_as_it_was_sent_or_not_at_all),
