@@ -32,3 +32,12 @@ void radix_sort(struct radix_pair *pairs, size_t count) {
     if (sorted != pairs)
         memcpy(pairs, sorted, count * sizeof *pairs);
 }
+
+void *radix_arrange(void *items, size_t item_size, struct radix_pair *pairs, size_t count) {
+    radix_sort(pairs, count);
+    uint8_t *arranged = must(calloc(count + 1, item_size));
+    for (size_t i = 0; i < count; i++)
+        memcpy(arranged + i * item_size, (const uint8_t *)items + pairs[i].index * item_size, item_size);
+    free(items);
+    return arranged;
+}

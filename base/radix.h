@@ -10,3 +10,6 @@ struct radix_pair {
 
 /* Those with the same key keep their order. */
 void radix_sort(struct radix_pair *pairs, size_t count);
+
+/* Sorts the pairs, one for each item, and returns the items in that order. It frees the old array. */
+void *radix_arrange(void *items, size_t item_size, struct radix_pair *pairs, size_t count);

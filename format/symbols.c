@@ -22,12 +22,7 @@ static void sort_by_bits(struct symbols *symbols, unsigned shift) {
     AUTO_FREE struct radix_pair *order = must(calloc(count, sizeof *order));
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct radix_pair){(uint32_t)(symbols->list.items[i].start >> shift), i};
-    radix_sort(order, count);
-    struct symbol *sorted = must(calloc(count, sizeof *sorted));
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = symbols->list.items[order[i].index];
-    free(symbols->list.items);
-    symbols->list.items = sorted;
+    symbols->list.items = radix_arrange(symbols->list.items, sizeof(struct symbol), order, count);
     symbols->list.capacity = count;
 }
 

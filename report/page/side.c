@@ -19,13 +19,8 @@ static void sort_by_stack(struct page_side *side) {
     AUTO_FREE struct radix_pair *order = must(calloc(count + 1, sizeof *order));
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct radix_pair){side->entries.items[i].stack, i};
-    radix_sort(order, count);
-    struct page_entry *sorted = must(calloc(count + 1, sizeof *sorted));
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = side->entries.items[order[i].index];
-    free(side->entries.items);
-    side->entries.items = sorted;
-    side->entries.capacity = count + 1;
+    side->entries.items = radix_arrange(side->entries.items, sizeof(struct page_entry), order, count);
+    side->entries.capacity = count;
 }
 
 static void sort_entries(struct page_side *side) {
