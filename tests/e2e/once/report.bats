@@ -134,7 +134,8 @@ on_terminal() { # COLUMNS COMMAND
     section() { sed -n "/^$1/,/^\$/p" text; }
     [[ $(section Changed | grep -F .shrinking) =~ -[0-9]+\ ms\ +-[789][0-9]% ]]
     [[ $(section Vanished | grep -F .vanishing) =~ \ gone\  ]]
-    contains "$(section Within)" "$(value 'it.rows.find((each) => each.within_noise && each.name.startsWith("budget.")).name' <compared)"
+    unchanged=$(value 'it.rows.find((each) => each.within_noise && each.name.startsWith("budget.")).name' <compared)
+    contains "$(section Within)" "$unchanged"
     equal "$(json -i after.data --base perf.data --callers vanishing | value 'it.method.total + " " + it.rows[0].name')" "0 budget.Spender.main"
     equal "$(json -i after.data --base perf.data --by process | value 'it.rows.filter((each) => each.total && each.base_total).length')" 1
     run -1 perf-jvm report --event alloc --base after.data
