@@ -65,7 +65,8 @@ needs_paranoid_kernel() {
 
 @test "with leader sampling, each event has the samples and weights that stock perf gives it" {
     needs_root
-    perf record -q -N -k1 -g -a -e '{cpu-clock,page-faults,context-switches}:S' -- \
+    # shellcheck disable=SC2016 # the inner shell expands them
+    perf record -q -N -k1 -g -a -e '{cpu-clock,page-faults,context-switches}:S' -- sh -c 'echo $$ >pid && exec "$@"' sh \
         "${JAVA[@]}" "-agentpath:$AGENT=dir=.,quiet" "${CHAIN[@]}" 150
     perf script -G -F event,period >stock
     for event in cpu-clock page-faults context-switches; do
@@ -74,5 +75,5 @@ needs_paranoid_kernel() {
         equal "$(samples <folded)" "$(awk -v event=$event '$2 ~ event { sum += $1 } END { printf "%.0f", sum }' stock)"
         equal "$(perf-jvm fold --event $event | samples)" "$(count $event <stock)"
     done
-    perf-jvm fold --event cpu-clock | share_is Chain.outer "$CHAIN_FRAMES" 90
+    perf-jvm fold --event cpu-clock --pid "$(cat pid)" | share_is Chain.outer "$CHAIN_FRAMES" 90
 }

@@ -62,8 +62,10 @@ PLAIN=("$JDK/bin/java" -cp "$FIXTURES/classes")
 
 @test "-a records the whole system" {
     needs_root
-    perf-jvm record -a -- "${PLAIN[@]}" "${CHAIN[@]}" 200
-    perf-jvm fold --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
+    # Other tests may be running Chain too.
+    # shellcheck disable=SC2016 # the inner shell expands them
+    perf-jvm record -a -- sh -c 'echo $$ >pid && exec "$@"' sh "${PLAIN[@]}" "${CHAIN[@]}" 200
+    perf-jvm fold --pid "$(cat pid)" --thread 'a-thread-*' | share_is Chain.outer "$CHAIN_FRAMES" 90
     contains "$(perf report --header-only | grep cmdline)" " -a"
 }
 
