@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/output.h"
+#include "base/tree.h"
 #include "capture/finish/own_dumps.h"
 #include "capture/finish/sampled_names.h"
 #include "capture/finish/stand_ins.h"
@@ -212,6 +213,18 @@ static bool write_names(struct finisher *finisher, struct error *error) {
     return stand_ins_write_image(&finisher->stand_ins, finisher->image, error);
 }
 
+/* The names and dumps in the folder are part of the result. */
+static bool replace_input(const char *path, const char *finished, const char *folder, struct error *error) {
+    if (!tree_sync(folder, error) || !tree_sync_one(finished, error)) {
+        unlink(finished);
+        return false;
+    }
+    if (!destination_replace(path, finished, error))
+        return false;
+    tree_sync_parent(path, &(struct error){0}); /* failing that, a crash brings back the input */
+    return true;
+}
+
 /* The result goes beside the input, which may be a folder, and takes its place last of all. */
 static bool write_all(struct finisher *finisher, const char *path, struct error *error) {
     vector_for_each (process, &finisher->source->resolver.processes.list) {
@@ -226,7 +239,7 @@ static bool write_all(struct finisher *finisher, const char *path, struct error 
     write_recording(finisher, output.stream);
     if (!write_names(finisher, error) || !output_commit(&output, error))
         return false;
-    return destination_replace(path, finished, error);
+    return replace_input(path, finished, finisher->folder, error);
 }
 
 bool finish_recording(const struct profile_options *options, const struct gate *gate, const struct buffer *facts,
