@@ -36,8 +36,8 @@ static void point_to_socket(void *context) {
     unsetenv("JATTACH_PATH");
     if (run->enters_namespace)
         return;
-    bool stays_outside = !prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN, 0, 0, 0) || geteuid();
-    if (!stays_outside)
+    prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN, 0, 0, 0); /* which needs CAP_SETPCAP */
+    if (!geteuid() && prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN, 0, 0, 0))
         return;
     int inherited = fcntl(run->temporary_folder, F_DUPFD, STDERR_FILENO + 1);
     setenv("JATTACH_PATH", must_format("/proc/self/fd/%d", inherited), 1);

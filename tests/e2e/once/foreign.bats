@@ -60,6 +60,16 @@ use_old_jattach() {
     attaches_and_records
 }
 
+@test "the capabilities of the systemd unit reach such a JVM" {
+    needs_root
+    start_jailed true chroot jail
+    allowed=$(grep ^CapabilityBoundingSet= "$ROOT/packaging/perf-jvm-monitor.service" | grep -oE 'CAP_[A-Z_]+' |
+        sed 's/^CAP_/+/' | tr '[:upper:]' '[:lower:]' | paste -sd,)
+    setpriv --no-new-privs --bounding-set "-all,$allowed" perf-jvm attach "$SERVICE_PID"
+    has_agent
+    finish_undisturbed
+}
+
 @test "a JVM under chroot, in our mount namespace" {
     needs_root
     start_jailed true chroot jail
