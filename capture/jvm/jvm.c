@@ -13,25 +13,30 @@
 /* The kernel shows a process's memory map only to one with the same ids and all of its capabilities. */
 static bool explain_denial(const struct jvm *jvm, const char *status, struct error *error) {
     if (!geteuid())
-        return error_set(error,
-                         "root may not look into process %d from here: perf-jvm lacks CAP_SYS_PTRACE, as in a "
-                         "container, or a security module forbids it; run it as the JVM's user, with "
-                         "--cap-add SYS_PTRACE, or on the host",
-                         jvm->pid);
+        return jvm_error_permanent(
+            error,
+            "root may not look into process %d from here: perf-jvm lacks CAP_SYS_PTRACE, as in a "
+            "container, or a security module forbids it; run it as the JVM's user, with "
+            "--cap-add SYS_PTRACE, or on the host",
+            jvm->pid);
     if (jvm->uid != geteuid())
-        return error_set(error, "process %d belongs to another user; run perf-jvm as that user or as root", jvm->pid);
+        return jvm_error_permanent(error, "process %d belongs to another user; run perf-jvm as that user or as root",
+                                   jvm->pid);
     if (jvm->gid != getegid())
-        return error_set(error, "process %d runs in group %u, and perf-jvm in %u; run it in that group or as root",
-                         jvm->pid, jvm->gid, getegid());
+        return jvm_error_permanent(error,
+                                   "process %d runs in group %u, and perf-jvm in %u; run it in that group or as root",
+                                   jvm->pid, jvm->gid, getegid());
     if (procfs_mask(status, "CapPrm"))
-        return error_set(error,
-                         "process %d holds capabilities (see \"getpcaps %d\"), which close it even to its own user; "
-                         "run perf-jvm as root",
-                         jvm->pid, jvm->pid);
-    return error_set(error,
-                     "process %d is closed even to its own user: it has changed its ids or is not dumpable, or a "
-                     "security module forbids it; run perf-jvm as root",
-                     jvm->pid);
+        return jvm_error_permanent(
+            error,
+            "process %d holds capabilities (see \"getpcaps %d\"), which close it even to its own user; "
+            "run perf-jvm as root",
+            jvm->pid, jvm->pid);
+    return jvm_error_permanent(
+        error,
+        "process %d is closed even to its own user: it has changed its ids or is not dumpable, or a "
+        "security module forbids it; run perf-jvm as root",
+        jvm->pid);
 }
 
 /* Zeros if it cannot be read. */
@@ -63,9 +68,10 @@ static bool check_kind(const struct jvm *jvm, const char *status, struct error *
         return error_set(error, "process %d is not a JVM; \"jps\" or \"pgrep java\" lists those that are running",
                          jvm->pid);
     if (strstr(buffer_text(&maps), "/libj9vm"))
-        return error_set(error, "JVM %d is OpenJ9, and perf-jvm works with HotSpot only", jvm->pid);
+        return jvm_error_permanent(error, "JVM %d is OpenJ9, and perf-jvm works with HotSpot only", jvm->pid);
     if (is_for_another_processor(jvm))
-        return error_set(error, "JVM %d is built for another processor than perf-jvm, such as a 32-bit one", jvm->pid);
+        return jvm_error_permanent(error, "JVM %d is built for another processor than perf-jvm, such as a 32-bit one",
+                                   jvm->pid);
     return true;
 }
 
@@ -106,7 +112,8 @@ bool jvm_inspect(struct jvm *jvm, pid_t pid, struct error *error) {
     if (!procfs_read(pid, "status", &text, error)) {
         bool is_hidden = kill(pid, 0) && errno == EPERM; /* /proc is mounted with hidepid */
         if (is_hidden)
-            return error_set(error, "process %d belongs to another user; run perf-jvm as that user or as root", pid);
+            return jvm_error_permanent(error,
+                                       "process %d belongs to another user; run perf-jvm as that user or as root", pid);
         if (error->system_code == ENOENT || error->system_code == ESRCH)
             return error_set(error, "there is no process %d", pid);
         return false;

@@ -17,6 +17,15 @@ struct jvm {
     bool shares_files;   /* and so is its root */
 };
 
+/* Like error_set, for a cause that lasts as long as the JVM, such as one of its flags. After any other failure to
+ * attach, "monitor" tries again. */
+#define jvm_error_permanent(error, ...)                                                                                \
+    (error_format(error, 0, __VA_ARGS__), (error)->system_code = ENOTSUP, error_false())
+
+static inline bool jvm_error_is_permanent(const struct error *error) {
+    return error->system_code == ENOTSUP;
+}
+
 /* From the text of its status file. It checks nothing. */
 struct jvm jvm_from_status(pid_t pid, const char *status);
 

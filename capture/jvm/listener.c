@@ -6,14 +6,18 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/procfs.h"
 #include "base/root.h"
 #include "capture/jvm/flags.h"
+#include "capture/jvm/identity.h"
 #include "capture/jvm/patience.h"
+
+#define TRIGGER ".attach_pid%d"
+#define LONGEST_PAUSE (600 * SECOND) /* after which a JVM is taken to have handled the signal, and to have failed */
 
 static bool has_socket(const struct jvm *jvm, int folder) {
     AUTO_FREE char *name = must_format(LISTENER_SOCKET, jvm->own_pid);
@@ -63,19 +67,24 @@ static bool is_anothers_socket(const struct jvm *jvm) {
     return true;
 }
 
-/* Without a free descriptor, the JVM's listener fails to accept, and ends. */
+/* Without a free descriptor, the JVM's listener fails to accept, and ends. prlimit would need CAP_SYS_RESOURCE for
+ * another user's JVM. */
 static bool check_descriptors(const struct jvm *jvm, struct error *error) {
-    struct rlimit limit;
-    if (prlimit(jvm->pid, RLIMIT_NOFILE, NULL, &limit))
+    static const char lead[] = "Max open files";
+    AUTO(buffer) struct buffer limits = {0};
+    procfs_read(jvm->pid, "limits", &limits, &(struct error){0});
+    const char *line = strstr(buffer_text(&limits), lead);
+    if (!line)
         return true;
-    for (rlim_t left = limit.rlim_cur; left; left--) {
-        AUTO_FREE char *path = must_format("/proc/%d/fd/%llu", jvm->pid, (unsigned long long)left - 1);
+    unsigned long long limit = strtoull(line + strlen(lead), NULL, 10);
+    for (unsigned long long left = limit; left; left--) {
+        AUTO_FREE char *path = must_format("/proc/%d/fd/%llu", jvm->pid, left - 1);
         struct stat link;
         if (lstat(path, &link))
             return true;
     }
     return error_set(error, "JVM %d has used up its %llu file descriptors; raise the limit with prlimit", jvm->pid,
-                     (unsigned long long)limit.rlim_cur);
+                     limit);
 }
 
 static bool check_signal_is_safe(const struct jvm *jvm, bool catches_signal, enum flag_value is_disabled,
@@ -109,6 +118,7 @@ static bool create_trigger(const struct jvm *jvm, int folder, const char *name, 
     if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) || !S_ISREG(file.st_mode) || file.st_uid != jvm->uid)
         return error_set(error, "JVM %d would not trust its /tmp/%s, which is not a file of its user; remove that",
                          jvm->pid, name);
+    utimensat(folder, name, NULL, AT_SYMLINK_NOFOLLOW); /* for listener_is_starting */
     return true;
 }
 
@@ -140,15 +150,15 @@ bool listener_start(const struct jvm *jvm, int temporary_folder, struct error *e
     bool catches_signal = procfs_mask(buffer_text(&status), "SigCgt") >> (SIGQUIT - 1) & 1;
     enum flag_value is_disabled = flags_peek_attach_disabled(jvm);
     if (is_disabled == FLAG_ON)
-        return error_set(error,
-                         "JVM %d has attach disabled (-XX:+DisableAttachMechanism); restart it without that "
-                         "flag, or with -agentpath",
-                         jvm->pid);
+        return jvm_error_permanent(error,
+                                   "JVM %d has attach disabled (-XX:+DisableAttachMechanism); restart it without that "
+                                   "flag, or with -agentpath",
+                                   jvm->pid);
     if (!check_descriptors(jvm, error))
         return false;
     if (!check_socket_owner(jvm, temporary_folder, error))
         return false;
-    AUTO_FREE char *trigger = must_format(".attach_pid%d", jvm->own_pid);
+    AUTO_FREE char *trigger = must_format(TRIGGER, jvm->own_pid);
     bool is_listening = has_socket(jvm, temporary_folder);
     if (is_listening && is_anothers_socket(jvm))
         return error_set(error,
@@ -166,4 +176,14 @@ bool listener_start(const struct jvm *jvm, int temporary_folder, struct error *e
     if (is_listening || jvm_has_exited(jvm))
         remove_trigger(jvm, temporary_folder, trigger);
     return is_listening;
+}
+
+bool listener_is_starting(const struct jvm *jvm) {
+    AUTO_CLOSE int folder = jvm_find_file(jvm, "/tmp");
+    AUTO_FREE char *trigger = must_format(TRIGGER, jvm->own_pid);
+    struct stat file;
+    if (fstatat(folder, trigger, &file, AT_SYMLINK_NOFOLLOW) || has_socket(jvm, folder))
+        return false;
+    uint64_t age = clock_wall() - clock_nanoseconds(file.st_mtim);
+    return age < LONGEST_PAUSE && age < identity_age(jvm);
 }

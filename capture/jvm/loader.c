@@ -33,10 +33,10 @@ bool loader_find_library(char path[PATH_MAX], struct error *error) {
 /* From JDK 9, the answer holds what the JVM's loader said. */
 static void explain_not_loaded(const struct jvm *jvm, const struct jattach_answer *answer, struct error *error) {
     if (strstr(answer->text, "EnableDynamicAgentLoading")) {
-        error_format(error, 0,
-                     "JVM %d runs with -XX:-EnableDynamicAgentLoading; restart it without that flag, or with "
-                     "-agentpath",
-                     jvm->pid);
+        jvm_error_permanent(error,
+                            "JVM %d runs with -XX:-EnableDynamicAgentLoading; restart it without that flag, or with "
+                            "-agentpath",
+                            jvm->pid);
         return;
     }
     AUTO(buffer) struct buffer lines = {0}, said = {0};
@@ -48,9 +48,9 @@ static void explain_not_loaded(const struct jvm *jvm, const struct jattach_answe
     for (size_t i = 0; i < ARRAY_LENGTH(mismatches); i++)
         is_mismatch |= strstr(answer->text, mismatches[i]) != NULL;
     if (is_mismatch)
-        error_format(error, 0,
-                     "JVM %d did not load the agent, which must be built for its processor and C library; it says: %s",
-                     jvm->pid, buffer_text(&said));
+        jvm_error_permanent(
+            error, "JVM %d did not load the agent, which must be built for its processor and C library; it says: %s",
+            jvm->pid, buffer_text(&said));
     else if (said.size)
         error_format(error, 0, "JVM %d did not load the agent; it says: %s", jvm->pid, buffer_text(&said));
     else
@@ -65,10 +65,10 @@ static void explain_status(const struct jvm *jvm, long status, struct error *err
         error_format(error, 0, "the agent in JVM %d cannot write its files (%s); name a folder with dir=PATH", jvm->pid,
                      strerror((int)(status - AGENT_CANNOT_WRITE)));
     else if (status == AGENT_REFUSED)
-        error_format(error, 0,
-                     "JVM %d does not grant a capability that these options need after start-up; it is as it "
-                     "was; give them with -agentpath instead",
-                     jvm->pid);
+        jvm_error_permanent(error,
+                            "JVM %d does not grant a capability that these options need after start-up; it is as it "
+                            "was; give them with -agentpath instead",
+                            jvm->pid);
     else if (status == AGENT_TOO_MANY)
         error_format(error, 0,
                      "the agent in JVM %d has been asked for events, counts or points too often; detach it first",
@@ -79,11 +79,12 @@ static void explain_status(const struct jvm *jvm, long status, struct error *err
     else if (status == AGENT_NONE_HELD)
         error_format(error, 0, "no such thread is held in JVM %d", jvm->pid);
     else if (status == AGENT_BAD_OPTION)
-        error_format(error, 0,
-                     "JVM %d has loaded an older release of the agent, such as 0.1.0, which refuses these options: it "
-                     "knows neither wall, lock, alloc nor live, and cannot be monitored; it stays until the JVM ends, "
-                     "so restart that, or go without them",
-                     jvm->pid);
+        jvm_error_permanent(
+            error,
+            "JVM %d has loaded an older release of the agent, such as 0.1.0, which refuses these options: it "
+            "knows neither wall, lock, alloc nor live, and cannot be monitored; it stays until the JVM ends, "
+            "so restart that, or go without them",
+            jvm->pid);
     else
         error_format(error, 0, "the agent in JVM %d answers with code %ld", jvm->pid, status);
 }
@@ -100,7 +101,7 @@ static long load(const struct library *library, const struct agent_request *requ
     size_t room =
         LONGEST_ARGUMENT - argument.size < LONGEST_OPTIONS ? LONGEST_ARGUMENT - argument.size : LONGEST_OPTIONS;
     if (strlen(options) > room) {
-        error_format(error, 0, "the options are %zu bytes long; attach takes %zu", strlen(options), room);
+        jvm_error_permanent(error, "the options are %zu bytes long; attach takes %zu", strlen(options), room);
         return NOT_LOADED;
     }
     buffer_append_text(&argument, options);
