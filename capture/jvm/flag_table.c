@@ -191,7 +191,8 @@ static bool find_field(struct image *image, const struct exports *exports, const
     return false;
 }
 
-static enum flag_value find_flag(struct image *image, const struct exports *exports, const char *name) {
+static enum flag_value find_flag(struct image *image, const struct exports *exports, const char *name,
+                                 size_t value_size) {
     const char *type = find_type_size(image, exports, "JVMFlag") ? "JVMFlag" : "Flag"; /* JDK 8 */
     enum { TABLE, COUNT, NAME, VALUE, FIELD_COUNT };
     static const char *const fields[FIELD_COUNT] = {"flags", "numFlags", "_name", "_addr"};
@@ -206,19 +207,27 @@ static enum flag_value find_flag(struct image *image, const struct exports *expo
         uint64_t flag = table + i * size;
         if (!is_text_at(image, u64_at(image, flag + places[NAME]), name))
             continue;
-        uint8_t value;
-        if (!read_at(image, u64_at(image, flag + places[VALUE]), &value, 1))
+        uint64_t value = 0;
+        if (!read_at(image, u64_at(image, flag + places[VALUE]), &value, value_size))
             break;
         return value ? FLAG_ON : FLAG_OFF;
     }
     return FLAG_UNKNOWN;
 }
 
-enum flag_value flag_table_read(int memory, uint64_t library, const char *name) {
+static enum flag_value read_flag(int memory, uint64_t library, const char *name, size_t value_size) {
     AUTO_FREE struct image *image = must_create(struct image);
     image->memory = memory;
     image->base = library;
     find_symbol_tables(image);
     struct exports exports = read_exports(image);
-    return find_flag(image, &exports, name);
+    return find_flag(image, &exports, name, value_size);
+}
+
+enum flag_value flag_table_read(int memory, uint64_t library, const char *name) {
+    return read_flag(memory, library, name, sizeof(bool));
+}
+
+enum flag_value flag_table_read_string(int memory, uint64_t library, const char *name) {
+    return read_flag(memory, library, name, sizeof(char *));
 }

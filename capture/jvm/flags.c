@@ -9,7 +9,11 @@
 #include "capture/jvm/counters_file.h"
 #include "format/counters.h"
 
-enum flag_value flags_peek(const struct jvm *jvm, const char *name) {
+enum { LONGEST_COUNTER = 1023 };
+
+typedef enum flag_value flag_reader(int memory, uint64_t library, const char *name);
+
+static enum flag_value peek(const struct jvm *jvm, const char *name, flag_reader *read_flag) {
     AUTO_FREE char *path = must_format("/proc/%d/mem", jvm->pid);
     AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
     AUTO(buffer) struct buffer maps = {0};
@@ -20,8 +24,12 @@ enum flag_value flags_peek(const struct jvm *jvm, const char *name) {
     enum flag_value value = FLAG_UNKNOWN;
     for (struct procfs_mapping mapping; !value && procfs_next_mapping(&rest, "/libjvm.so", &mapping);)
         if (!mapping.offset)
-            value = flag_table_read(memory, mapping.start, name);
+            value = read_flag(memory, mapping.start, name);
     return value;
+}
+
+enum flag_value flags_peek(const struct jvm *jvm, const char *name) {
+    return peek(jvm, name, flag_table_read);
 }
 
 enum flag_value flags_peek_attach_disabled(const struct jvm *jvm) {
@@ -32,4 +40,27 @@ enum flag_value flags_peek_attach_disabled(const struct jvm *jvm) {
             return *bits == '0' ? FLAG_ON : FLAG_OFF;
     }
     return flags_peek(jvm, "DisableAttachMechanism");
+}
+
+/* The counters have the flags from all sources, such as @files, but only their first 1,024 bytes. */
+static bool has_argument(const struct jvm *jvm, const char *text) {
+    AUTO(buffer) struct buffer file = {0};
+    if (counters_file_read(jvm, &file)) {
+        const char *arguments = counters_find_text(cursor_over(file.data, file.size), "java.rt.vmArgs");
+        if (arguments && strlen(arguments) < LONGEST_COUNTER)
+            return strstr(arguments, text);
+    }
+    static const char *const sources[] = {"cmdline", "environ"};
+    struct error ignored;
+    for (size_t i = 0; i < ARRAY_LENGTH(sources); i++)
+        if (procfs_read(jvm->pid, sources[i], &file, &ignored) && memmem(file.data, file.size, text, strlen(text)))
+            return true;
+    return false;
+}
+
+bool flags_allow_checkpoint(const struct jvm *jvm) {
+    enum flag_value value = peek(jvm, "CRaCCheckpointTo", flag_table_read_string);
+    if (value != FLAG_UNKNOWN)
+        return value == FLAG_ON;
+    return has_argument(jvm, "-XX:CRaCCheckpointTo=");
 }

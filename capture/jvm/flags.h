@@ -9,3 +9,7 @@ enum flag_value flags_peek(const struct jvm *jvm, const char *name);
 
 /* DisableAttachMechanism, which its counters also tell, if it publishes them. */
 enum flag_value flags_peek_attach_disabled(const struct jvm *jvm);
+
+/* Whether it was started for a CRaC checkpoint, which fails while the JVM has a descriptor that Java code has not
+ * claimed. Where the flag cannot be read, its arguments decide. */
+bool flags_allow_checkpoint(const struct jvm *jvm);

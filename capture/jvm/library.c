@@ -8,6 +8,8 @@
 #include "base/cleanup.h"
 #include "base/procfs.h"
 #include "base/root.h"
+#include "capture/jvm/flags.h"
+#include "format/elf_strip.h"
 
 /* The JVM's loader takes a name that it has loaded before for that library, whatever is in the file now. So the name
  * stays the same, lest copies pile up, but differs from release 0.1.0's, which does not know agent_request.h. */
@@ -41,7 +43,7 @@ static bool can_load_original(const struct jvm *jvm, const char *original) {
     return jvm->shares_files && jvm->uid == geteuid() && !statvfs(original, &mount) && !(mount.f_flag & ST_NOEXEC);
 }
 
-static bool write_copy(const struct jvm *jvm, int folder, const char *name, const struct file_view *bytes) {
+static bool write_copy(const struct jvm *jvm, int folder, const char *name, const struct buffer *bytes) {
     ROOT_ACT_AS(jvm->uid, jvm->gid);
     unlinkat(folder, name, 0);
     AUTO_CLOSE int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
@@ -54,7 +56,7 @@ static bool write_copy(const struct jvm *jvm, int folder, const char *name, cons
     return false;
 }
 
-static bool place_copy(struct library *library, const struct file_view *bytes) {
+static bool place_copy(struct library *library, const struct buffer *bytes) {
     const struct jvm *jvm = library->jvm;
     for (size_t i = 0; i < ARRAY_LENGTH(library_temporary_folders); i++) {
         const char *path = library_temporary_folders[i];
@@ -71,12 +73,23 @@ static bool place_copy(struct library *library, const struct file_view *bytes) {
     return false;
 }
 
+/* The JVM keeps the deleted copy mapped, so that takes room until the JVM ends. CRIU, the engine of CRaC, puts such a
+ * file into a checkpoint if it has 1 MB at most, and fails otherwise. So the debug information is left out. */
+static bool read_library(struct buffer *out, const char *path, struct error *error) {
+    AUTO(file_view) struct file_view file;
+    if (!file_view_init(&file, path, error))
+        return false;
+    elf_strip_debug(out, cursor_over(file.data, file.size));
+    return !out->failed || error_set(error, "out of memory");
+}
+
 bool library_init(struct library *library, const struct jvm *jvm, const char *original, struct error *error) {
     *library = (struct library){.jvm = jvm, .copy_folder = -1};
     bool is_loadable = can_load_original(jvm, original);
-    if (!is_loadable || may_be_shadowed(jvm, original)) {
-        AUTO(file_view) struct file_view bytes;
-        if (!file_view_init(&bytes, original, error))
+    /* A checkpoint that maps the original could be restored only where that very file is installed. */
+    if (!is_loadable || may_be_shadowed(jvm, original) || flags_allow_checkpoint(jvm)) {
+        AUTO(buffer) struct buffer bytes = {0};
+        if (!read_library(&bytes, original, error))
             return false;
         if (place_copy(library, &bytes))
             return true;
