@@ -53,6 +53,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     *options = (struct agent_options){0};
     bool has_marker = agent_files_map_marker(&agent->files, &error);
     vm_init(&agent->vm, jvmti);
+    method_ids_init(&agent->method_ids, jvmti, &agent->vm);
     thread_log_init(&agent->threads, vm, jvmti, &agent->vm, &agent->files);
     code_log_init(&agent->code, vm, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);
@@ -77,7 +78,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     setup_stacks(agent, &agent->options);
     setup_write_facts(agent);
     instance_publish(agent);
-    if (!callbacks_listen(agent)) {
+    if (!callbacks_listen(agent, jni)) {
         LOG_UNLESS_TOOL(request, "this JVM refuses to send events; the agent is off");
         instance_stop(agent, jni);
         return AGENT_REFUSED;

@@ -1,6 +1,9 @@
 /* Each callback finds the running agent, and hands the event to the part that deals with it. */
 #include "agent/callbacks.h"
 
+#include "agent/classes.h"
+#include "agent/hotspot/class_version.h"
+#include "agent/hotspot/redefine_hook.h"
 #include "agent/log.h"
 #include "agent/sampling_callbacks.h"
 #include "agent/watch_callbacks.h"
@@ -59,6 +62,18 @@ static uint64_t on_redefinition_begin(void) {
     return agent_files_now(&agent->files);
 }
 
+/* There is room for one more redefinition than the hook knows of, since one may have begun before it was installed. */
+static void reserve_method_ids(struct agent *agent, JNIEnv *jni, jclass class) {
+    method_ids_reserve(&agent->method_ids, jni, class, redefine_hook_calls() + 1);
+}
+
+static void on_will_redefine(jclass class) {
+    WITH_AGENT;
+    JNIEnv *jni;
+    if (agent && (*agent->java_vm)->GetEnv(agent->java_vm, (void **)&jni, JNI_VERSION_1_6) == JNI_OK)
+        reserve_method_ids(agent, jni, class);
+}
+
 static void on_redefined(uint64_t since, jclass class) {
     WITH_AGENT;
     JNIEnv *jni;
@@ -78,14 +93,30 @@ static void on_redefinition_end(uint64_t since) {
         method_table_end_changes(&agent->method_table, jni, since);
 }
 
-static const struct redefine_listener listener = {on_redefinition_begin, on_redefined, on_redefinition_end};
+struct class_scan {
+    struct agent *agent;
+    jfieldID version;
+};
 
-void callbacks_follow_redefinitions(struct agent *agent) {
+static void reserve_if_redefined(void *argument, JNIEnv *jni, jclass class) {
+    struct class_scan *scan = argument;
+    if (!scan->version)
+        scan->version = class_version_find_field(jni, class);
+    if (scan->version && (*jni)->GetIntField(jni, class, scan->version) && class_version_own(jni, class, scan->version))
+        reserve_method_ids(scan->agent, jni, class);
+}
+
+/* This comes before the JVM makes any method id for the agent. */
+static void follow_redefinitions(struct agent *agent, JNIEnv *jni) {
+    static const struct redefine_listener listener = {on_redefinition_begin, on_will_redefine, on_redefined,
+                                                      on_redefinition_end};
     redefine_hook_install(agent->jvmti, &listener);
+    if (jni && method_ids_need_room(&agent->method_ids))
+        classes_for_each(agent->jvmti, jni, reserve_if_redefined, &(struct class_scan){.agent = agent});
 }
 
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni) {
-    if (!method_table_start(&agent->method_table, jni, &listener))
+    if (!method_table_start(&agent->method_table, jni))
         log_unknown_jvm("names for interpreted frames");
 }
 
@@ -176,7 +207,8 @@ static void JNICALL on_vm_death(UNUSED jvmtiEnv *jvmti, JNIEnv *jni) {
     agent_files_close(&agent->files, SIDECAR_EXITED);
 }
 
-bool callbacks_listen(struct agent *agent) {
+bool callbacks_listen(struct agent *agent, JNIEnv *jni) {
+    follow_redefinitions(agent, jni);
     jvmtiEnv *jvmti = agent->jvmti;
     jvmtiEventCallbacks callbacks = {
         .VMInit = on_vm_init,

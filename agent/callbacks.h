@@ -3,15 +3,12 @@
 
 #include "agent/instance.h"
 
-/* False if the JVM refuses an event. */
-bool callbacks_listen(struct agent *agent);
+/* False if the JVM refuses an event. `jni` is NULL at start-up. */
+bool callbacks_listen(struct agent *agent, JNIEnv *jni);
 
 /* Once the JVM is up: writes the threads, classes and code that were there before. */
 void callbacks_catch_up(struct agent *agent, JNIEnv *jni);
 void callbacks_catch_up_on_threads(struct agent *agent, JNIEnv *jni);
-
-/* The stacks of samples need this, as the method table does. */
-void callbacks_follow_redefinitions(struct agent *agent);
 
 /* Once the JVM is up: if the method table is on, fills it and keeps it current. */
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni);

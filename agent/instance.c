@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include "agent/hotspot/redefine_hook.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 

@@ -40,8 +40,6 @@ jvmtiEnv *setup_connect(JavaVM *vm) {
 void setup_sampling(struct agent *agent, const struct agent_request *request, const struct agent_options *options) {
     if (options->pauses)
         pauses_listen(agent->jvmti);
-    if (sampling_wishes_any(&options->sampling))
-        callbacks_follow_redefinitions(agent);
     uint64_t seats = request->sender == AGENT_SENDER_JOINING ? request->seats : 0;
     sampling_add_wishes(&agent->sampling, seats, &options->sampling, !options->quiet);
 }

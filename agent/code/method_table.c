@@ -124,7 +124,7 @@ static void add_first_class(void *argument, JNIEnv *jni, jclass class) {
         method_table_add_class(table, jni, class);
 }
 
-bool method_table_start(struct method_table *table, JNIEnv *jni, const struct redefine_listener *listener) {
+bool method_table_start(struct method_table *table, JNIEnv *jni) {
     enum method_table_state expected = METHOD_TABLE_WANTED;
     if (!atomic_compare_exchange_strong(&table->state, &expected, METHOD_TABLE_STARTING))
         return true;
@@ -134,7 +134,6 @@ bool method_table_start(struct method_table *table, JNIEnv *jni, const struct re
     }
     table->state = METHOD_TABLE_LIVE;
     jvmtiEnv *jvmti = table->jvmti;
-    redefine_hook_install(jvmti, listener);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
     struct first_scan scan = {.table = table, .is_pristine = true};

@@ -5,7 +5,6 @@
 #include "agent/code/code_log.h"
 #include "agent/code/redefinitions.h"
 #include "agent/hotspot/mirrors.h"
-#include "agent/hotspot/redefine_hook.h"
 
 enum method_table_state { METHOD_TABLE_OFF, METHOD_TABLE_WANTED, METHOD_TABLE_STARTING, METHOD_TABLE_LIVE };
 
@@ -36,9 +35,9 @@ static inline bool method_table_is_on(const struct method_table *table) {
     return table->state != METHOD_TABLE_OFF;
 }
 
-/* Once the JVM is up: switches on the two events below and the listener, and adds the loaded classes. It does nothing
+/* Once the JVM is up: switches on the two events below, and adds the loaded classes. It does nothing
  * unless the table is on and not yet started. False if this JVM turns out not to be as expected. */
-bool method_table_start(struct method_table *table, JNIEnv *jni, const struct redefine_listener *listener);
+bool method_table_start(struct method_table *table, JNIEnv *jni);
 
 /* For ClassPrepare. */
 void method_table_add_class(struct method_table *table, JNIEnv *jni, jclass class);
@@ -46,7 +45,7 @@ void method_table_add_class(struct method_table *table, JNIEnv *jni, jclass clas
 /* For the ClassFileLoadHook that comes before a redefinition. */
 void method_table_expect_change(struct method_table *table, JNIEnv *jni, jclass class);
 
-/* For the listener, after a call that began at the time `since`. */
+/* For the listener of redefine_hook.h, after a call that began at the time `since`. */
 void method_table_add_redefined(struct method_table *table, JNIEnv *jni, jclass class, uint64_t since);
 void method_table_end_changes(struct method_table *table, JNIEnv *jni, uint64_t since);
 

@@ -19,12 +19,17 @@ struct entry {
 
 static struct entry redefine_entry, retransform_entry;
 static const struct redefine_listener *_Atomic listening;
+static atomic_size_t calls;
 
 static jvmtiError JNICALL redefine(jvmtiEnv *jvmti, jint count, const jvmtiClassDefinition *definitions) {
     const struct redefine_listener *listener = listening;
     redefine_function *next = (redefine_function *)redefine_entry.next;
     uint64_t token = listener->begin();
+    calls++;
+    for (jint i = 0; definitions && i < count; i++)
+        listener->will_redefine(definitions[i].klass);
     jvmtiError error = next(jvmti, count, definitions);
+    calls--;
     for (jint i = 0; !error && i < count; i++)
         listener->redefined(token, definitions[i].klass);
     listener->end(token);
@@ -35,7 +40,11 @@ static jvmtiError JNICALL retransform(jvmtiEnv *jvmti, jint count, const jclass 
     const struct redefine_listener *listener = listening;
     retransform_function *next = (retransform_function *)retransform_entry.next;
     uint64_t token = listener->begin();
+    calls++;
+    for (jint i = 0; classes && i < count; i++)
+        listener->will_redefine(classes[i]);
     jvmtiError error = next(jvmti, count, classes);
+    calls--;
     for (jint i = 0; !error && i < count; i++)
         listener->redefined(token, classes[i]);
     listener->end(token);
@@ -78,6 +87,10 @@ void redefine_hook_install(jvmtiEnv *jvmti, const struct redefine_listener *list
     listening = listener;
     install(&redefine_entry, (const void *)&(*jvmti)->RedefineClasses, (void *)redefine);
     install(&retransform_entry, (const void *)&(*jvmti)->RetransformClasses, (void *)retransform);
+}
+
+size_t redefine_hook_calls(void) {
+    return calls;
 }
 
 void redefine_hook_remove(void) {

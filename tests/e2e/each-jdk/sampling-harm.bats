@@ -2,6 +2,7 @@
 # With every sampler on, a lack of disk or heap and the JVM's end leave the program's output and exit code alone.
 # bats file_tags=long
 load ../helpers
+load ../attaching
 load ../bustle
 
 # The code log and the samplers may each say it.
@@ -106,4 +107,35 @@ fill_heap() {
     done
     finish_service
     [[ $(tail -1 service.err) =~ ^0\ written\ to,\ of\ [1-9][0-9]*\ freed$ ]] || fail "$(cat service.err)"
+}
+
+# A JVM dies only if one thread frees a table of method ids while another reads it, so the test counts each freeing.
+@test "stacks in a class that is being redefined make the JVM free no table of ids, from start-up and after an attach" {
+    local options=wall=2ms,lock watcher=$FIXTURES/libidtablewatcher.so
+    [ "$JDK_VERSION" -lt 11 ] || options+=,alloc
+    local java=(env "LD_PRELOAD=$watcher" "${JAVA[@]}" "-agentpath:$watcher" "-javaagent:$FIXTURES/redefiner.jar")
+    start_service "${java[@]}" "-agentpath:$AGENT=dir=out,quiet,$options" Editions
+    tell "redefine 60"
+    finish_service
+    has_sampled out/*/*.sidecar
+    # From JDK 23 it frees them at a safepoint, which is safe.
+    [ "$JDK_VERSION" -ge 23 ] || equal "$(cat service.err)" "0 tables freed"
+
+    start_service "${java[@]}" Editions
+    tell "redefine 20"
+    start_recorder perf.data -F 49 -e "$options"
+    tell "redefine 60"
+    stop_recorder "$RECORDER"
+    finish_service
+    [ "$JDK_VERSION" -ge 23 ] || equal "$(cat service.err)" "0 tables freed"
+    fold --event wall
+    share_is ';Edition.third_[j]' ';Edition.run_[j];Edition.first_[j];Edition.second_[j];Edition.third_[j]' 95 <folded
+}
+
+# Native Memory Tracking ends a JVM that frees a block which it has not allocated itself.
+@test "the JVM frees the table of ids that the agent has made, when it unloads the class" {
+    start_service "${JAVA[@]}" -XX:NativeMemoryTracking=summary -Xcheck:jni "-agentpath:$AGENT=dir=out,quiet" \
+        "-javaagent:$FIXTURES/redefiner.jar" Editions
+    tell unload
+    finish_undisturbed
 }
