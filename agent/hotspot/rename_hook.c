@@ -11,7 +11,7 @@
 #include "agent/local_refs.h"
 #include "base/cleanup.h"
 
-#define BINDER_NAME "java/lang/PerfJvmBinder" /* in the package of the class through which it is defined */
+#define BINDER_NAME "PerfJvmBinder" /* in no package, or binding its own method would draw the warning */
 #define BIND_NAME "bind"
 #define BIND_DESCRIPTOR "(JI)Z"
 
@@ -20,7 +20,7 @@
 static const char binder_file[] =
     "\xca\xfe\xba\xbe" "\0\0\0\x34"      /* for Java 8 */
     "\0\7"                               /* 6 constants */
-    "\1\0\x17" BINDER_NAME "\7\0\1"
+    "\1\0\x0d" BINDER_NAME "\7\0\1"
     "\1\0\x10" "java/lang/Object" "\7\0\3"
     "\1\0\4" BIND_NAME
     "\1\0\5" BIND_DESCRIPTOR
