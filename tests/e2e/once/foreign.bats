@@ -60,12 +60,13 @@ use_old_jattach() {
     attaches_and_records
 }
 
-@test "the capabilities of the systemd unit reach such a JVM" {
+@test "the capabilities of the systemd unit reach such a JVM, also if it has pids of its own" {
     needs_root
-    start_jailed true chroot jail
+    start_jailed true unshare --pid --fork --kill-child sh -c 'mount -t proc none jail/proc && exec "$@"' sh chroot jail
+    JVM=$(jvm_under "$SERVICE_PID")
     allowed=$(grep ^CapabilityBoundingSet= "$ROOT/packaging/perf-jvm-monitor.service" | grep -oE 'CAP_[A-Z_]+' |
         sed 's/^CAP_/+/' | tr '[:upper:]' '[:lower:]' | paste -sd,)
-    setpriv --no-new-privs --bounding-set "-all,$allowed" perf-jvm attach "$SERVICE_PID"
+    setpriv --no-new-privs --bounding-set "-all,$allowed" perf-jvm attach "$JVM"
     has_agent
     finish_undisturbed
 }
