@@ -16,6 +16,8 @@
 enum { OPTIONS, REQUEST, HEAD, BODY, FILE_COUNT };
 enum { MOST_ANSWER = 4 << 20 }; /* as the specification recommends */
 
+#define LAST_LINE "\nperf-jvm: curl has finished\n"
+
 struct exchange {
     int files[FILE_COUNT];
 };
@@ -108,6 +110,7 @@ static bool write_options(const struct exchange *exchange, const struct endpoint
     buffer_printf(&options, "data-binary = @/proc/self/fd/%d\n", exchange->files[REQUEST]);
     buffer_printf(&options, "dump-header = /proc/self/fd/%d\n", exchange->files[HEAD]);
     buffer_printf(&options, "output = /proc/self/fd/%d\n", exchange->files[BODY]);
+    put_option(&options, "write-out", LAST_LINE);
     put_target(&options, &endpoint->url);
     put_headers(&options, endpoint);
     put_certificates(&options, endpoint);
@@ -169,6 +172,7 @@ bool curl_post(const struct endpoint *endpoint, struct cursor message, struct cu
         return true;
     if (!has_finished)
         return false;
+    result->has_finished = strstr(must_text(&output), LAST_LINE);
     read_complaint(must_text(&output), result);
     if (!file_read_all(exchange.files[HEAD], "the answer", &result->head, error))
         return false;

@@ -9,7 +9,8 @@ struct curl_result {
     unsigned code;           /* curl's number for its failure, or 0 if it named none */
     struct buffer complaint; /* its words for that */
     struct buffer head, body;
-    bool is_too_long; /* the answer was cut off for its size */
+    bool has_finished; /* curl was not killed */
+    bool is_too_long;  /* the answer was cut off for its size */
 };
 
 /* Fails if curl is not installed. */

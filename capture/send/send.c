@@ -24,11 +24,11 @@ struct failure_type {
     const char *cure; /* may be NULL */
 };
 
-/* Any other status of 300 or more is a rejection. */
+/* Any other status of 300 or more is SEND_FAILED, but see judge_failure. */
 static const struct failure_type statuses[] = {
-    {401, SEND_REJECTED, CHECK_CREDENTIALS},
-    {403, SEND_REJECTED, CHECK_CREDENTIALS},
-    {404, SEND_REJECTED, "check the path, and that the receiver has a pipeline for profiles"},
+    {401, SEND_FAILED, CHECK_CREDENTIALS},
+    {403, SEND_FAILED, CHECK_CREDENTIALS},
+    {404, SEND_FAILED, "check the path, and that the receiver has a pipeline for profiles"},
     {413, SEND_REJECTED, SEND_LESS},
     {429, SEND_TRY_AGAIN, NULL},
     {502, SEND_TRY_AGAIN, NULL},
@@ -38,14 +38,14 @@ static const struct failure_type statuses[] = {
 
 /* By curl's exit codes. Any other is taken for trouble in the network, which may pass. */
 static const struct failure_type curl_failures[] = {
-    {1, SEND_REJECTED, "check that this is the receiver's HTTP port, usually 4318, and not that for gRPC"},
-    {2, SEND_REJECTED, NULL},
-    {3, SEND_REJECTED, "check the URL"},
-    {4, SEND_REJECTED, NULL},
-    {51, SEND_REJECTED, "use the name that is in the receiver's certificate"},
-    {58, SEND_REJECTED, "check OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE and OTEL_EXPORTER_OTLP_CLIENT_KEY"},
-    {60, SEND_REJECTED, "check the host's name, or name the authority's certificate in OTEL_EXPORTER_OTLP_CERTIFICATE"},
-    {77, SEND_REJECTED, "name a file of certificates, as PEM, in OTEL_EXPORTER_OTLP_CERTIFICATE"},
+    {1, SEND_FAILED, "check that this is the receiver's HTTP port, usually 4318, and not that for gRPC"},
+    {2, SEND_FAILED, NULL},
+    {3, SEND_FAILED, "check the URL"},
+    {4, SEND_FAILED, NULL},
+    {51, SEND_FAILED, "use the name that is in the receiver's certificate"},
+    {58, SEND_FAILED, "check OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE and OTEL_EXPORTER_OTLP_CLIENT_KEY"},
+    {60, SEND_FAILED, "check the host's name, or name the authority's certificate in OTEL_EXPORTER_OTLP_CERTIFICATE"},
+    {77, SEND_FAILED, "name a file of certificates, as PEM, in OTEL_EXPORTER_OTLP_CERTIFICATE"},
 };
 
 /* What will be told of one try. */
@@ -92,7 +92,7 @@ static void judge_success(struct verdict *verdict, const struct http_head *head,
 }
 
 static void judge_failure(struct verdict *verdict, const struct http_head *head, struct cursor body) {
-    verdict->result.outcome = SEND_REJECTED;
+    verdict->result.outcome = SEND_FAILED;
     SET_EVENT(verdict, "answered %u", head->status);
     if (head->status < 400) {
         verdict->cure = "redirects are not followed, so name the receiver's own URL";
@@ -106,12 +106,17 @@ static void judge_failure(struct verdict *verdict, const struct http_head *head,
         verdict->quote = body;
     else if (otlp_response_read_failure(body, &response))
         verdict->quote = response.message;
+    /* A 400 in plain text may be a proxy's for a header, or an HTTPS server's for an http:// URL. */
+    if (head->is_protobuf && (head->status == 400 || head->status == 422))
+        verdict->result.outcome = SEND_REJECTED;
 }
 
 static void judge_silence(struct verdict *verdict, const struct curl_result *curl) {
     verdict->result.outcome = SEND_TRY_AGAIN;
     SET_EVENT(verdict, "gave no answer");
     verdict->quote = contents(&curl->complaint);
+    if (!curl->has_finished && !curl->code && !curl->complaint.size)
+        SET_EVENT(verdict, "gave no answer before curl was killed");
     classify(verdict, curl_failures, ARRAY_LENGTH(curl_failures), curl->code);
 }
 
@@ -120,11 +125,11 @@ static void judge_silence(struct verdict *verdict, const struct curl_result *cur
 static void judge(struct verdict *verdict, const struct curl_result *curl) {
     struct http_head head = http_head_read(contents(&curl->head), time(NULL));
     if (curl->is_too_long) {
-        verdict->result.outcome = SEND_REJECTED;
+        verdict->result.outcome = SEND_FAILED;
         SET_EVENT(verdict, "gave an answer that is too long to be an OTLP receiver's");
     } else if (head.status >= 300) {
         judge_failure(verdict, &head, contents(&curl->body));
-    } else if (head.status && !curl->code) {
+    } else if (head.status && !curl->code && curl->has_finished) {
         judge_success(verdict, &head, contents(&curl->body));
     } else {
         judge_silence(verdict, curl);

@@ -7,8 +7,9 @@
 enum send_outcome {
     SEND_ACCEPTED,
     SEND_PARTLY_ACCEPTED, /* the rest must not be sent again */
-    SEND_REJECTED,        /* the same request would fail again */
-    SEND_TRY_AGAIN,
+    SEND_REJECTED,        /* for what the request holds, so it will never be accepted */
+    SEND_FAILED,          /* it may be accepted once someone has put the settings or the receiver right */
+    SEND_TRY_AGAIN,       /* the receiver is away or busy */
 };
 
 /* It holds no pointer, so it can go through a pipe. */
