@@ -37,7 +37,7 @@ static bool make_tool_options(struct buffer *out, const struct recorder *recorde
     buffer_append_byte(&agent, ',');
     recorder_append_agent_options(recorder, copies_stacks, &agent);
     append_quoted(out, buffer_text(&agent));
-    if (!copies_stacks && recorder_uses_perf(recorder))
+    if (!copies_stacks && cpu_sampling_uses_perf(&recorder->cpu))
         buffer_append_text(out, " -XX:+PreserveFramePointer");
     const char *own = getenv("JAVA_TOOL_OPTIONS");
     if (own)
@@ -96,7 +96,8 @@ static bool start(struct recorder *recorder, const char *library, pid_t child, i
     AUTO(buffer) struct buffer options = {0};
     if (!make_tool_options(&options, recorder, library, copies_stacks, error))
         return false;
-    unsigned rate = recorder_uses_perf(recorder) ? perf_plan_rate_for_command(request, recorder->options->notify) : 0;
+    unsigned rate =
+        cpu_sampling_uses_perf(&recorder->cpu) ? perf_plan_rate_for_command(request, recorder->options->notify) : 0;
     if (!recorder_start(recorder, child, copies_stacks, rate, error))
         return false;
     expect_jvms(recorder);
@@ -121,7 +122,7 @@ static bool check_command(const char *name, int *status, struct error *error) {
 }
 
 bool launch_check(struct recorder *recorder, char **command, int *status, struct error *error) {
-    if (!recorder_check_perf(recorder, 0, error))
+    if (!cpu_sampling_choose(&recorder->cpu, 0, error))
         return false;
     return check_command(command[0], status, error);
 }

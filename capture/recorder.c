@@ -20,12 +20,9 @@ static int block(const int *numbers) {
     return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-static struct sampler idle_sampler(struct recorder *recorder) {
-    return (struct sampler){.gate = &recorder->gate, .held = &recorder->held, .child = PERF_CHILD_NONE};
-}
-
 bool recorder_init(struct recorder *recorder, const struct recorder_options *options, struct error *error) {
-    *recorder = (struct recorder){.options = options, .sampler = idle_sampler(recorder)};
+    *recorder = (struct recorder){.options = options};
+    cpu_sampling_init(&recorder->cpu, options->events, &options->perf, options->notify);
     sigprocmask(SIG_BLOCK, NULL, &recorder->original_mask);
     signal(SIGCHLD, SIG_DFL);
     recorder->interrupts = block((const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0});
@@ -36,7 +33,7 @@ bool recorder_init(struct recorder *recorder, const struct recorder_options *opt
     if (!destination_init(&recorder->destination, options->output, error))
         return false;
     if (options->is_gated)
-        return gate_init(&recorder->gate, !options->starts_closed, error);
+        return gate_init(&recorder->cpu.gate, !options->starts_closed, error);
     return true;
 }
 
@@ -60,38 +57,18 @@ static void unblock_signals(const struct recorder *recorder) {
 }
 
 void recorder_deinit(struct recorder *recorder) {
-    sampler_deinit(&recorder->sampler);
-    roster_deinit(&recorder->roster);
-    free(recorder->why_no_perf);
-    held_files_deinit(&recorder->held);
-    gate_deinit(&recorder->gate);
+    cpu_sampling_deinit(&recorder->cpu);
     destination_deinit(&recorder->destination);
     unblock_signals(recorder);
     cleanup_close(&recorder->interrupts);
     cleanup_close(&recorder->children);
 }
 
-/* The error says why perf cannot be used. That is the end of it unless the agent takes samples. */
-static bool do_without_perf(struct recorder *recorder, struct error *error) {
-    struct error cause = *error;
-    if (!event_list_needs_agent(recorder->options->events))
-        return error_set(error, "%.900s; without perf, \"-e wall\" still shows where each thread's time goes",
-                         cause.text);
-    recorder->why_no_perf = must(strdup(cause.text));
-    return true;
-}
-
-bool recorder_check_perf(struct recorder *recorder, pid_t pid, struct error *error) {
-    if (perf_plan_check_machine(&recorder->options->perf, pid, error))
-        return true;
-    return do_without_perf(recorder, error);
-}
-
 void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out) {
-    event_list_append_options(recorder->options->events, recorder_uses_perf(recorder), copies_stacks, out);
+    event_list_append_options(recorder->options->events, cpu_sampling_uses_perf(&recorder->cpu), copies_stacks, out);
     if (recorder->options->is_gated) {
         buffer_append_byte(out, ',');
-        gate_append_option(&recorder->gate, out);
+        gate_append_option(&recorder->cpu.gate, out);
     }
     if (*recorder->options->agent_options)
         buffer_printf(out, ",%s", recorder->options->agent_options);
@@ -113,10 +90,10 @@ static bool publish(struct recorder *recorder, struct error *error) {
 }
 
 static void read_times(struct recorder *recorder) {
-    const struct spool *spool = &recorder->sampler.spool;
+    const struct spool *spool = &recorder->cpu.sampler.spool;
     if (spool_has_header(spool) && spool->file.events.items[0].attr.exclude_kernel &&
         !recorder->options->perf.is_system_wide)
-        cpu_times_read(&recorder->times, recorder->sampler.plan.target);
+        cpu_times_read(&recorder->times, recorder->cpu.sampler.plan.target);
 }
 
 static void note_end(struct recorder *recorder) {
@@ -124,59 +101,17 @@ static void note_end(struct recorder *recorder) {
         recorder->sampled.until = clock_kernel_now();
 }
 
-/* A perf that ends at once, though the user gave it nothing to refuse, is of no use here. Ubuntu's script does that
- * when it has no perf for the running kernel. */
-static bool is_perf_useless(const struct recorder *recorder) {
-    const struct recorder_options *options = recorder->options;
-    bool has_users_flags = options->perf.events || options->perf.arguments.count || options->perf.rate;
-    const struct sampler *sampler = &recorder->sampler;
-    bool has_sent_nothing = sampler->has_ended && !sampler->plan.writes_file && !spool_has_header(&sampler->spool);
-    return has_sent_nothing && !has_users_flags;
-}
-
-/* Also succeeds if it finds that the recording must do without perf. */
-static bool start_perf(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
-                       struct error *error) {
-    const struct recorder_options *options = recorder->options;
-    const struct destination *destination = &recorder->destination;
-    struct sampler *sampler = &recorder->sampler;
-    sampler->plan = (struct perf_plan){.request = &options->perf,
-                                       .target = pid,
-                                       .copies_stacks = copies_stacks,
-                                       .default_rate = default_rate,
-                                       .is_gated = options->is_gated};
-    if (!perf_plan_complete(&sampler->plan, options->notify, error))
-        return false;
-    if (sampler->plan.stays_as_is && options->is_gated)
-        return error_set(error, "start= and stop= do not work with a hardware trace or --kcore; give them to the "
-                                "agent with control=, and run perf yourself");
-    if (sampler_start(sampler, destination->fd, destination->temporary, options->output, recorder->interrupts, error))
-        return true;
-    if (!is_perf_useless(recorder))
-        return false;
-    sampler_deinit(sampler);
-    *sampler = idle_sampler(recorder);
-    return do_without_perf(recorder, error);
-}
-
-static bool start_roster(struct recorder *recorder, pid_t pid, struct error *error) {
-    if (!roster_begin(&recorder->roster, recorder->destination.fd, recorder->options->output, pid, error))
-        return false;
-    recorder->options->notify("recording without CPU samples, so all running time is one mark, [running], because %s",
-                              recorder->why_no_perf);
-    return true;
-}
-
 static bool start(struct recorder *recorder, pid_t pid, bool copies_stacks, unsigned default_rate,
                   struct error *error) {
-    if (recorder_uses_perf(recorder)) {
-        if (!start_perf(recorder, pid, copies_stacks, default_rate, error))
-            return false;
-    }
-    if (!recorder_uses_perf(recorder)) {
-        if (!start_roster(recorder, pid, error))
-            return false;
-    }
+    const struct recorder_options *options = recorder->options;
+    struct perf_plan plan = {
+        .target = pid, .copies_stacks = copies_stacks, .default_rate = default_rate, .is_gated = options->is_gated};
+    struct cpu_output output = {recorder->destination.fd, recorder->destination.temporary, options->output};
+    if (!cpu_sampling_start(&recorder->cpu, plan, output, recorder->interrupts, error))
+        return false;
+    if (!cpu_sampling_uses_perf(&recorder->cpu))
+        options->notify("recording without CPU samples, so all running time is one mark, [running], because %s",
+                        recorder->cpu.why_no_perf.text);
     recorder->sampled.from = clock_kernel_now();
     return publish(recorder, error);
 }
@@ -185,36 +120,35 @@ bool recorder_start(struct recorder *recorder, pid_t pid, bool copies_stacks, un
                     struct error *error) {
     recorder->has_recorded = start(recorder, pid, copies_stacks, default_rate, error);
     if (!recorder->has_recorded)
-        sampler_deinit(&recorder->sampler);
+        cpu_sampling_stop(&recorder->cpu, recorder->interrupts, &(struct error){0});
     read_times(recorder);
     return recorder->has_recorded;
 }
 
 void recorder_expect_jvms(struct recorder *recorder, const char *folder) {
-    if (!recorder_uses_perf(recorder))
-        roster_watch(&recorder->roster, folder);
+    if (!cpu_sampling_uses_perf(&recorder->cpu))
+        roster_watch(&recorder->cpu.roster, folder);
 }
 
 static void obey_agent(struct recorder *recorder) {
-    if (!gate_take_request(&recorder->gate))
+    if (!gate_take_request(&recorder->cpu.gate))
         return;
-    sampler_follow_gate(&recorder->sampler);
-    gate_answer(&recorder->gate);
+    sampler_follow_gate(&recorder->cpu.sampler);
+    gate_answer(&recorder->cpu.gate);
 }
 
 struct signalfd_siginfo recorder_run(struct recorder *recorder, uint64_t deadline) {
     uint64_t next_flush = clock_now() + FLUSH_INTERVAL;
     uint64_t until = deadline < next_flush ? deadline : next_flush;
-    int requests = recorder->options->is_gated ? recorder->gate.requests : -1;
+    int requests = recorder->options->is_gated ? recorder->cpu.gate.requests : -1;
     const int watched[SAMPLER_WATCHED] = {recorder->interrupts, recorder->children, requests};
-    int readable = sampler_run(&recorder->sampler, until, watched);
+    int readable = cpu_sampling_poll(&recorder->cpu, until, watched);
     while (readable >= 0 && readable == requests) {
         obey_agent(recorder);
-        readable = clock_now() < until ? sampler_run(&recorder->sampler, until, watched) : -1;
+        readable = clock_now() < until ? cpu_sampling_poll(&recorder->cpu, until, watched) : -1;
     }
-    sampler_flush(&recorder->sampler);
-    roster_update(&recorder->roster);
-    if (recorder->sampler.has_ended)
+    cpu_sampling_flush(&recorder->cpu);
+    if (cpu_sampling_has_ended(&recorder->cpu))
         note_end(recorder);
     read_times(recorder);
     return take_signal(readable);
@@ -222,7 +156,7 @@ struct signalfd_siginfo recorder_run(struct recorder *recorder, uint64_t deadlin
 
 static void pass_on_messages(const struct recorder *recorder) {
     AUTO(buffer) struct buffer messages = {0};
-    perf_child_messages(&recorder->sampler.child, &messages);
+    perf_child_messages(&recorder->cpu.sampler.child, &messages);
     for (char *rest = must_text(&messages); *rest;)
         recorder->options->notify("perf says: %s", strsep(&rest, "\n"));
 }
@@ -230,10 +164,8 @@ static void pass_on_messages(const struct recorder *recorder) {
 bool recorder_stop(struct recorder *recorder, struct error *error) {
     note_end(recorder);
     spend_signals(recorder->interrupts);
-    if (!recorder_uses_perf(recorder))
-        return roster_end(&recorder->roster, error);
-    bool is_complete = sampler_stop(&recorder->sampler, recorder->interrupts, error);
-    if (is_complete)
+    bool is_complete = cpu_sampling_stop(&recorder->cpu, recorder->interrupts, error);
+    if (is_complete && cpu_sampling_uses_perf(&recorder->cpu))
         pass_on_messages(recorder);
     spend_signals(recorder->interrupts);
     return is_complete;
@@ -245,12 +177,12 @@ static void append_facts(const struct recorder *recorder, struct buffer *out) {
         AUTO_FREE char *text = must_format("%.1f", percent);
         names_append_fact(out, NAMES_FACT_KERNEL_PERCENT, text);
     }
-    if (!gate_has_opened(&recorder->gate))
+    if (!gate_has_opened(&recorder->cpu.gate))
         names_append_fact(out, NAMES_FACT_NEVER_STARTED, "yes");
-    if (!recorder_uses_perf(recorder))
-        names_append_fact(out, NAMES_FACT_NO_PERF, recorder->why_no_perf);
+    if (!cpu_sampling_uses_perf(&recorder->cpu))
+        names_append_fact(out, NAMES_FACT_NO_PERF, recorder->cpu.why_no_perf.text);
     AUTO(buffer) struct buffer periods = {0};
-    gate_append_openings(&recorder->gate, recorder->sampled, &periods);
+    gate_append_openings(&recorder->cpu.gate, recorder->sampled, &periods);
     names_append_fact(out, NAMES_FACT_SAMPLED, buffer_text(&periods));
     const struct buffer *names = &recorder->options->events->names;
     if (names->size) {
@@ -261,15 +193,15 @@ static void append_facts(const struct recorder *recorder, struct buffer *out) {
 
 bool recorder_finish(struct recorder *recorder, struct error *error) {
     unblock_signals(recorder);
-    if (recorder->sampler.plan.stays_as_is)
+    if (recorder->cpu.sampler.plan.stays_as_is)
         return true;
     struct profile_options options = {.input = recorder->options->output,
-                                      .mapped_files = {held_files_find, &recorder->held},
+                                      .mapped_files = cpu_sampling_files(&recorder->cpu),
                                       .progress = recorder->options->progress};
     AUTO(buffer) struct buffer facts = {0};
     append_facts(recorder, &facts);
     struct error cause;
-    if (finish_recording(&options, &recorder->gate, &facts, &cause))
+    if (finish_recording(&options, &recorder->cpu.gate, &facts, &cause))
         return true;
     return error_set(error, "%.800s; %s is left unfinished, and only perf-jvm can read it, on this machine", cause.text,
                      options.input);

@@ -4,11 +4,9 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "capture/cpu_sampling.h"
 #include "capture/cpu_times.h"
-#include "capture/event_list.h"
 #include "capture/perf/destination.h"
-#include "capture/perf/roster.h"
-#include "capture/perf/sampler.h"
 
 struct recorder_options {
     const char *output;
@@ -26,11 +24,7 @@ struct recorder_options {
 struct recorder {
     const struct recorder_options *options;
     struct destination destination;
-    struct gate gate;
-    struct held_files held;
-    struct sampler sampler;
-    char *why_no_perf; /* NULL while perf is to be used; otherwise the roster takes its place */
-    struct roster roster;
+    struct cpu_sampling cpu;
     struct cpu_times times; /* only if perf does not look into the kernel */
     struct period sampled;  /* on perf's clock; `until` is 0 while it lasts */
     sigset_t original_mask;
@@ -42,13 +36,6 @@ struct recorder {
  * a failure too. */
 bool recorder_init(struct recorder *recorder, const struct recorder_options *options, struct error *error);
 void recorder_deinit(struct recorder *recorder);
-
-/* Fails if perf cannot sample this process, of which 0 is ourselves, and the agent is to take no samples either. */
-bool recorder_check_perf(struct recorder *recorder, pid_t pid, struct error *error);
-
-static inline bool recorder_uses_perf(const struct recorder *recorder) {
-    return !recorder->why_no_perf;
-}
 
 /* Appends the options that the agent needs for this recording, then the user's. */
 void recorder_append_agent_options(const struct recorder *recorder, bool copies_stacks, struct buffer *out);

@@ -9,7 +9,7 @@
  * going on either. */
 static bool record_until(struct recorder *recorder, struct tenancy *tenancy, const struct jvm *jvm, uint64_t end,
                          struct error *error) {
-    while (clock_now() < end && !recorder->sampler.has_ended && !jvm_has_exited(jvm)) {
+    while (clock_now() < end && !cpu_sampling_has_ended(&recorder->cpu) && !jvm_has_exited(jvm)) {
         if (!tenancy_copy(tenancy, recorder->destination.folder, error))
             return false;
         struct signalfd_siginfo received = recorder_run(recorder, end);
@@ -37,9 +37,9 @@ bool running_record(struct recorder *recorder, pid_t pid, double seconds, struct
     struct jvm jvm;
     if (!jvm_inspect(&jvm, pid, error))
         return false;
-    if (!recorder_check_perf(recorder, pid, error))
+    if (!cpu_sampling_choose(&recorder->cpu, pid, error))
         return false;
-    bool copies_stacks = recorder_uses_perf(recorder) &&
+    bool copies_stacks = cpu_sampling_uses_perf(&recorder->cpu) &&
                          perf_plan_copies_stacks(&options->perf, !jvm_has_flag(&jvm, "PreserveFramePointer"));
     AUTO(buffer) struct buffer agent_options = {0};
     recorder_append_agent_options(recorder, copies_stacks, &agent_options);

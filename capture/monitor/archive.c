@@ -13,6 +13,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/tree.h"
 #include "format/pack.h"
 
 /* A note that a pack waits comes just before the pack, so only an old one can be that of a pack which has gone. */
@@ -52,7 +53,12 @@ static bool find_id(struct archive *archive, const char *path, struct error *err
         return error_system(error, "cannot make an id for %s", archive->folder);
     snprintf(archive->id, sizeof archive->id, "%08" PRIx32, number);
     lseek(archive->lock, 0, SEEK_SET);
-    return file_write_all(archive->lock, path, archive->id, ARCHIVE_ID_LENGTH, error);
+    if (!file_write_all(archive->lock, path, archive->id, ARCHIVE_ID_LENGTH, error))
+        return false;
+    /* Without the id, the packs would be neither sent nor deleted. Closing another descriptor would drop the lock. */
+    if (fsync(archive->lock) && errno != EINVAL)
+        return error_system(error, "cannot write to %s", path);
+    return tree_sync_one(archive->own_folder, error) && tree_sync_parent(archive->folder, error);
 }
 
 bool archive_init(struct archive *archive, const char *folder, struct error *error) {
@@ -87,27 +93,35 @@ static char *make_name(const struct archive *archive, uint64_t time, const char 
 static bool note_unsent(const struct archive *archive, const char *name, struct error *error) {
     AUTO_FREE char *path = must_format("%s/%s", archive->unsent, name);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    return fd >= 0 || error_system(error, "cannot write to %s", archive->unsent);
+    if (fd < 0)
+        return error_system(error, "cannot write to %s", archive->unsent);
+    return tree_sync(path, error);
 }
 
 bool archive_add(const struct archive *archive, const char *path, uint64_t time, const char *title, bool is_to_send,
                  struct error *error) {
     AUTO_FREE char *name = make_name(archive, time, title);
-    if (is_to_send) {
-        if (!note_unsent(archive, name, error))
-            return false;
-    }
     AUTO_FREE char *target = must_format("%s/%s", archive->folder, name);
+    if (!tree_sync_one(path, error))
+        return false;
+    /* A process that was killed after the rename has left the pack, which may have been sent since. */
+    bool is_new = access(target, F_OK);
+    if (is_to_send && is_new && !note_unsent(archive, name, error))
+        return false;
     if (rename(path, target))
         return error_system(error, "cannot write to %s", archive->folder);
-    return true;
+    return tree_sync_one(archive->folder, error);
+}
+
+static int compare_names(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
 }
 
 /* Adds the names that we give, in the order of their times. */
 static void list_own(const struct archive *archive, const char *folder, struct pool *names) {
     AUTO_FREE char *pattern = must_format("[0-9]???????T??????.???Z-*-%s" PACK_ENDING, archive->id);
     AUTO_FREE struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
+    int count = scandir(folder, &entries, NULL, compare_names);
     for (int i = 0; i < count; i++) {
         if (!fnmatch(pattern, entries[i]->d_name, 0))
             pool_add_text(names, entries[i]->d_name);

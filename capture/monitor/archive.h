@@ -19,7 +19,8 @@ struct archive {
 bool archive_init(struct archive *archive, const char *folder, struct error *error);
 void archive_deinit(struct archive *archive);
 
-/* Moves a file from within `own_folder` to its place. `time` is when it begins, in nanoseconds since 1970. */
+/* Moves a file from within `own_folder` to its place, and returns once it is on the disk. `time` is when it begins, in
+ * nanoseconds since 1970. */
 bool archive_add(const struct archive *archive, const char *path, uint64_t time, const char *title, bool is_to_send,
                  struct error *error);
 

@@ -1,26 +1,37 @@
-/* A pack is crossed off once the receiver has answered for good, so one that is under way when we are killed is sent
- * again. The user hears of a state when it begins, and not for each pack. */
+/* A pack is crossed off only once the receiver has accepted it, or has refused it for its content. So one that is under
+ * way when we are killed is sent again. The user hears of a state when it begins, and not for each pack. */
 #include "capture/monitor/courier.h"
 
 #include <signal.h>
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "base/clock.h"
+#include "capture/monitor/backoff.h"
 #include "capture/monitor/signals.h"
 #include "capture/send/send.h"
 
 #define LONGEST_FINISH (10 * SECOND)
 
-enum { NOTHING_TO_SEND = SEND_TRY_AGAIN + 1 }; /* an outcome: the pack has been deleted, or has no samples */
+/* A server's error or a crash may come from the one pack. After this many, the others get their turn. */
+enum { TRIES_IN_A_ROW = 3 };
+
+struct waiting_pack {
+    char *name;
+    bool is_done;
+    unsigned failures;
+    struct backoff aside;
+};
+
+static void free_packs(struct courier *courier) {
+    vector_for_each (pack, &courier->packs) {
+        free(pack->name);
+    }
+    free(courier->packs.items);
+}
 
 void courier_deinit(struct courier *courier) {
     errand_deinit(&courier->errand);
-    pool_deinit(&courier->names);
-}
-
-static const char *next_name(const struct courier *courier) {
-    return pool_text(&courier->names, courier->next);
+    free_packs(courier);
 }
 
 static bool encode(const struct courier *courier, const char *path, struct buffer *request, struct error *error) {
@@ -28,73 +39,118 @@ static bool encode(const struct courier *courier, const char *path, struct buffe
     return pack && courier->options->encode(pack, request, error);
 }
 
-static void send_next(void *argument, struct errand_result *result) {
+static void send_current(void *argument, struct errand_result *result) {
     const struct courier *courier = argument;
-    AUTO_FREE char *path = must_format("%s/%s", courier->archive->folder, next_name(courier));
+    AUTO_FREE char *path = must_format("%s/%s", courier->archive->folder, courier->packs.items[courier->current].name);
     AUTO(buffer) struct buffer request = {0};
-    result->outcome = NOTHING_TO_SEND;
-    if (access(path, F_OK))
+    if (!encode(courier, path, &request, &result->error)) {
+        result->outcome = access(path, F_OK) && errno == ENOENT ? COURIER_NOTHING_TO_SEND : SEND_FAILED;
         return;
-    if (!encode(courier, path, &request, &result->error))
-        result->outcome = SEND_REJECTED;
-    if (!request.size)
+    }
+    if (!request.size) {
+        result->outcome = COURIER_NOTHING_TO_SEND;
         return;
+    }
     struct send_result sent = send_once(courier->options->endpoint, cursor_over(request.data, request.size));
     *result = (struct errand_result){.outcome = (int)sent.outcome, .number = sent.retry_after};
     snprintf(result->error.text, sizeof result->error.text, "%s", sent.text);
 }
 
-static void put_off(struct courier *courier, const struct error *cause, uint64_t retry_after) {
-    if (!courier->failures)
-        courier->options->notify("warning: %s; packs wait in %s until they can be sent", cause->text,
-                                 courier->archive->folder);
+static void take_failure(struct courier *courier, const struct errand_result *result, uint64_t now) {
+    struct waiting_pack *pack = &courier->packs.items[courier->current];
+    bool is_known = pack->aside.pause || result->outcome == courier->told_outcome;
+    if (!is_known) {
+        courier->options->notify("warning: %s%s; packs wait in %s until they can be sent",
+                                 result->outcome == ERRAND_CRASHED ? "a pack was not sent, as " : "",
+                                 result->error.text, courier->archive->folder);
+        courier->told_outcome = result->outcome;
+    }
     courier->failures++;
-    courier->next_try = clock_now() + send_backoff(courier->failures, retry_after);
-    courier->not_before = clock_now() + retry_after;
+    courier->next_try = now + send_backoff(courier->failures, result->number);
+    courier->not_before = now + result->number;
+    if (result->outcome == SEND_TRY_AGAIN)
+        return;
+    pack->failures++;
+    if (pack->failures >= TRIES_IN_A_ROW) {
+        backoff_fail(&pack->aside, now, 0);
+        courier->takes_newest = true;
+    }
 }
 
 static void take_answer(struct courier *courier, const struct error *complaint) {
-    if (courier->failures && !*complaint->text)
+    if (courier->told_outcome && !*complaint->text)
         courier->options->notify("%s takes packs again", courier->options->endpoint->url.address);
+    courier->told_outcome = 0;
     courier->failures = 0;
+    courier->takes_newest = false;
     if (*complaint->text && strcmp(complaint->text, courier->said.text) != 0)
-        courier->options->notify("warning: in sending %s: %s", next_name(courier), complaint->text);
+        courier->options->notify("warning: in sending %s: %s", courier->packs.items[courier->current].name,
+                                 complaint->text);
     courier->said = *complaint;
 }
 
-static void take_result(struct courier *courier, const struct errand_result *result) {
-    if (result->outcome == SEND_TRY_AGAIN) {
-        put_off(courier, &result->error, result->number);
+static void take_result(struct courier *courier, const struct errand_result *result, uint64_t now) {
+    int outcome = result->outcome;
+    bool is_answered = outcome == SEND_ACCEPTED || outcome == SEND_PARTLY_ACCEPTED || outcome == SEND_REJECTED;
+    if (!is_answered && outcome != COURIER_NOTHING_TO_SEND) {
+        take_failure(courier, result, now);
         return;
     }
-    if (result->outcome != NOTHING_TO_SEND)
+    if (is_answered)
         take_answer(courier, &result->error);
-    archive_cross_off(courier->archive, next_name(courier));
-    courier->next++;
+    struct waiting_pack *pack = &courier->packs.items[courier->current];
+    archive_cross_off(courier->archive, pack->name);
+    pack->is_done = true;
 }
 
-static size_t count_listed(const struct courier *courier) {
-    return courier->names.entries.count - courier->next;
-}
-
+/* Both lists are sorted. A pack that is in both keeps its state. */
 static void list_again(struct courier *courier) {
-    pool_deinit(&courier->names);
-    courier->names = (struct pool){0};
-    courier->next = 0;
-    archive_list_unsent(courier->archive, &courier->names);
+    AUTO(pool) struct pool names = {0};
+    archive_list_unsent(courier->archive, &names);
+    __typeof__(courier->packs) packs = {0};
+    size_t old = 0;
+    for (uint32_t i = 0; i < names.entries.count; i++) {
+        const char *name = pool_text(&names, i);
+        while (old < courier->packs.count && strcmp(courier->packs.items[old].name, name) < 0)
+            old++;
+        struct waiting_pack pack = {.aside = {.shortest = 60 * SECOND, .longest = 3600 * SECOND}};
+        if (old < courier->packs.count && !strcmp(courier->packs.items[old].name, name))
+            pack = courier->packs.items[old];
+        pack.name = must(strdup(name));
+        vector_push(&packs, pack);
+    }
+    free_packs(courier);
+    courier->packs = packs;
 }
 
-void courier_step(struct courier *courier) {
+static bool choose_listed(struct courier *courier, uint64_t now) {
+    size_t count = courier->packs.count;
+    for (size_t i = 0; i < count; i++) {
+        courier->current = courier->takes_newest ? count - 1 - i : i;
+        const struct waiting_pack *pack = &courier->packs.items[courier->current];
+        if (!pack->is_done && backoff_is_due(&pack->aside, now))
+            return true;
+    }
+    return false;
+}
+
+/* The newest pack shows whether the receiver takes any, however many old ones it fails on. */
+static bool choose(struct courier *courier, uint64_t now) {
+    if (!courier->takes_newest && choose_listed(courier, now))
+        return true;
+    list_again(courier);
+    return choose_listed(courier, now);
+}
+
+void courier_step(struct courier *courier, uint64_t now) {
     struct errand_result result;
     if (errand_collect(&courier->errand, false, &result))
-        take_result(courier, &result);
-    if (!courier->options->endpoint || courier->errand.pid || clock_now() < courier->next_try)
+        take_result(courier, &result, now);
+    if (!courier->options->endpoint || courier->errand.pid || now < courier->next_try || !choose(courier, now))
         return;
-    if (!count_listed(courier))
-        list_again(courier);
-    struct error error;
-    if (count_listed(courier) && !errand_start(&courier->errand, send_next, courier, SIGKILL, &error))
-        put_off(courier, &error, 0);
+    result = (struct errand_result){.outcome = SEND_TRY_AGAIN};
+    if (!errand_start(&courier->errand, send_current, courier, SIGKILL, &result.error))
+        take_failure(courier, &result, now);
 }
 
 void courier_finish(struct courier *courier, int signals) {
@@ -102,14 +158,14 @@ void courier_finish(struct courier *courier, int signals) {
         return;
     uint64_t deadline = clock_now() + LONGEST_FINISH;
     courier->next_try = courier->not_before;
-    courier_step(courier);
+    courier_step(courier, clock_now());
     while (courier->errand.pid && clock_now() < deadline) {
         signals_await(signals, deadline);
-        courier_step(courier);
+        courier_step(courier, clock_now());
     }
     errand_deinit(&courier->errand);
     list_again(courier);
-    if (count_listed(courier))
+    if (courier->packs.count)
         courier->options->notify("packs that have not been sent: %zu; the next monitor with this --dir sends them",
-                                 count_listed(courier));
+                                 courier->packs.count);
 }

@@ -1,4 +1,5 @@
-/* Sends the archive's packs to the endpoint, oldest first, one at a time and each from a process of its own. */
+/* Sends the archive's packs to the endpoint, oldest first, one at a time and each from a process of its own. `now` is
+ * by clock_now. */
 #pragma once
 
 #include "capture/monitor/archive.h"
@@ -9,19 +10,24 @@
 struct courier {
     const struct monitor_options *options;
     const struct archive *archive;
-    struct pool names; /* of the packs that were waiting at the last look */
-    uint32_t next;     /* among them */
+    VECTOR(struct waiting_pack) packs; /* those that were waiting at the last look, oldest first */
+    size_t current;                    /* the one that is being sent */
+    bool takes_newest;                 /* since the last one was put aside */
     struct errand errand;
-    unsigned failures;   /* in a row, of those that may pass */
+    unsigned failures;   /* in a row */
+    int told_outcome;    /* the last failure that the user was told of; 0 once they know that it is over */
     uint64_t next_try;   /* by clock_now */
     uint64_t not_before; /* the same, as far as the receiver has asked for it */
     struct error said;   /* the last that the user was told of a pack that is done with */
 };
 
+/* An outcome of its process, beside those of send_once: the pack has been deleted, or has no samples. */
+enum { COURIER_NOTHING_TO_SEND = 100 };
+
 void courier_deinit(struct courier *courier);
 
 /* Takes the outcome of the last pack, and starts on the next if that is due. It never waits. */
-void courier_step(struct courier *courier);
+void courier_step(struct courier *courier, uint64_t now);
 
 /* Sends what it can in a few seconds, and says what is left. `signals` is from signals_open. */
 void courier_finish(struct courier *courier, int signals);

@@ -1,22 +1,36 @@
-/* An attach is tried again only for a cause that passes: each try may leave a copy of the library in the JVM. */
+/* The states that are waited for here can be seen from outside, at no cost to the JVM. After any other failure it is
+ * the supervisor that tries again. */
 #include "capture/monitor/entrance.h"
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "capture/jvm/identity.h"
+#include "capture/jvm/listener.h"
 #include "capture/monitor/signals.h"
 #include "format/agent_options.h"
 
 #define PAUSE (2 * SECOND)
 #define YOUTH (10 * SECOND) /* in which a JVM may not take the attach signal yet */
 
-static bool plan_perf(struct entrance *entrance, const struct monitor_options *options, struct error *error) {
+void entrance_init(struct entrance *entrance, const struct monitor_options *options, const struct jvm *jvm) {
+    *entrance = (struct entrance){.jvm = *jvm};
+    cpu_sampling_init(&entrance->cpu, options->events, &options->perf, options->notify);
+    entrance->cpu.tolerates_failure = true; /* monitor has tried the flags at its start */
+}
+
+void entrance_deinit(struct entrance *entrance) {
+    cpu_sampling_deinit(&entrance->cpu);
+    buffer_deinit(&entrance->agent_options);
+}
+
+static bool plan_cpu_sampling(struct entrance *entrance, const struct monitor_options *options, struct error *error) {
     const struct jvm *jvm = &entrance->jvm;
-    entrance->plan = (struct perf_plan){.target = jvm->pid, .default_rate = MONITOR_RATE, .is_endless = true};
-    if (!perf_plan_check_machine(&options->perf, jvm->pid, error))
-        return event_list_needs_agent(options->events);
-    entrance->plan.request = &options->perf;
-    entrance->plan.copies_stacks = perf_plan_copies_stacks(&options->perf, !jvm_has_flag(jvm, "PreserveFramePointer"));
+    if (!cpu_sampling_choose(&entrance->cpu, jvm->pid, error))
+        return false;
+    entrance->plan = monitor_plan(jvm->pid);
+    if (cpu_sampling_uses_perf(&entrance->cpu))
+        entrance->plan.copies_stacks =
+            perf_plan_copies_stacks(&options->perf, !jvm_has_flag(jvm, "PreserveFramePointer"));
     return true;
 }
 
@@ -24,7 +38,8 @@ static bool choose_agent_options(struct entrance *entrance, const struct monitor
                                  struct error *error) {
     struct buffer *text = &entrance->agent_options;
     buffer_clear(text);
-    event_list_append_options(options->events, entrance->plan.request, entrance->plan.copies_stacks, text);
+    event_list_append_options(options->events, cpu_sampling_uses_perf(&entrance->cpu), entrance->plan.copies_stacks,
+                              text);
     buffer_printf(text, ",monitored,%s", options->agent_options);
     AUTO(agent_options) struct agent_options parsed;
     if (!agent_options_init(&parsed, must_text(text), error))
@@ -40,7 +55,7 @@ static bool attach(struct entrance *entrance, const struct monitor_options *opti
     if (jvm_has_exited(&entrance->jvm))
         return error_set(error, "it has exited");
     entrance->jvm = inspected;
-    if (!plan_perf(entrance, options, error))
+    if (!plan_cpu_sampling(entrance, options, error))
         return false;
     if (!choose_agent_options(entrance, options, error))
         return false;
@@ -59,28 +74,26 @@ static bool pause_for_jvm(int signals) {
     return true;
 }
 
-bool entrance_init(struct entrance *entrance, const struct monitor_options *options, const struct jvm *jvm,
-                   const char *title, int signals) {
-    *entrance = (struct entrance){.jvm = *jvm};
+bool entrance_attach(struct entrance *entrance, const struct monitor_options *options, const char *title, int signals,
+                     struct error *error) {
+    const struct jvm *jvm = &entrance->jvm;
     bool has_told_of_stop = false;
-    for (struct error error; !attach(entrance, options, &error);) {
-        if (signals_take(signals) || jvm_has_exited(jvm))
-            return false;
+    do {
+        bool is_waiting = listener_is_starting(jvm);
+        if (!is_waiting && attach(entrance, options, error))
+            return true;
+        if (signals_take(signals))
+            break;
+        if (jvm_has_exited(jvm))
+            return error_set(error, "it has exited");
         bool is_stopped = !jvm_check_running(jvm, &(struct error){0});
-        bool is_starting = error.system_code == EAGAIN && identity_age(jvm) < YOUTH;
-        if (!is_stopped && !is_starting) {
-            options->notify("warning: %s is not monitored: %s", title, error.text);
+        is_waiting = is_waiting || (error->system_code == EAGAIN && identity_age(jvm) < YOUTH);
+        if (!is_stopped && !is_waiting)
             return false;
-        }
         if (is_stopped && !has_told_of_stop)
             options->notify("warning: %s is stopped or frozen; it is monitored once it runs", title);
         has_told_of_stop |= is_stopped;
-        if (!pause_for_jvm(signals))
-            return false;
-    }
-    return true;
-}
-
-void entrance_deinit(struct entrance *entrance) {
-    buffer_deinit(&entrance->agent_options);
+    } while (pause_for_jvm(signals));
+    errno = EINTR;
+    return error_system(error, "cannot attach");
 }

@@ -1,19 +1,24 @@
 /* Gets the agent into a JVM for "monitor", and waits for one that is not ready. */
 #pragma once
 
+#include "capture/cpu_sampling.h"
 #include "capture/monitor/options.h"
 #include "capture/sharing/tenancy.h"
 
 struct entrance {
     struct jvm jvm;
     struct buffer agent_options;
-    struct perf_plan plan; /* its request is NULL if perf may not record the JVM */
+    struct cpu_sampling cpu; /* chosen, and not yet started */
+    struct perf_plan plan;   /* with which to start it */
     bool has_wall;
     struct tenancy *tenancy; /* for the caller to end */
 };
 
-/* False if the JVM refuses, exits, or a signal asks for the end. The user has then been told what they need to know.
- * `title` names the JVM to them. Call deinit after a failure too. The struct must not be moved. */
-bool entrance_init(struct entrance *entrance, const struct monitor_options *options, const struct jvm *jvm,
-                   const char *title, int signals);
+/* Borrows the options. The struct must not be moved. */
+void entrance_init(struct entrance *entrance, const struct monitor_options *options, const struct jvm *jvm);
 void entrance_deinit(struct entrance *entrance);
+
+/* Attaches once the JVM is able to answer. `title` names it to the user. If a signal asks for the end meanwhile, it
+ * fails with the system code EINTR. */
+bool entrance_attach(struct entrance *entrance, const struct monitor_options *options, const char *title, int signals,
+                     struct error *error);

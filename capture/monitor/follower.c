@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/tree.h"
 #include "capture/monitor/entrance.h"
 #include "capture/monitor/labels.h"
 #include "capture/monitor/packing.h"
@@ -14,14 +15,17 @@
 #define SETTLING (1500 * MILLISECOND) /* in which perf and the agent write what they have */
 #define LONGEST_STALL (30 * SECOND)
 
-enum { MOST_WAITING_ROUNDS = 16 };
+enum { USUAL_WAITING_ROUNDS = 16 }; /* so many may wait whatever --keep and --max-size say */
 
-/* What the user is told once. */
+/* What the user is told once. Of the first three they are also told when it is over. */
 enum news {
-    NEWS_OF_LOSS = 1 << 0, /* until a pack is written again */
-    NEWS_OF_STOP = 1 << 1,
-    NEWS_OF_RECORDERS = 1 << 2,
-    NEWS_OF_USER = 1 << 3,
+    NEWS_OF_GAP = 1 << 0,
+    NEWS_OF_FALLBACK = 1 << 1,
+    NEWS_OF_DELAY = 1 << 2,
+    NEWS_OF_EXPIRY = 1 << 3,
+    NEWS_OF_STOP = 1 << 4,
+    NEWS_OF_RECORDERS = 1 << 5,
+    NEWS_OF_USER = 1 << 6,
 };
 
 struct follower {
@@ -33,7 +37,7 @@ struct follower {
     struct packing packing;
     int signals;
     uint64_t next_turn;    /* by clock_now */
-    uint64_t last_loss;    /* on perf's clock */
+    uint64_t last_gap;     /* on perf's clock */
     uint64_t clock_offset; /* by which clock_now is ahead of that */
     uint64_t delay;        /* from the end of a round to its packing */
     unsigned told;
@@ -45,35 +49,40 @@ static bool is_news(struct follower *follower, enum news news) {
     return !was_told;
 }
 
+static bool is_over(struct follower *follower, unsigned news) {
+    bool was_told = follower->told & news;
+    follower->told &= ~news;
+    return was_told;
+}
+
 static uint64_t perf_now(const struct follower *follower) {
     return clock_now() - follower->clock_offset;
 }
 
-static void tell_of_loss(struct follower *follower, const struct error *cause) {
-    follower->last_loss = perf_now(follower);
-    if (is_news(follower, NEWS_OF_LOSS))
-        follower->options->notify("warning: packs of %s are being lost: %s; it is tried again for each period",
-                                  follower->title, cause->text);
+/* perf also ends when the JVM exits. */
+static void tell_of_gap(struct follower *follower, const struct error *cause) {
+    follower->last_gap = perf_now(follower);
+    if (!jvm_has_exited(&follower->entrance.jvm) && is_news(follower, NEWS_OF_GAP))
+        follower->options->notify("warning: CPU samples of %s are being lost: %s; it is tried again", follower->title,
+                                  cause->text);
 }
 
-/* perf also ends, and files cannot be found, when the JVM exits. */
-static void tell_of_fault(struct follower *follower, const struct error *cause) {
-    if (!jvm_has_exited(&follower->entrance.jvm))
-        tell_of_loss(follower, cause);
+static void tell_of_delay(struct follower *follower, const struct error *cause) {
+    if (is_news(follower, NEWS_OF_DELAY))
+        follower->options->notify("warning: periods of %s wait to be packed: %s; it is tried again", follower->title,
+                                  cause->text);
 }
 
-static void collect_pack(struct follower *follower, bool waits) {
+static void collect_pack(struct follower *follower) {
     if (!packing_is_busy(&follower->packing))
         return;
     uint64_t start = follower->workspace->rounds.items[0].period.from;
     struct error error;
-    enum packing_news news = packing_collect(&follower->packing, waits, &error);
-    if (news == PACKING_LOST)
-        tell_of_loss(follower, &error);
-    if (news == PACKING_WRITTEN && follower->told & NEWS_OF_LOSS && start > follower->last_loss) {
-        follower->told &= ~(unsigned)NEWS_OF_LOSS;
+    enum packing_news news = packing_collect(&follower->packing, clock_now(), &error);
+    if (news == PACKING_FAILED)
+        tell_of_delay(follower, &error);
+    if (news == PACKING_WRITTEN && start > follower->last_gap && is_over(follower, NEWS_OF_GAP | NEWS_OF_DELAY))
         follower->options->notify("packs of %s are written again", follower->title);
-    }
 }
 
 static bool update_copy(struct follower *follower, struct error *error) {
@@ -86,51 +95,47 @@ static bool update_copy(struct follower *follower, struct error *error) {
     return workspace_save(workspace, error);
 }
 
-/* Without the agent's files, code would get the names of what was there before. */
-static void abandon_rounds(struct follower *follower, const struct error *cause) {
-    tell_of_fault(follower, cause);
-    reel_stop(&follower->reel, &(struct error){0});
-    while (follower->workspace->rounds.count)
-        workspace_drop_oldest(follower->workspace);
-}
-
 /* The time of a long pause is written when that is over, and matters most. But a JVM may also hang for good. */
 static bool has_settled(const struct follower *follower, uint64_t end) {
     const struct workspace *workspace = follower->workspace;
     uint64_t age = period_length((struct period){end, workspace->named_until});
     if (age < follower->delay)
         return false;
-    bool may_wait = age < follower->delay + LONGEST_STALL && workspace->rounds.count < MOST_WAITING_ROUNDS / 2;
+    bool may_wait = age < follower->delay + LONGEST_STALL && workspace->rounds.count < USUAL_WAITING_ROUNDS / 2;
     return !follower->entrance.has_wall || !may_wait || tenancy_last_tick(follower->entrance.tenancy) >= end;
 }
 
-static void start_pack(struct follower *follower) {
+static void apply_limits(struct follower *follower) {
+    const struct monitor_options *options = follower->options;
     struct workspace *workspace = follower->workspace;
-    while (workspace->rounds.count > MOST_WAITING_ROUNDS) {
-        tell_of_loss(follower,
-                     &(struct error){.text = "packing takes longer than a period; lower -F, or raise --every"});
-        workspace_drop_oldest(workspace);
-    }
-    if (!workspace->rounds.count || !has_settled(follower, workspace->rounds.items[0].period.until))
+    if (workspace->rounds.count <= USUAL_WAITING_ROUNDS)
         return;
-    reel_settle(&follower->reel, workspace->rounds.items);
-    struct error error;
-    if (!packing_start(&follower->packing, &error))
-        tell_of_loss(follower, &error);
+    tell_of_delay(follower, &(struct error){.text = "packing takes longer than a period; lower -F, or raise --every"});
+    struct workspace_limits limits = {options->keep, options->max_size, tree_size(workspace->archive->own_folder)};
+    if (workspace_expire(workspace, USUAL_WAITING_ROUNDS, &limits) && is_news(follower, NEWS_OF_EXPIRY))
+        options->notify("warning: --keep or --max-size is deleting periods of %s that have not been packed",
+                        follower->title);
 }
 
-/* False if the copy of the agent's files has fallen behind. */
-static bool keep_up(struct follower *follower) {
-    collect_pack(follower, false);
+/* While the copy of the agent's files is behind, the rounds wait: code would get the names of what was there before. */
+static void keep_up(struct follower *follower) {
+    struct workspace *workspace = follower->workspace;
+    collect_pack(follower);
     if (packing_is_busy(&follower->packing))
-        return true;
+        return;
+    apply_limits(follower);
     struct error error;
     if (!update_copy(follower, &error)) {
-        abandon_rounds(follower, &error);
-        return false;
+        if (!jvm_has_exited(&follower->entrance.jvm))
+            tell_of_delay(follower, &error);
+        return;
     }
-    start_pack(follower);
-    return true;
+    if (!workspace->rounds.count || !packing_is_due(&follower->packing, clock_now()) ||
+        !has_settled(follower, workspace->rounds.items[0].period.until))
+        return;
+    reel_settle(&follower->reel, workspace->rounds.items);
+    if (!packing_start(&follower->packing, clock_now(), &error))
+        tell_of_delay(follower, &error);
 }
 
 static void look_after_agent(struct follower *follower) {
@@ -154,9 +159,18 @@ static uint64_t find_next_turn(uint64_t every) {
 }
 
 static void turn(struct follower *follower) {
+    const struct cpu_sampling *cpu = &follower->entrance.cpu;
+    perf_plan_notify *notify = follower->options->notify;
     struct error error;
-    if (!reel_turn(&follower->reel, follower->options->notify, &error))
-        tell_of_fault(follower, &error);
+    if (!reel_turn(&follower->reel, &error)) {
+        tell_of_gap(follower, &error);
+    } else if (!cpu_sampling_has_fallen_back(cpu)) {
+        if (is_over(follower, NEWS_OF_FALLBACK))
+            notify("packs of %s have CPU samples again", follower->title);
+    } else if (!jvm_has_exited(&follower->entrance.jvm) && is_news(follower, NEWS_OF_FALLBACK)) {
+        notify("warning: packs of %s have no CPU samples: %s; it is tried again for each period", follower->title,
+               cpu->why_no_perf.text);
+    }
 }
 
 /* Steps end at the turns, so that the time to the next is whole steps. */
@@ -166,20 +180,19 @@ static uint64_t find_end_of_step(const struct follower *follower) {
 }
 
 static void follow(struct follower *follower) {
+    keep_up(follower);
     while (!signals_take(follower->signals) && tenancy_has_agent(follower->entrance.tenancy)) {
         bool is_due = clock_now() >= follower->next_turn;
-        if (is_due && follower->reel.is_on)
+        if (is_due || reel_needs_restart(&follower->reel, clock_now()))
             turn(follower);
-        bool has_copy = keep_up(follower);
-        if (is_due && has_copy && !follower->reel.is_on)
-            turn(follower);
+        keep_up(follower);
         if (is_due) {
             follower->next_turn = find_next_turn(follower->options->every);
             look_after_agent(follower);
         }
         struct error error;
         if (!reel_run(&follower->reel, find_end_of_step(follower), follower->signals, &error))
-            tell_of_fault(follower, &error);
+            tell_of_gap(follower, &error);
     }
 }
 
@@ -198,21 +211,19 @@ static void tell_why_it_ends(const struct follower *follower) {
 /* The agent writes all that it has when we leave, so the last rounds need not settle. */
 static void leave(struct follower *follower) {
     struct workspace *workspace = follower->workspace;
-    bool has_agent = tenancy_has_agent(follower->entrance.tenancy);
     struct error error;
     if (!reel_stop(&follower->reel, &error))
-        tell_of_fault(follower, &error);
-    collect_pack(follower, true);
+        tell_of_gap(follower, &error);
+    packing_await(&follower->packing);
     uint64_t now = perf_now(follower);
     if (tenancy_end(follower->entrance.tenancy, workspace->folder, &error))
         workspace->named_until = now;
     else
-        tell_of_loss(follower, &error);
+        follower->options->notify("warning: the last samples of %s are lost, for lack of their names: %s",
+                                  follower->title, error.text);
     workspace_save(workspace, &(struct error){0});
     if (!packing_finish(&follower->packing, &error))
-        tell_of_loss(follower, &error);
-    if (!has_agent)
-        tell_why_it_ends(follower);
+        tell_of_delay(follower, &error);
 }
 
 /* All JVMs' rounds end together. They are packed a step apart, or their memory and CPU time would come all at once. */
@@ -221,30 +232,57 @@ static uint64_t choose_delay(const struct follower *follower, unsigned place) {
     return SETTLING + place % places * STEP;
 }
 
-bool follower_run(const struct monitor_options *options, const struct census_entry *entry, struct workspace *workspace,
-                  const struct kernel_image *kernel_image, unsigned place, int signals) {
+static enum follower_outcome record(struct follower *follower, const struct follower_shared *shared,
+                                    const struct census_entry *entry) {
+    struct entrance *entrance = &follower->entrance;
+    follower->options->notify("monitoring %s%s", follower->title,
+                              cpu_sampling_uses_perf(&entrance->cpu) ? "" : ", without CPU samples");
+    labels_append_notes(&follower->workspace->notes, entry, follower->options);
+    reel_init(&follower->reel, follower->workspace, &entrance->cpu, entrance->plan);
+    packing_init(&follower->packing, follower->workspace,
+                 (struct workspace_packing){cpu_sampling_files(&entrance->cpu), shared->kernel_image,
+                                            follower->options->endpoint});
+    follow(follower);
+    signals_ignore();
+    bool has_agent = tenancy_has_agent(entrance->tenancy);
+    leave(follower);
+    reel_deinit(&follower->reel);
+    if (has_agent)
+        return FOLLOWER_SIGNALLED;
+    tell_why_it_ends(follower);
+    return FOLLOWER_DONE;
+}
+
+static enum follower_outcome judge_failure(const struct jvm *jvm, const struct error *error) {
+    if (jvm_has_exited(jvm))
+        return FOLLOWER_DONE;
+    if (error->system_code == EINTR)
+        return FOLLOWER_SIGNALLED;
+    return jvm_error_is_permanent(error) ? FOLLOWER_REFUSED : FOLLOWER_NOT_ATTACHED;
+}
+
+void follower_run(const struct follower_shared *shared, const struct census_entry *entry, unsigned place,
+                  struct errand_result *result) {
+    AUTO(workspace) struct workspace workspace;
+    if (!workspace_init(&workspace, shared->archive, &result->error)) {
+        result->outcome = FOLLOWER_NOT_ATTACHED;
+        return;
+    }
     AUTO_FREE char *title = must_format("JVM %d (%s)", entry->jvm.pid, entry->name);
-    struct follower follower = {.options = options,
+    struct follower follower = {.options = shared->options,
                                 .title = title,
-                                .workspace = workspace,
-                                .signals = signals,
+                                .workspace = &workspace,
+                                .signals = shared->signals,
                                 .clock_offset = (uint64_t)clock_namespace_offset()};
-    bool is_attached = entrance_init(&follower.entrance, options, &entry->jvm, title, signals);
-    if (is_attached) {
-        options->notify("monitoring %s%s", title, follower.entrance.plan.request ? "" : ", without CPU samples");
-        follower.delay = choose_delay(&follower, place);
-        labels_append_notes(&workspace->notes, entry, options);
-        reel_init(&follower.reel, workspace, follower.entrance.plan);
-        follower.packing = (struct packing){.workspace = workspace,
-                                            .files = reel_files(&follower.reel),
-                                            .kernel_image = kernel_image,
-                                            .is_to_send = options->endpoint};
-        follow(&follower);
-        signals_ignore();
-        leave(&follower);
-        reel_deinit(&follower.reel);
+    follower.delay = choose_delay(&follower, place);
+    entrance_init(&follower.entrance, shared->options, &entry->jvm);
+    if (entrance_attach(&follower.entrance, shared->options, title, shared->signals, &result->error)) {
+        result->number = clock_now();
+        result->outcome = (int)record(&follower, shared, entry);
+    } else {
+        result->outcome = (int)judge_failure(&entry->jvm, &result->error);
     }
     entrance_deinit(&follower.entrance);
-    workspace_remove(workspace);
-    return is_attached;
+    if (!workspace.rounds.count)
+        workspace_remove(&workspace);
 }

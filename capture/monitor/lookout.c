@@ -40,8 +40,9 @@ static bool look_into(const struct looking *looking, struct sighting_of_process 
     AUTO_FREE char *name = entry.name;
     if (process->taken_start == entry.jvm.start_time + 1)
         return true;
-    if (identity_age(&entry.jvm) < LEAST_AGE || !looking->take(looking->argument, &entry))
+    if (identity_age(&entry.jvm) < LEAST_AGE)
         return false;
+    looking->take(looking->argument, &entry);
     process->taken_start = entry.jvm.start_time + 1;
     process->pause = LONGEST_PAUSE;
     return true;
@@ -66,10 +67,4 @@ bool lookout_look(struct lookout *lookout, lookout_taker *take, void *argument, 
     lookout_deinit(lookout);
     *lookout = looking.now;
     return true;
-}
-
-void lookout_take_back(struct lookout *lookout, pid_t pid, uint64_t time) {
-    struct sighting_of_process *process = find(lookout, pid);
-    if (process)
-        *process = (struct sighting_of_process){pid, time, FIRST_PAUSE, 0};
 }

@@ -4,8 +4,7 @@
 #include "base/memory.h"
 #include "capture/jvm/census.h"
 
-/* False if it is to be offered again at the next look. */
-typedef bool lookout_taker(void *argument, const struct census_entry *entry);
+typedef void lookout_taker(void *argument, const struct census_entry *entry);
 
 /* A zeroed struct has seen nothing. */
 struct lookout {
@@ -17,6 +16,3 @@ void lookout_deinit(struct lookout *lookout);
 
 /* Offers the JVMs that have not been taken yet. It is cheap enough to be called each second. */
 bool lookout_look(struct lookout *lookout, lookout_taker *take, void *argument, struct error *error);
-
-/* The JVM with this pid is offered again, after this time by clock_now. */
-void lookout_take_back(struct lookout *lookout, pid_t pid, uint64_t time);

@@ -1,29 +1,22 @@
 /* This process waits for no JVM and no receiver. It starts children for that, and looks after the folder. */
 #include "capture/monitor/monitor.h"
 
-#include <signal.h>
+#include <sys/mman.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "capture/cpu_sampling.h"
 #include "capture/jvm/loader.h"
 #include "capture/monitor/courier.h"
-#include "capture/monitor/follower.h"
 #include "capture/monitor/lookout.h"
 #include "capture/monitor/rescue.h"
 #include "capture/monitor/signals.h"
+#include "capture/monitor/supervisor.h"
 #include "format/kernel_image.h"
 #include "format/main_name.h"
 
 #define LOOK_INTERVAL SECOND
 #define LONGEST_PRUNE_INTERVAL (60 * SECOND)
-#define FIRST_RESTART (2 * SECOND)
-#define LAST_RESTART (3600 * SECOND)
-
-struct child {
-    struct errand errand;
-    pid_t jvm;
-    unsigned place;
-};
 
 struct monitor {
     const struct monitor_options *options;
@@ -32,13 +25,11 @@ struct monitor {
     struct lookout lookout;
     struct courier courier;
     struct kernel_image kernel_image;
-    VECTOR(struct child) followers;
-    VECTOR(struct jvm) named; /* those of -p that are not done with */
+    struct supervisor supervisor;
+    VECTOR(struct jvm) named; /* those of -p that the supervisor has yet to be given */
     struct rescue rescue;
     uint64_t next_look, next_prune;
-    uint64_t restart_pause; /* after a follower's crash */
-    bool has_recorded;
-    bool has_told_of_start, has_told_of_unsent;
+    bool has_told_of_unsent;
 };
 
 static void monitor_deinit(struct monitor *monitor) {
@@ -46,52 +37,9 @@ static void monitor_deinit(struct monitor *monitor) {
     kernel_image_deinit(&monitor->kernel_image);
     lookout_deinit(&monitor->lookout);
     archive_deinit(&monitor->archive);
-    free(monitor->followers.items);
+    supervisor_deinit(&monitor->supervisor);
     free(monitor->named.items);
     cleanup_close(&monitor->signals);
-}
-
-/* --- Followers */
-
-struct following {
-    const struct monitor *monitor;
-    const struct census_entry *entry;
-    struct workspace *workspace;
-    unsigned place;
-    pid_t parent;
-};
-
-static void follow(void *argument, struct errand_result *result) {
-    const struct following *following = argument;
-    const struct monitor *monitor = following->monitor;
-    signals_depend_on(following->parent);
-    result->outcome = follower_run(monitor->options, following->entry, following->workspace, &monitor->kernel_image,
-                                   following->place, monitor->signals);
-}
-
-static unsigned find_free_place(const struct monitor *monitor) {
-    VECTOR(bool) is_taken = {0};
-    vector_for_each (child, &monitor->followers) {
-        *vector_at(&is_taken, child->place) = true;
-    }
-    unsigned place = 0;
-    while (*vector_at(&is_taken, place))
-        place++;
-    free(is_taken.items);
-    return place;
-}
-
-/* If we are killed, it ends as if it had been asked to. */
-static bool start_follower(struct monitor *monitor, const struct census_entry *entry, struct error *error) {
-    AUTO(workspace) struct workspace workspace;
-    if (!workspace_init(&workspace, &monitor->archive, error))
-        return false;
-    struct child child = {.jvm = entry->jvm.pid, .place = find_free_place(monitor)};
-    struct following following = {monitor, entry, &workspace, child.place, getpid()};
-    if (!errand_start(&child.errand, follow, &following, SIGTERM, error))
-        return false;
-    vector_push(&monitor->followers, child);
-    return true;
 }
 
 static bool is_named_by_pid(const struct monitor *monitor, const struct jvm *jvm) {
@@ -111,18 +59,6 @@ static bool is_wanted(const struct monitor *monitor, const struct census_entry *
     return is_named_by_pid(monitor, &entry->jvm) || (!options->pids.count && !options->globs.count);
 }
 
-static bool take_jvm(void *argument, const struct census_entry *entry) {
-    struct monitor *monitor = argument;
-    if (!is_wanted(monitor, entry))
-        return true;
-    struct error error;
-    bool has_started = start_follower(monitor, entry, &error);
-    if (!has_started && !monitor->has_told_of_start)
-        monitor->options->notify("warning: JVMs wait to be monitored: %s", error.text);
-    monitor->has_told_of_start = !has_started;
-    return has_started;
-}
-
 static void forget_named(struct monitor *monitor, pid_t pid) {
     size_t kept = 0;
     vector_for_each (named, &monitor->named) {
@@ -132,34 +68,12 @@ static void forget_named(struct monitor *monitor, pid_t pid) {
     monitor->named.count = kept;
 }
 
-/* The next follower attaches again, so a crash that comes back must not do so often. */
-static void take_crash(struct monitor *monitor, pid_t jvm, const struct error *cause) {
-    monitor->options->notify("warning: the recording of JVM %d has broken off, and will start again: %s", jvm,
-                             cause->text);
-    lookout_take_back(&monitor->lookout, jvm, clock_now() + monitor->restart_pause);
-    if (monitor->restart_pause < LAST_RESTART)
-        monitor->restart_pause *= 2;
-    rescue_look_soon(&monitor->rescue);
+static void take_jvm(void *argument, const struct census_entry *entry) {
+    struct monitor *monitor = argument;
+    if (is_wanted(monitor, entry))
+        supervisor_add(&monitor->supervisor, entry);
+    forget_named(monitor, entry->jvm.pid);
 }
-
-static void collect_followers(struct monitor *monitor, bool waits) {
-    size_t kept = 0;
-    vector_for_each (child, &monitor->followers) {
-        struct errand_result result;
-        if (!errand_collect(&child->errand, waits, &result)) {
-            monitor->followers.items[kept++] = *child;
-            continue;
-        }
-        monitor->has_recorded |= result.outcome != 0;
-        if (result.outcome == ERRAND_CRASHED)
-            take_crash(monitor, child->jvm, &result.error);
-        else
-            forget_named(monitor, child->jvm);
-    }
-    monitor->followers.count = kept;
-}
-
-/* --- The whole */
 
 static void prune(struct monitor *monitor) {
     const struct monitor_options *options = monitor->options;
@@ -174,29 +88,27 @@ static void prune(struct monitor *monitor) {
 
 static bool has_work(const struct monitor *monitor) {
     const struct monitor_options *options = monitor->options;
-    return !options->pids.count || options->globs.count || monitor->named.count || monitor->followers.count;
+    return !options->pids.count || options->globs.count || monitor->named.count || monitor->supervisor.jvms.count;
 }
 
 static void step(struct monitor *monitor) {
-    collect_followers(monitor, false);
-    rescue_step(&monitor->rescue);
     if (clock_now() >= monitor->next_look) {
         struct error ignored; /* it worked at the start, so the cause will pass */
         lookout_look(&monitor->lookout, take_jvm, monitor, &ignored);
         forget_named(monitor, 0);
         monitor->next_look = clock_now() + LOOK_INTERVAL;
     }
+    if (supervisor_step(&monitor->supervisor, clock_now()))
+        rescue_look_soon(&monitor->rescue);
+    rescue_step(&monitor->rescue, clock_now());
     if (clock_now() >= monitor->next_prune)
         prune(monitor);
-    courier_step(&monitor->courier);
+    courier_step(&monitor->courier, clock_now());
 }
 
 static void finish(struct monitor *monitor) {
-    vector_for_each (child, &monitor->followers) {
-        errand_signal(&child->errand, SIGTERM);
-    }
-    collect_followers(monitor, true);
-    rescue_finish(&monitor->rescue);
+    supervisor_finish(&monitor->supervisor);
+    rescue_finish(&monitor->rescue, monitor->signals);
     courier_finish(&monitor->courier, monitor->signals);
     prune(monitor);
 }
@@ -211,14 +123,20 @@ static bool find_named(struct monitor *monitor, pid_t pid, struct error *error) 
     return true;
 }
 
-static bool check_perf(const struct monitor_options *options, struct error *error) {
-    struct error cause;
-    if (perf_plan_check_machine(&options->perf, 0, &cause))
-        return true;
-    if (!event_list_needs_agent(options->events))
-        return error_set(error, "%.900s; without perf, \"-e wall\" still shows where each thread's time goes",
-                         cause.text);
-    options->notify("there will be no CPU samples, so all running time is one mark, [running], because %s", cause.text);
+/* Samples this process for a moment, so that a perf or a flag that cannot work is known before any JVM is touched. */
+static bool try_cpu_sampling(const struct monitor_options *options, struct error *error) {
+    AUTO_CLOSE int fd = memfd_create("trial", MFD_CLOEXEC);
+    if (fd < 0)
+        return error_system(error, "cannot make a file in memory");
+    AUTO(cpu_sampling) struct cpu_sampling cpu;
+    cpu_sampling_init(&cpu, options->events, &options->perf, options->notify);
+    if (!cpu_sampling_choose(&cpu, 0, error))
+        return false;
+    if (!cpu_sampling_start(&cpu, monitor_plan(getpid()), (struct cpu_output){fd, "", "a file in memory"}, -1, error))
+        return false;
+    if (!cpu_sampling_uses_perf(&cpu))
+        options->notify("there will be no CPU samples, so all running time is one mark, [running], because %s",
+                        cpu.why_no_perf.text);
     return true;
 }
 
@@ -231,7 +149,7 @@ static bool prepare(struct monitor *monitor, struct error *error) {
             return false;
     }
     char library[PATH_MAX];
-    if (!loader_find_library(library, error) || !check_perf(options, error))
+    if (!loader_find_library(library, error) || !try_cpu_sampling(options, error))
         return false;
     if (!archive_init(&monitor->archive, options->folder, error))
         return false;
@@ -242,10 +160,11 @@ static bool prepare(struct monitor *monitor, struct error *error) {
 
 bool monitor_run(const struct monitor_options *options, struct error *error) {
     AUTO(monitor)
-    struct monitor monitor = {
-        .options = options, .signals = signals_open(), .archive.lock = -1, .restart_pause = FIRST_RESTART};
+    struct monitor monitor = {.options = options, .signals = signals_open(), .archive.lock = -1};
     monitor.courier = (struct courier){.options = options, .archive = &monitor.archive};
-    monitor.rescue = (struct rescue){.options = options, .archive = &monitor.archive};
+    monitor.supervisor.shared =
+        (struct follower_shared){options, &monitor.archive, &monitor.kernel_image, monitor.signals};
+    rescue_init(&monitor.rescue, options, &monitor.archive);
     if (!prepare(&monitor, error))
         return false;
     bool is_asked_to_end = false;
@@ -255,5 +174,6 @@ bool monitor_run(const struct monitor_options *options, struct error *error) {
             step(&monitor);
     }
     finish(&monitor);
-    return is_asked_to_end || monitor.has_recorded || error_set(error, "no JVM that -p names could be monitored");
+    return is_asked_to_end || monitor.supervisor.has_recorded ||
+           error_set(error, "no JVM that -p names could be monitored");
 }

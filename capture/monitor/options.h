@@ -23,4 +23,7 @@ struct monitor_options {
     perf_plan_notify *notify;
 };
 
-enum { MONITOR_RATE = 49 };
+/* How the CPU of one process is sampled, but for its stacks. */
+static inline struct perf_plan monitor_plan(pid_t target) {
+    return (struct perf_plan){.target = target, .default_rate = 49, .is_endless = true};
+}

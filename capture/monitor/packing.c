@@ -1,4 +1,4 @@
-/* A round is tried once. One that cannot be packed must not hold up those after it. */
+/* A round that cannot be packed must not hold up those after it. But on a full disk all of them wait for the same. */
 #include "capture/monitor/packing.h"
 
 #include <signal.h>
@@ -6,40 +6,79 @@
 
 #include "base/heap.h"
 
-enum { LONGEST_SECONDS = 600 }; /* a library may lie on a mount that hangs */
+enum {
+    LONGEST_SECONDS = 600, /* a library may lie on a mount that hangs */
+    TRIES_IN_PLACE = 3,
+};
 
-static void pack_oldest(void *argument, struct errand_result *result) {
+void packing_init(struct packing *packing, struct workspace *workspace, struct workspace_packing how) {
+    *packing =
+        (struct packing){.workspace = workspace, .how = how, .backoff = {.shortest = SECOND, .longest = 16 * SECOND}};
+}
+
+static void pack(void *argument, struct errand_result *result) {
     const struct packing *packing = argument;
     alarm(LONGEST_SECONDS);
     heap_prefer_huge_pages();
-    bool is_written = workspace_pack_oldest(packing->workspace, packing->files, packing->kernel_image,
-                                            packing->is_to_send, &result->error);
-    result->outcome = is_written ? PACKING_WRITTEN : PACKING_LOST;
+    bool is_written = workspace_pack(packing->workspace, packing->index, &packing->how, &result->error);
+    result->outcome = is_written ? PACKING_WRITTEN : PACKING_FAILED;
 }
 
-bool packing_start(struct packing *packing, struct error *error) {
-    if (errand_start(&packing->errand, pack_oldest, packing, SIGKILL, error))
+static bool start(struct packing *packing, size_t index, struct error *error) {
+    packing->index = index;
+    return errand_start(&packing->errand, pack, packing, SIGKILL, error);
+}
+
+bool packing_start(struct packing *packing, uint64_t now, struct error *error) {
+    if (start(packing, 0, error))
         return true;
-    workspace_drop_oldest(packing->workspace);
+    backoff_fail(&packing->backoff, now, 0);
     return false;
 }
 
-enum packing_news packing_collect(struct packing *packing, bool waits, struct error *error) {
+static enum packing_news collect(struct packing *packing, bool waits, struct error *error) {
     struct errand_result result;
     if (!errand_collect(&packing->errand, waits, &result))
         return PACKING_NO_NEWS;
-    workspace_drop_oldest(packing->workspace);
-    if (result.outcome == PACKING_WRITTEN)
-        return PACKING_WRITTEN;
-    *error = result.error;
-    return PACKING_LOST;
+    if (result.outcome != PACKING_WRITTEN) {
+        *error = result.error;
+        return PACKING_FAILED;
+    }
+    workspace_drop(packing->workspace, packing->index);
+    return PACKING_WRITTEN;
+}
+
+static void take_failure(struct packing *packing, const struct error *cause, uint64_t now) {
+    backoff_fail(&packing->backoff, now, 0);
+    if (cause->system_code == ENOSPC || cause->system_code == EDQUOT)
+        return;
+    uint64_t number = packing->workspace->rounds.items[0].number;
+    packing->failures = number == packing->failed_number ? packing->failures + 1 : 1;
+    packing->failed_number = number;
+    struct error ignored; /* it then stays, and is tried again */
+    if (packing->failures >= TRIES_IN_PLACE && workspace_set_aside_oldest(packing->workspace, &ignored))
+        backoff_reset(&packing->backoff);
+}
+
+enum packing_news packing_collect(struct packing *packing, uint64_t now, struct error *error) {
+    enum packing_news news = collect(packing, false, error);
+    if (news == PACKING_WRITTEN)
+        backoff_reset(&packing->backoff);
+    if (news == PACKING_FAILED)
+        take_failure(packing, error, now);
+    return news;
+}
+
+void packing_await(struct packing *packing) {
+    collect(packing, true, &(struct error){0});
 }
 
 bool packing_finish(struct packing *packing, struct error *error) {
-    bool has_all = packing_collect(packing, true, error) != PACKING_LOST;
-    while (packing->workspace->rounds.count) {
-        has_all &= packing_start(packing, error);
-        has_all &= packing_collect(packing, true, error) != PACKING_LOST;
+    packing_await(packing);
+    size_t failed_count = 0;
+    while (failed_count < packing->workspace->rounds.count) {
+        if (!start(packing, failed_count, error) || collect(packing, true, error) != PACKING_WRITTEN)
+            failed_count++;
     }
-    return has_all;
+    return !failed_count;
 }

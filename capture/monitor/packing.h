@@ -1,30 +1,45 @@
-/* Turns a workspace's rounds into packs, one at a time and each in a process of its own. */
+/* Turns a workspace's rounds into packs, one at a time and each in a process of its own. `now` is by clock_now. */
 #pragma once
 
+#include "capture/monitor/backoff.h"
 #include "capture/monitor/errand.h"
 #include "capture/monitor/workspace.h"
 
-/* Set the first four fields, and zero the rest. */
+/* The members are private. */
 struct packing {
     struct workspace *workspace;
-    struct mapped_files files;
-    const struct kernel_image *kernel_image;
-    bool is_to_send;
+    struct workspace_packing how;
+    size_t index; /* of the round that is being packed */
     struct errand errand;
+    struct backoff backoff;
+    uint64_t failed_number; /* of the round that failed last */
+    unsigned failures;      /* of that round */
 };
 
-enum packing_news { PACKING_NO_NEWS, PACKING_WRITTEN, PACKING_LOST };
+enum packing_news { PACKING_NO_NEWS, PACKING_WRITTEN, PACKING_FAILED };
+
+/* Borrows the workspace. */
+void packing_init(struct packing *packing, struct workspace *workspace, struct workspace_packing how);
 
 static inline bool packing_is_busy(const struct packing *packing) {
     return packing->errand.pid;
 }
 
-/* Begins with the oldest round. Until that has ended, the copy of the agent's files must be left as it is. After a
- * failure the round is dropped. */
-bool packing_start(struct packing *packing, struct error *error);
+/* False while it is busy, and during the pause after a failure. */
+static inline bool packing_is_due(const struct packing *packing, uint64_t now) {
+    return !packing_is_busy(packing) && backoff_is_due(&packing->backoff, now);
+}
 
-/* With any news, the round is dropped. The error is for PACKING_LOST. */
-enum packing_news packing_collect(struct packing *packing, bool waits, struct error *error);
+/* Begins with the oldest round. Until that has ended, the rounds' order and the copy of the agent's files must be left
+ * as they are. */
+bool packing_start(struct packing *packing, uint64_t now, struct error *error);
 
-/* Packs all that are left, and waits for that. False, with the last error, if any was lost. */
+/* A round that is packed is dropped. One that has failed stays, or if that keeps happening, is set aside for the
+ * rescue. The error is for PACKING_FAILED. */
+enum packing_news packing_collect(struct packing *packing, uint64_t now, struct error *error);
+
+/* Returns once it is not busy. A round that has failed stays. */
+void packing_await(struct packing *packing);
+
+/* Tries each round that is left once, and waits for that. False, with the last error, if any stays. */
 bool packing_finish(struct packing *packing, struct error *error);

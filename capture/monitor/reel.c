@@ -4,16 +4,14 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
-#include "base/clock.h"
-#include "capture/perf/roster.h"
 
-static struct sampler idle_sampler(struct reel *reel) {
-    return (struct sampler){.plan = reel->plan, .gate = &reel->gate, .held = &reel->held, .child = PERF_CHILD_NONE};
-}
-
-void reel_init(struct reel *reel, struct workspace *workspace, struct perf_plan plan) {
-    *reel = (struct reel){.workspace = workspace, .plan = plan, .present.fd = -1, .earlier.fd = -1};
-    reel->sampler = idle_sampler(reel);
+void reel_init(struct reel *reel, struct workspace *workspace, struct cpu_sampling *cpu, struct perf_plan plan) {
+    *reel = (struct reel){.workspace = workspace,
+                          .cpu = cpu,
+                          .plan = plan,
+                          .restart = {.shortest = SECOND / 2, .longest = 60 * SECOND},
+                          .present.fd = -1,
+                          .earlier.fd = -1};
 }
 
 static void close_file(struct reel_file *file) {
@@ -23,8 +21,6 @@ static void close_file(struct reel_file *file) {
 }
 
 void reel_deinit(struct reel *reel) {
-    sampler_deinit(&reel->sampler);
-    held_files_deinit(&reel->held);
     close_file(&reel->present);
     close_file(&reel->earlier);
 }
@@ -35,50 +31,53 @@ static void end_round(struct workspace *workspace, uint64_t time) {
         last->period.until = time;
 }
 
-bool reel_stop(struct reel *reel, struct error *error) {
-    bool is_complete = true;
-    if (reel->is_on && reel->plan.request)
-        is_complete = sampler_stop(&reel->sampler, -1, error);
-    end_round(reel->workspace, clock_kernel_now());
-    sampler_deinit(&reel->sampler);
-    reel->sampler = idle_sampler(reel);
+static bool stop_sampling(struct reel *reel, struct error *error) {
+    bool is_complete = cpu_sampling_stop(reel->cpu, -1, error);
     close_file(&reel->present);
     close_file(&reel->earlier);
-    reel->is_on = false;
     return is_complete;
 }
 
-static bool start_perf(struct reel *reel, const struct reel_file *file, perf_plan_notify *notify, struct error *error) {
-    struct perf_plan *plan = &reel->sampler.plan;
-    if (!perf_plan_complete(plan, notify, error))
-        return false;
-    if (plan->writes_file)
-        return error_set(error, "it has too many threads for perf to follow one by one; run as root");
-    return sampler_start(&reel->sampler, file->fd, file->path, file->path, -1, error);
+bool reel_stop(struct reel *reel, struct error *error) {
+    bool is_complete = stop_sampling(reel, error);
+    end_round(reel->workspace, clock_kernel_now());
+    return is_complete;
+}
+
+/* The agent's own samples go on meanwhile. For their sake the last round lasts until the next one begins. */
+static bool stop_after_failure(struct reel *reel, struct error *error) {
+    uint64_t now = clock_now();
+    backoff_fail(&reel->restart, now, reel->cpu->is_on ? now - reel->start_time : 0);
+    return event_list_needs_agent(reel->cpu->events) ? stop_sampling(reel, error) : reel_stop(reel, error);
+}
+
+__attribute__((format(printf, 1, 2))) static void say_nothing(UNUSED const char *format, ...) {
 }
 
 /* Sets the time from which the file gets the samples. */
-static bool begin_file(struct reel *reel, const struct reel_file *file, perf_plan_notify *notify, uint64_t *time,
-                       struct error *error) {
+static bool begin_file(struct reel *reel, const struct reel_file *file, uint64_t *time, struct error *error) {
     if (file->fd < 0)
         return error_system(error, "cannot write to %s", file->path);
-    if (reel->plan.request && reel->is_on)
-        return spool_turn(&reel->sampler.spool, file->fd, file->path, time, error);
-    AUTO(roster) struct roster roster = {0};
-    bool has_begun = reel->plan.request ? start_perf(reel, file, notify, error)
-                                        : roster_begin(&roster, file->fd, file->path, reel->plan.target, error);
+    struct cpu_output output = {file->fd, file->path, file->path};
+    if (cpu_sampling_has_fallen_back(reel->cpu))
+        stop_sampling(reel, &(struct error){0});
+    if (reel->cpu->is_on)
+        return cpu_sampling_rotate(reel->cpu, output, time, error);
+    bool has_started = cpu_sampling_start(reel->cpu, reel->plan, output, -1, error);
+    reel->cpu->notify = say_nothing; /* each later start would say the same */
+    reel->start_time = clock_now();
     *time = clock_kernel_now();
-    return has_begun;
+    return has_started;
 }
 
-bool reel_turn(struct reel *reel, perf_plan_notify *notify, struct error *error) {
+bool reel_turn(struct reel *reel, struct error *error) {
     struct workspace *workspace = reel->workspace;
     workspace->last_number++;
     struct reel_file next = {.path = workspace_recording(workspace, workspace->last_number)};
     next.fd = open(next.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     uint64_t opened = clock_now(), time;
-    if (!begin_file(reel, &next, notify, &time, error)) {
-        reel_stop(reel, &(struct error){0});
+    if (!begin_file(reel, &next, &time, error)) {
+        stop_after_failure(reel, &(struct error){0});
         unlink(next.path);
         close_file(&next);
         return false;
@@ -86,7 +85,6 @@ bool reel_turn(struct reel *reel, perf_plan_notify *notify, struct error *error)
     close_file(&reel->earlier);
     reel->earlier = reel->present;
     reel->present = next;
-    reel->is_on = true;
     end_round(workspace, time);
     vector_push(&workspace->rounds,
                 (struct round){{time, UINT64_MAX}, clock_wall() - clock_kernel_now(), workspace->last_number, opened});
@@ -94,20 +92,17 @@ bool reel_turn(struct reel *reel, perf_plan_notify *notify, struct error *error)
 }
 
 bool reel_run(struct reel *reel, uint64_t deadline, int watched, struct error *error) {
-    struct sampler *sampler = &reel->sampler;
-    if (reel->is_on && reel->plan.request)
-        sampler_flush(sampler);
-    sampler_run(sampler, deadline, (const int[SAMPLER_WATCHED]){watched, -1, -1});
-    if (!sampler->has_ended && !sampler->has_failed)
+    cpu_sampling_flush(reel->cpu);
+    cpu_sampling_poll(reel->cpu, deadline, (const int[SAMPLER_WATCHED]){watched, -1, -1});
+    if (!cpu_sampling_has_ended(reel->cpu))
         return true;
-    if (reel_stop(reel, error))
+    if (stop_after_failure(reel, error))
         return error_set(error, "perf has ended");
     return false;
 }
 
 void reel_settle(struct reel *reel, const struct round *round) {
-    struct error ignored; /* the present file meets the same fault */
     if (round->number + 1 == reel->workspace->last_number)
-        spool_end_earlier(&reel->sampler.spool, &ignored);
-    held_files_release(&reel->held, round->opened);
+        cpu_sampling_close_earlier(reel->cpu);
+    held_files_release(&reel->cpu->held, round->opened);
 }

@@ -1,42 +1,43 @@
-/* One perf, whose samples of one JVM go to a new recording for each round. */
+/* Gives the CPU sampling of one JVM a new recording for each round. */
 #pragma once
 
+#include "capture/cpu_sampling.h"
+#include "capture/monitor/backoff.h"
 #include "capture/monitor/workspace.h"
-#include "capture/perf/sampler.h"
 
-/* Its parts point to each other, so it must not be moved. The members are private. */
+/* The members are private. */
 struct reel {
     struct workspace *workspace;
-    struct perf_plan plan; /* its request is NULL if there is no perf */
-    struct gate gate;
-    struct held_files held;
-    struct sampler sampler;
-    bool is_on;
+    struct cpu_sampling *cpu;
+    struct perf_plan plan;
+    uint64_t start_time;    /* of the sampling, by clock_now */
+    struct backoff restart; /* while that is off */
     struct reel_file {
         char *path;
         int fd;
     } present, earlier;
 };
 
-/* Without a request in the plan, a round's recording only describes the JVM. */
-void reel_init(struct reel *reel, struct workspace *workspace, struct perf_plan plan);
+/* Borrows the workspace and the sampling. */
+void reel_init(struct reel *reel, struct workspace *workspace, struct cpu_sampling *cpu, struct perf_plan plan);
 void reel_deinit(struct reel *reel);
 
-/* Ends the workspace's last round and adds the next, with no time between them. If the reel is off, it starts perf
- * first. After a failure it is off. */
-bool reel_turn(struct reel *reel, perf_plan_notify *notify, struct error *error);
+/* Ends the workspace's last round and adds the next, with no time between them. If the sampling is off, or has fallen
+ * back, it is started anew. After a failure it is off. */
+bool reel_turn(struct reel *reel, struct error *error);
 
-/* Takes in samples until the deadline, or until the descriptor is readable. False if perf has ended, or its samples
- * cannot be written; the reel is off then. */
+/* Whether the sampling is off, and should not wait for the next period. */
+static inline bool reel_needs_restart(const struct reel *reel, uint64_t now) {
+    return !reel->cpu->is_on && backoff_is_due(&reel->restart, now);
+}
+
+/* Takes in samples until the deadline, or until the descriptor is readable. False if the sampling has ended, or its
+ * samples cannot be written; it is off then. */
 bool reel_run(struct reel *reel, uint64_t deadline, int watched, struct error *error);
 
 /* Completes the recording of the oldest round, which has ended a while ago, and lets go of the files that only those
  * before it needed. */
 void reel_settle(struct reel *reel, const struct round *round);
 
-/* Switches it off, and ends the last round. False if that lacks samples. */
+/* Switches the sampling off, and ends the last round. False if that lacks samples. */
 bool reel_stop(struct reel *reel, struct error *error);
-
-static inline struct mapped_files reel_files(struct reel *reel) {
-    return (struct mapped_files){held_files_find, &reel->held};
-}

@@ -26,8 +26,11 @@ struct workspace {
 /* Makes a new folder. The lock on it lasts until we and our children have let go of it. */
 bool workspace_init(struct workspace *workspace, const struct archive *archive, struct error *error);
 
-/* Takes over one that nobody has any more. False if there is none. */
-bool workspace_init_abandoned(struct workspace *workspace, const struct archive *archive);
+/* Adds the paths of the workspaces that nobody has any more, oldest first. */
+void workspace_list_abandoned(const struct archive *archive, struct pool *folders);
+
+/* Takes over one of those. False if it has gone, is somebody's, or cannot be read now. */
+bool workspace_init_abandoned(struct workspace *workspace, const struct archive *archive, const char *folder);
 
 /* Leaves the folder. */
 void workspace_deinit(struct workspace *workspace);
@@ -39,7 +42,26 @@ bool workspace_save(const struct workspace *workspace, struct error *error);
 /* The path of a round's recording, which the caller frees. */
 char *workspace_recording(const struct workspace *workspace, uint64_t number);
 
-/* Writes the oldest round into the archive. `kernel_image` may be NULL. */
-bool workspace_pack_oldest(const struct workspace *workspace, struct mapped_files files,
-                           const struct kernel_image *kernel_image, bool is_to_send, struct error *error);
-void workspace_drop_oldest(struct workspace *workspace);
+struct workspace_packing {
+    struct mapped_files files;
+    const struct kernel_image *kernel_image; /* may be NULL */
+    bool is_to_send;
+};
+
+/* Writes the round with this index into the archive, and returns once the pack is on the disk. */
+bool workspace_pack(const struct workspace *workspace, size_t index, const struct workspace_packing *how,
+                    struct error *error);
+
+/* Deletes the round with this index. */
+void workspace_drop(struct workspace *workspace, size_t index);
+
+/* Moves the oldest round to a new workspace, which is left abandoned. */
+bool workspace_set_aside_oldest(struct workspace *workspace, struct error *error);
+
+struct workspace_limits {
+    uint64_t keep, max_size; /* as for packs */
+    uint64_t size;           /* of all workspaces together; it shrinks by what is deleted */
+};
+
+/* Deletes the oldest rounds while they are past a limit, and more than `spared` are left. Returns their number. */
+size_t workspace_expire(struct workspace *workspace, size_t spared, struct workspace_limits *limits);

@@ -56,7 +56,7 @@ static bool write_records(const struct roster *roster, const struct buffer *reco
 }
 
 bool roster_begin(struct roster *roster, int fd, const char *name, pid_t pid, struct error *error) {
-    *roster = (struct roster){.fd = fd, .name = name, .event = make_event()};
+    *roster = (struct roster){.pid = pid, .fd = fd, .name = name, .event = make_event()};
     AUTO(buffer) struct buffer records = {0};
     append_header(&records, &roster->event);
     snapshot_take(pid, NULL, &roster->event, &records);

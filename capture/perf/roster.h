@@ -5,8 +5,9 @@
 #include "base/pool.h"
 #include "format/perf_file.h"
 
-/* A zeroed struct has not begun, and may be given to all functions. The members are private. */
+/* A zeroed struct has not begun, and may be given to all functions. The members are private, but for `pid`. */
 struct roster {
+    pid_t pid; /* the process that it began with */
     int fd;
     const char *name;
     struct perf_event event;

@@ -44,6 +44,11 @@ await_more_packs() { # COUNT [PID] [FOLDER]
     eventually has_packs $(($(pack_count "${2:-}" "${3:-}") + $1)) "${2:-}" "${3:-}"
 }
 
+# A pack's name has its start, to the millisecond. They come in order, as seconds since 1970.
+pack_starts() {
+    find packs -name '*.jvmprof' -printf '%f\n' | sort | sed -E 's/^(.{8})T(..)(..)([0-9.]+)Z.*/\1 \2:\3:\4/' | date -uf - +%s.%3N
+}
+
 # A column of the JVM's line in "perf-jvm list".
 listed() { # PID COLUMN
     perf-jvm list | awk -v pid="$1" -v column="$2" '$1 == pid { print $column }'

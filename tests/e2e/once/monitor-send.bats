@@ -68,7 +68,7 @@ send_the_rest() {
     stop_monitor
 }
 
-@test "Retry-After is waited for, a refused pack is reported once and not sent again, and secrets stay out of messages" {
+@test "Retry-After is waited for, only a pack that is refused for its content is not sent again, and secrets stay out of messages" {
     start_receiver '{"status": 429, "headers": {"Retry-After": "2"}, "message": "{request}"}' \
         '{"status": 400, "message": "too old"}'{,} '{"status": 401, "text": "{request}"}' {}
     OTEL_EXPORTER_OTLP_HEADERS='X-Key=Token hunter1' start_monitor -e wall --endpoint "${URL/\/\////me:hunter2@}?key=hunter3"
@@ -88,7 +88,8 @@ send_the_rest() {
     # A request that SIGTERM broke off is sent again.
     expected=$(packs_as_requests)
     equal "$(requests_from 2 | uniq)" "$expected"
-    equal "$(requests_from 2 | head -4)" "$(head -4 <<<"$expected")"
+    equal "$(requests_from 2 | head -3)" "$(head -3 <<<"$expected")"
+    cmp request-4.pb request-5.pb
 }
 
 @test "packs wait out a receiver that hangs, SIGKILL and a Retry-After, with no secret on a command line or on disk" {
@@ -119,4 +120,17 @@ send_the_rest() {
     lacks "$(cat monitor.log)" "not been sent"
     cmp request-1.pb request-3.pb
     equal "$(requests_from 3)" "$(packs_as_requests)"
+}
+
+@test "a pack is sent again after a server's error, a 400 that is no receiver's, and the death of curl or its parent" {
+    start_receiver '{"status": 500}' {} '{"status": 400, "text": "plain HTTP to an HTTPS port"}' {} '{"act": "hang"}' {} '{"act": "hang"}' {}
+    start_monitor -e wall --endpoint "$URL"
+    eventually test -e request-5
+    kill -9 "$(pgrep -x curl)"
+    eventually test -e request-7
+    kill -9 $(($(ps -o ppid= -p "$(pgrep -x curl)")))
+    eventually test -e request-8
+    stop_monitor
+    for first in 1 3 5 7; do cmp "request-$first.pb" "request-$((first + 1)).pb"; done
+    contains "$(cat monitor.log)" "curl was killed"
 }

@@ -55,8 +55,7 @@ teardown() {
     fold -i packs --event cpu --by-process
     equal "$(grep -v "^Service ($SERVICE_PID);" folded || true)" ""
 
-    # A pack's name has its start, to the millisecond.
-    starts=$(find packs -name '*.jvmprof' -printf '%f\n' | sort | sed -E 's/^(.{8})T(..)(..)([0-9.]+)Z.*/\1 \2:\3:\4/' | date -uf - +%s.%3N)
+    starts=$(pack_starts)
     holds "$(perf-jvm fold -i packs --event wall --thread idle | samples) / 1e9 >= $asked - $(head -1 <<<"$starts")"
     mkdir last
     mv "$(find packs -name '*.jvmprof' | sort | tail -1)" last
