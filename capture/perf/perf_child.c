@@ -12,17 +12,19 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/procfs.h"
+#include "capture/perf/cgroup.h"
 
 enum { PIPE_SIZE = 1 << 20, EXIT_NOT_FOUND = 127 };
 
 struct far_ends {
-    int output, control[2];
+    int output, control[2], group;
 };
 
 static void far_ends_deinit(struct far_ends *ends) {
     cleanup_close(&ends->output);
     cleanup_close(&ends->control[0]);
     cleanup_close(&ends->control[1]);
+    cleanup_close(&ends->group);
 }
 
 /* `ours` is the index of our end, which does not block. */
@@ -62,6 +64,7 @@ static _Noreturn void run_perf(const struct perf_child *child, const struct far_
     dup2(child->log, STDERR_FILENO);
     fcntl(ends->control[0], F_SETFD, 0);
     fcntl(ends->control[1], F_SETFD, 0);
+    fcntl(ends->group, F_SETFD, 0);
     execvp(command[0], (char *const *)command);
     perror(command[0]);
     _exit(EXIT_NOT_FOUND);
@@ -69,11 +72,11 @@ static _Noreturn void run_perf(const struct perf_child *child, const struct far_
 
 bool perf_child_init(struct perf_child *child, const struct perf_plan *plan, const char *path, struct error *error) {
     *child = PERF_CHILD_NONE;
-    AUTO(far_ends) struct far_ends ends = {-1, {-1, -1}};
+    AUTO(far_ends) struct far_ends ends = {-1, {-1, -1}, plan->extras & EXTRA_GROUP ? cgroup_open(plan->target) : -1};
     if (!make_channels(child, &ends))
         return error_system(error, "cannot run perf");
     AUTO(pool) struct pool memory = {0};
-    const char **command = perf_plan_command(plan, path, ends.control, &memory);
+    const char **command = perf_plan_command(plan, path, ends.control, ends.group, &memory);
     pid_t pid = fork();
     if (pid < 0)
         return error_system(error, "cannot run perf");

@@ -11,6 +11,7 @@
 #include "base/cleanup.h"
 #include "base/process.h"
 #include "base/procfs.h"
+#include "capture/perf/cgroup.h"
 
 enum {
     COPIES_PER_SECOND = 8000, /* on all processors together; each has 32 KB */
@@ -145,10 +146,10 @@ static bool fit_descriptors(struct perf_plan *plan, perf_plan_notify *notify, st
     if (plan->request->is_system_wide || (!is_over_limit && each <= MOST_PIPED_DESCRIPTORS))
         return true;
     if (!plan->writes_file && may_sample(-1, false)) {
-        notify(
-            "process %d has too many threads (%llu) for perf to follow one by one, so it samples the whole system%s; "
-            "only that process's samples are kept",
-            plan->target, (unsigned long long)threads, plan->is_endless ? ", or its control group" : "");
+        AUTO_CLOSE int group = plan->is_endless ? cgroup_open(plan->target) : -1;
+        notify("process %d has too many threads (%llu) for perf to follow one by one, so it samples %s; only that "
+               "process's samples are kept",
+               plan->target, (unsigned long long)threads, group >= 0 ? "its control group" : "the whole system");
         plan->widens = true;
     } else if (each + OTHER_DESCRIPTORS > limit) {
         return error_set(error,
@@ -242,9 +243,11 @@ static void add_made(struct words *words, char *word) {
     free(word);
 }
 
-static void add_events(struct words *words, const struct perf_request *request) {
+/* The packs of all hosts are read together, so "monitor" takes the one event that each has, and that counts time. */
+static void add_events(struct words *words, const struct perf_plan *plan) {
+    const struct perf_request *request = plan->request;
     if (request->has_default_event) {
-        bool has_cycles = !probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, false);
+        bool has_cycles = !plan->is_endless && !probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, false);
         add(words, "-e");
         add(words, has_cycles ? "cycles" : "cpu-clock");
     }
@@ -256,7 +259,7 @@ static void add_events(struct words *words, const struct perf_request *request) 
 
 static void add_sampling(struct words *words, const struct perf_plan *plan) {
     const struct perf_request *request = plan->request;
-    add_events(words, request);
+    add_events(words, plan);
     add(words, "-F");
     add_made(words, request->rate ? must(strdup(request->rate)) : must_format("%u", plan->default_rate));
     add(words, plan->copies_stacks ? "--call-graph=dwarf,32768" : "-g");
@@ -271,23 +274,13 @@ static void add_sampling(struct words *words, const struct perf_plan *plan) {
         add_made(words, must_format("--pid=%d", plan->target));
 }
 
-/* Without it, each JVM's perf would copy the stacks of all. A group outside our namespace has no name here. */
-static void add_group(struct words *words, pid_t target) {
-    AUTO(buffer) struct buffer groups = {0};
-    struct error ignored;
-    procfs_read(target, "cgroup", &groups, &ignored);
-    const char *line = strstr(buffer_text(&groups), ":perf_event:/");
-    if (!line)
-        line = strstr(buffer_text(&groups), "::/");
-    if (!line)
-        return;
-    const char *path = strchr(line, '/') + 1;
-    AUTO_FREE char *name = must(strndup(path, strcspn(path, "\n")));
-    if (*name && strncmp(name, "..", 2) != 0 && !strchr(name, ','))
-        add_made(words, must_format("--cgroup=%s", name));
+/* Without it, each JVM's perf would copy the stacks of all. perf takes the name for a path below the mount of control
+ * groups that it finds, so the way to the descriptor leads up from there. */
+static void add_group(struct words *words, int group) {
+    add_made(words, must_format("--cgroup=../../../../../../../../proc/self/fd/%d", group));
 }
 
-static void add_extras(struct words *words, const struct perf_plan *plan, const int control[2]) {
+static void add_extras(struct words *words, const struct perf_plan *plan, const int control[2], int group) {
     if (plan->extras & EXTRA_CONTROL)
         add_made(words, must_format("--control=fd:%d,%d", control[0], control[1]));
     /* This moves the tracking of mappings to an event of its own, which stays on while sampling is off. */
@@ -302,11 +295,11 @@ static void add_extras(struct words *words, const struct perf_plan *plan, const 
         add_made(words, must_format("--mmap-pages=%lluK", (unsigned long long)perf_plan_buffer_size(plan) >> 10));
     if (plan->extras & EXTRA_COMPRESSION)
         add(words, "--compression-level=1");
-    if (plan->extras & EXTRA_GROUP)
-        add_group(words, plan->target);
+    if (group >= 0)
+        add_group(words, group);
 }
 
-const char **perf_plan_command(const struct perf_plan *plan, const char *output, const int control[2],
+const char **perf_plan_command(const struct perf_plan *plan, const char *output, const int control[2], int group,
                                struct pool *memory) {
     struct words words = {.memory = memory};
     add(&words, "perf");
@@ -315,7 +308,7 @@ const char **perf_plan_command(const struct perf_plan *plan, const char *output,
     add(&words, "-o");
     add(&words, plan->writes_file ? output : "-");
     add_sampling(&words, plan);
-    add_extras(&words, plan, control);
+    add_extras(&words, plan, control, group);
     vector_for_each (argument, &plan->request->arguments) {
         if (plan->writes_file || !matches_any(compression, *argument))
             add(&words, *argument);

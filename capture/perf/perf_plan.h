@@ -73,8 +73,9 @@ bool perf_plan_fall_back(struct perf_plan *plan, const char *messages);
 /* The bytes that perf has for each processor's samples. */
 uint64_t perf_plan_buffer_size(const struct perf_plan *plan);
 
-/* perf's command line, ended by NULL. The pool owns it. `control` is the descriptors for commands and answers. */
-const char **perf_plan_command(const struct perf_plan *plan, const char *output, const int control[2],
+/* perf's command line, ended by NULL. The pool owns it. `control` is the descriptors for commands and answers,
+ * and `group` that of the control group to sample, or -1. */
+const char **perf_plan_command(const struct perf_plan *plan, const char *output, const int control[2], int group,
                                struct pool *memory);
 
 enum { PERF_PLAN_USUAL_RATE = 999, PERF_PLAN_LOW_RATE = 199 };

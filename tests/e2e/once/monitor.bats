@@ -6,7 +6,7 @@ load ../monitoring
 
 teardown() {
     stop_children
-    [ -z "${GROUP:-}" ] || rmdir "$GROUP"
+    [ -z "${GROUP:-}" ] || eventually find "$GROUP" -depth -type d -delete
 }
 
 @test "JVMs that run, start later, or are in a container are listed, and packed with their labels" {
@@ -91,19 +91,43 @@ teardown() {
     finish_undisturbed
 }
 
-@test "a JVM with too many threads is sampled through its control group" {
+make_group() {
+    GROUP=$(findmnt -fno TARGET -t cgroup2)$(sed -n 's|/$||; s/^0:://p' /proc/self/cgroup)/perf-jvm-test-$RANDOM$RANDOM
+    mkdir -p "$GROUP"/{jvm,monitor}
+}
+
+# As containerd starts a container: in a group and a cgroup namespace of its own, with only that group mounted.
+# shellcheck disable=SC2016 # the inner shell expands it
+in_group() { # NAME COMMAND...
+    echo 0 >"$GROUP/$1/cgroup.procs"
+    exec unshare --cgroup --mount sh -c 'umount -R /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup && exec "$@"' sh "${@:2}"
+}
+
+perf_samples_group() { # FOLDER
+    grep -q :perf_event: /proc/self/cgroup && return
+    local perf descriptor
+    perf=$(pgrep -x perf)
+    descriptor=$(ps -o args= -ww -p "$perf" | sed -nE 's|.* --cgroup=[^ ]*/([0-9]+)( .*)?$|\1|p')
+    equal "$(stat -L -c %d:%i "/proc/$perf/fd/$descriptor")" "$(stat -c %d:%i "$1")"
+}
+
+@test "a JVM with too many threads is sampled through its control group, also from another cgroup namespace" {
     needs_root
-    name=$(sed -n 's|/$||; s/^0:://p' /proc/self/cgroup)/perf-jvm-test-$RANDOM$RANDOM
-    GROUP=$(findmnt -fno TARGET -t cgroup2)$name
-    mkdir "$GROUP"
+    make_group
     start_another outside "${JAVA[@]}" Service "busy stranger"
     CHILDREN="${CHILDREN:-} $SERVICE_PID"
-    start_service "$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m Service "idle 80" "busy worker"
-    echo "$SERVICE_PID" >"$GROUP/cgroup.procs"
+    start_service in_group jvm "$JDK/bin/java" -cp "$FIXTURES/classes" -Xmx256m Service "idle 80" "busy worker"
     MONITOR_RUNNER=(prlimit --nofile=150)
+    start_monitor -p "$SERVICE_PID"
+    eventually has_begun_rounds 2
+    perf_samples_group "$GROUP/jvm"
+    stop_monitor
+    rm -r packs
+
+    MONITOR_RUNNER=(in_group monitor prlimit --nofile=150)
     start_monitor -p "$SERVICE_PID" -F 199
     eventually has_begun_rounds 2
-    grep -q :perf_event: /proc/self/cgroup || contains "$(pgrep -ax perf)" "--cgroup=${name#/}"
+    perf_samples_group "$GROUP/jvm"
     tell "load Later 300"
     stop_monitor
     equal "$(times_said "too many threads") $(times_said warning)" "1 0"
