@@ -52,7 +52,8 @@ static void send_current(void *argument, struct errand_result *result) {
         return;
     }
     struct send_result sent = send_once(courier->options->endpoint, cursor_over(request.data, request.size));
-    *result = (struct errand_result){.outcome = (int)sent.outcome, .number = sent.retry_after};
+    *result = (struct errand_result){.outcome = sent.is_web_page ? SEND_FAILED : (int)sent.outcome,
+                                     .number = sent.retry_after};
     snprintf(result->error.text, sizeof result->error.text, "%s", sent.text);
 }
 

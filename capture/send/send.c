@@ -1,6 +1,7 @@
 /* What each answer means is laid down in OTLP's specification, under "OTLP/HTTP Response". */
 #include "capture/send/send.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -71,6 +72,12 @@ static void classify(struct verdict *verdict, const struct failure_type *types, 
     }
 }
 
+static bool is_markup(struct cursor body) {
+    while (cursor_left(&body) && isspace(*body.at))
+        cursor_take(&body, 1);
+    return cursor_left(&body) && *body.at == '<';
+}
+
 static void judge_success(struct verdict *verdict, const struct http_head *head, struct cursor body) {
     verdict->result.outcome = SEND_ACCEPTED;
     if (!cursor_left(&body))
@@ -79,6 +86,7 @@ static void judge_success(struct verdict *verdict, const struct http_head *head,
     if (!head->is_protobuf || !otlp_response_read_success(body, &response)) {
         SET_EVENT(verdict, "answered %u, but not as an OTLP receiver does", head->status);
         verdict->cure = "check that the profiles have arrived";
+        verdict->result.is_web_page = is_markup(body);
         return;
     }
     verdict->quote = response.message;

@@ -122,15 +122,16 @@ send_the_rest() {
     equal "$(requests_from 3)" "$(packs_as_requests)"
 }
 
-@test "a pack is sent again after a server's error, a 400 that is no receiver's, and the death of curl or its parent" {
-    start_receiver '{"status": 500}' {} '{"status": 400, "text": "plain HTTP to an HTTPS port"}' {} '{"act": "hang"}' {} '{"act": "hang"}' {}
+@test "a pack is sent again after a server's error, answers that are no receiver's, and the death of curl or its parent" {
+    start_receiver '{"status": 500}' '{"status": 400, "text": "plain HTTP to an HTTPS port"}' {} \
+        '{"act": "hang"}' '{"text": " <html>Log in"}' {} '{"act": "hang"}' {}
     start_monitor -e wall --endpoint "$URL"
-    eventually test -e request-5
+    eventually test -e request-4
     kill -9 "$(pgrep -x curl)"
     eventually test -e request-7
     kill -9 $(($(ps -o ppid= -p "$(pgrep -x curl)")))
     eventually test -e request-8
     stop_monitor
-    for first in 1 3 5 7; do cmp "request-$first.pb" "request-$((first + 1)).pb"; done
+    for failed in 1 2 4 5 7; do cmp "request-$failed.pb" "request-$((failed + 1)).pb"; done
     contains "$(cat monitor.log)" "curl was killed"
 }
