@@ -85,6 +85,13 @@ jvms_in() { # RECORDING: the pid of each, by stock perf
     holds "$(samples waitFor <folded) >= 100e6"
 }
 
+@test "the finished recording and its names are on the disk before it replaces the unfinished one" {
+    strace -qq -y -o calls -e trace=fsync,/rename perf-jvm record -e wall /bin/true
+    steps=$(sed -nE 's|.*fsync\(.*/names>.*|names|p; s|.*fsync\(.*\.finished>.*|file|p; s|.*finished", .*"perf.data".*|replace|p' calls)
+    equal "$(xargs <<<"$steps")" "names file replace"
+    contains "$(tail -3 calls)" "<$PWD>)"
+}
+
 @test "a command that starts no JVM is said to" {
     run perf-jvm record -e wall /bin/true
     contains "$status:$output" "0:perf-jvm: $WITHOUT"
