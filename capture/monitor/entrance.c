@@ -4,7 +4,6 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "capture/jvm/flags.h"
 #include "capture/jvm/identity.h"
 #include "capture/jvm/listener.h"
 #include "capture/monitor/signals.h"
@@ -56,9 +55,6 @@ static bool attach(struct entrance *entrance, const struct monitor_options *opti
     if (jvm_has_exited(&entrance->jvm))
         return error_set(error, "it has exited");
     entrance->jvm = inspected;
-    if (flags_allow_checkpoint(&inspected))
-        return jvm_error_permanent(
-            error, "it runs with -XX:CRaCCheckpointTo, and the agent's open files would make its checkpoint fail");
     if (!plan_cpu_sampling(entrance, options, error))
         return false;
     if (!choose_agent_options(entrance, options, error))
