@@ -9,6 +9,7 @@
 #include "base/heap.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "report/comparison.h"
 
 void reading_init(struct reading *reading, const struct command *command, const char *default_output) {
     *reading = (struct reading){
@@ -210,6 +211,7 @@ static bool write_comparison(FILE *out, struct profile *profile, const struct re
     AUTO(profile) struct profile *base = profile_create(&options, error);
     if (!base || !reading_check_output(reading, base, error))
         return false;
+    comparison_match_cpu(profile, base, reading->report.selection.event);
     if (!comparing->comparer(out, profile, base, reading, comparing->argument, error))
         return false;
     for (size_t i = 0; i < profile_warning_count(base); i++)

@@ -4,6 +4,8 @@
 void catalog_init(struct catalog *catalog) {
     *catalog = (struct catalog){0};
     store_init(&catalog->store);
+    catalog->outline.all_cpu = (struct sample_event){
+        .name = "cpu", .quantity = "cpu", .unit = "nanoseconds", .is_cpu = true, .whole = SAMPLE_ALL_CPU};
 }
 
 void catalog_deinit(struct catalog *catalog) {
@@ -49,6 +51,8 @@ void catalog_count_samples(struct catalog *catalog, size_t event, uint64_t count
     outline->sample_count += count;
     struct sample_event *events = catalog->events.items;
     events[event].sample_count += count;
+    if (events[event].is_cpu)
+        outline->all_cpu.sample_count += count;
     if (events[event].whole != event)
         events[events[event].whole].sample_count += count;
 }

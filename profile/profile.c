@@ -110,6 +110,10 @@ const struct profile_outline *profile_all_times(const struct profile *profile) {
     return profile->catalog.all_times.name ? &profile->catalog.all_times : &profile->catalog.outline;
 }
 
+void profile_join_cpu(struct profile *profile) {
+    profile->catalog.outline.joins_cpu = true;
+}
+
 void profile_pack(struct profile *profile, const struct profile_packing *packing, struct buffer *out) {
     packer_append(out, profile, &profile->catalog, packing);
 }

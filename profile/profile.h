@@ -54,6 +54,11 @@ struct profile_outline {
     const struct sample_event *events;
     size_t event_count;          /* at least 1 */
     const char *preferred_event; /* the first that "record -e" named, or NULL */
+    /* "cpu": all CPU events as one, in nanoseconds. Samples keep their own event; report/selection.h converts them. */
+    struct sample_event all_cpu;
+    bool joins_cpu;                        /* "cpu" means `all_cpu`, because no single event will do */
+    struct sample_intervals cpu_intervals; /* of the packs that were merged, as far as they tell */
+    size_t pack_count;                     /* of those that are read */
     uint64_t sample_count;
     uint64_t first_time, last_time; /* of the samples */
     bool has_wall_clock;
@@ -82,12 +87,15 @@ const struct profile_outline *profile_outline(const struct profile *profile);
  * is 0 counts. */
 const struct profile_outline *profile_all_times(const struct profile *profile);
 
+/* Sets the outline's `joins_cpu`, for a comparison with a profile whose CPU event is another. */
+void profile_join_cpu(struct profile *profile);
+
 /* Goes through all samples once, and adds a warning for each thing that those which were wanted lack. */
 void profile_visit(struct profile *profile, const struct sample_visitor *visitor);
 
 /* A zeroed struct packs everything. */
 struct profile_packing {
-    const struct sample_event *event; /* if it is set, only its whole */
+    const struct sample_event *event; /* if it is set, only the wholes of what it covers */
     bool is_selection;                /* `visit` leaves samples out */
     /* In place of profile_visit, once for each event. */
     void (*visit)(void *argument, struct profile *profile, const struct sample_visitor *visitor);

@@ -65,9 +65,37 @@ struct sample_event {
     bool is_cpu;           /* it, or its whole, is the one that measures CPU time */
     bool is_snapshot;      /* it tells what is there at the end, so a later one of a process replaces an earlier */
     uint64_t sample_count; /* of those that are stored; a stored wait stands for any number */
-    /* The index of the event that it counts as: its own, unless it is the part of another for one kind of core. */
+    size_t pack_count;     /* of the packs that have it or one of its parts */
+    /* The index of the event that it counts as: its own, unless it is the part of another, for one kind of core or
+     * with other modifiers. */
     size_t whole;
 };
+
+/* The `whole` of the event that stands for all CPU events of a profile, and is in no list of events. */
+#define SAMPLE_ALL_CPU SIZE_MAX
+
+/* Whether a visitor of `wanted`, which may be NULL, must be shown the samples of `event`. */
+static inline bool sample_event_covers(const struct sample_event *wanted, const struct sample_event *event) {
+    return !wanted || (wanted->whole == SAMPLE_ALL_CPU ? event->is_cpu : event->whole == wanted->whole);
+}
+
+/* The range of some sampling intervals, in nanoseconds. A zeroed struct has none. */
+struct sample_intervals {
+    uint64_t shortest, longest;
+};
+
+/* 0 is an interval that is not known. */
+static inline void sample_intervals_add(struct sample_intervals *intervals, uint64_t interval) {
+    if (interval && (!intervals->shortest || interval < intervals->shortest))
+        intervals->shortest = interval;
+    if (interval > intervals->longest)
+        intervals->longest = interval;
+}
+
+/* By more than 2%, which makes numbers of samples a wrong measure of time. */
+static inline bool sample_intervals_differ(struct sample_intervals intervals) {
+    return intervals.longest - intervals.shortest > intervals.shortest / 50;
+}
 
 struct sample_process {
     uint32_t id, name;
@@ -89,6 +117,7 @@ struct sample {
     struct sample_process process;
     struct sample_thread thread;
     uint32_t cpu;
+    uint32_t interval; /* for cycles, the nanoseconds between samples that perf aimed at; 0 if that is not known */
     const struct sample_event *event;
     uint64_t weight;
     struct stack stack;
@@ -100,7 +129,7 @@ struct sample_visitor {
     bool (*wants)(void *argument, const struct sample *sample);
     void (*visit)(void *argument, const struct sample *sample);
     void *argument;
-    const struct sample_event *event; /* if it is set, samples of others than it and its parts may be left out */
+    const struct sample_event *event; /* if it is set, samples that it does not cover may be left out */
     bool prefers_stack_order; /* a source that can should put like stacks together, and not keep its usual order */
 };
 

@@ -1,10 +1,35 @@
 /* A comparison is of amounts, not of shares, or all that did not change would seem to grow when one thing shrinks. */
 #include "report/comparison.h"
 
+#include <strings.h>
+
+#include "base/cleanup.h"
+#include "report/event_choice.h"
+
+static bool knows_cpu_time(struct profile *profile) {
+    if (profile_outline(profile)->joins_cpu)
+        return true;
+    AUTO(cpu_time) struct cpu_time time;
+    cpu_time_init(&time, profile);
+    return !time.unconverted;
+}
+
+void comparison_match_cpu(struct profile *profile, struct profile *base, const char *event) {
+    const struct profile_outline *outline = profile_outline(profile);
+    const struct sample_event *cpu = event_choice_cpu(outline), *base_cpu = event_choice_cpu(profile_outline(base));
+    bool shows_cpu = event ? !strcasecmp(event, "cpu") : event_choice_default(outline)->is_cpu;
+    if (!shows_cpu || !cpu || !base_cpu || !strcmp(cpu->unit, base_cpu->unit))
+        return;
+    if (!knows_cpu_time(profile) || !knows_cpu_time(base))
+        return;
+    profile_join_cpu(profile);
+    profile_join_cpu(base);
+}
+
 /* The two recordings may prefer different events. Where neither does, the base's first will do, as the same
  * measure has other names on other machines. */
 static const char *event_for_base(const struct sample_event *event, const struct profile *base) {
-    if (!event->counts_weight && !profile_outline(base)->preferred_event)
+    if (!event->counts_weight && event->whole != SAMPLE_ALL_CPU && !profile_outline(base)->preferred_event)
         return NULL;
     return event->is_cpu ? "cpu" : event->name;
 }
@@ -35,5 +60,5 @@ static double mean_weight(const struct tally *tally) {
 double comparison_scale(const struct tally *tally, const struct tally *base) {
     if (tally->counts_weight || !tally->total.period || !base->total.period)
         return 1;
-    return mean_weight(base) / mean_weight(tally);
+    return (base->counts_weight ? 1 : mean_weight(base)) / mean_weight(tally);
 }

@@ -3,6 +3,10 @@
 
 #include "report/tally.h"
 
+/* Where one has cycles and the other a clock, it makes "cpu" mean CPU time in both, if that can be known. Call it
+ * before either is read. `event` is the one that the user named, or NULL. */
+void comparison_match_cpu(struct profile *profile, struct profile *base, const char *event);
+
 /* The options with which to read the base, once the profile has been read for this event. Process ids and times are
  * those of one recording, so they do not apply to another. */
 struct report_options comparison_options(const struct report_options *options, const struct sample_event *event,

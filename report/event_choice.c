@@ -1,4 +1,5 @@
-/* "cpu" is whichever event of perf's measures CPU time. All others go by their names. */
+/* "cpu" is whichever event of perf's measures CPU time, or all of them if the inputs differ. All others go by their
+ * names. */
 #include "report/event_choice.h"
 
 #include <strings.h>
@@ -39,17 +40,22 @@ static const struct sample_event *find_by_name(const struct profile_outline *out
     return NULL;
 }
 
-static const struct sample_event *find_cpu(const struct profile_outline *outline) {
+/* What a report shows for this event, unless the user has named it. */
+static const struct sample_event *shown_as(const struct profile_outline *outline, const struct sample_event *event) {
+    return event->is_cpu && outline->joins_cpu ? &outline->all_cpu : event_choice_whole(outline, event);
+}
+
+const struct sample_event *event_choice_cpu(const struct profile_outline *outline) {
     for (size_t i = 0; i < outline->event_count; i++)
         if (outline->events[i].is_cpu)
-            return event_choice_whole(outline, &outline->events[i]);
+            return shown_as(outline, &outline->events[i]);
     return NULL;
 }
 
 static const struct sample_event *find_event(const struct profile_outline *outline, const char *wanted) {
-    const struct sample_event *event = find_by_name(outline, wanted, false);
-    if (!event && !strcasecmp(wanted, "cpu"))
-        event = find_cpu(outline);
+    const struct sample_event *event = strcasecmp(wanted, "cpu") ? NULL : event_choice_cpu(outline);
+    if (!event)
+        event = find_by_name(outline, wanted, false);
     return event ? event : find_by_name(outline, wanted, true);
 }
 
@@ -66,24 +72,55 @@ const struct sample_event *event_choice_default(const struct profile_outline *ou
     const struct sample_event *agents = event_choice_first_of_agent(outline);
     const struct sample_event *preferred =
         outline->preferred_event ? find_event(outline, outline->preferred_event) : NULL;
+    if (preferred && preferred->is_cpu && outline->joins_cpu)
+        preferred = &outline->all_cpu;
     if (preferred && (preferred->sample_count || agents))
         return preferred;
     for (size_t i = 0; i < outline->event_count; i++)
-        if (event_choice_whole(outline, &outline->events[i])->sample_count)
-            return event_choice_whole(outline, &outline->events[i]);
-    return agents ? agents : event_choice_whole(outline, outline->events);
+        if (shown_as(outline, &outline->events[i])->sample_count)
+            return shown_as(outline, &outline->events[i]);
+    return agents ? event_choice_whole(outline, agents) : shown_as(outline, outline->events);
 }
 
-/* Leaves out the parts of other events. Returns how many they are. */
+const struct sample_event *event_choice_next(const struct profile_outline *outline, const struct sample_event *last) {
+    if (!last && outline->joins_cpu)
+        return &outline->all_cpu;
+    size_t start = last && last != &outline->all_cpu ? last->whole + 1 : 0;
+    for (size_t i = start; i < outline->event_count; i++)
+        if (shown_as(outline, &outline->events[i]) == &outline->events[i])
+            return &outline->events[i];
+    return NULL;
+}
+
+/* Returns how many they are. */
 static size_t list_sampled_events(const struct profile_outline *outline, struct buffer *names) {
     size_t count = 0;
-    for (size_t i = 0; i < outline->event_count; i++) {
-        if (!outline->events[i].sample_count || outline->events[i].whole != i)
+    for (const struct sample_event *event = NULL; (event = event_choice_next(outline, event));) {
+        if (!event->sample_count)
             continue;
-        buffer_printf(names, "%s%s", count ? ", " : "", outline->events[i].name);
+        buffer_printf(names, "%s%s", count ? ", " : "", event->name);
         count++;
     }
     return count;
+}
+
+bool event_choice_has_own_name(struct profile *profile, const struct sample_event *event) {
+    if (find_event(profile_outline(profile), event->name) == event)
+        return true;
+    if (event->sample_count)
+        profile_warn(profile, "a second event with the name %s is left out", event->name);
+    return false;
+}
+
+void event_choice_warn_if_partial(struct profile *profile, const struct sample_event *event) {
+    const struct profile_outline *outline = profile_outline(profile);
+    if (event->pack_count == outline->pack_count)
+        return;
+    AUTO(buffer) struct buffer names = {0};
+    if (!list_sampled_events(outline, &names))
+        return;
+    profile_warn(profile, "the event %s is in only %zu of the %zu inputs; together they have %s", event->name,
+                 event->pack_count, outline->pack_count, buffer_text(&names));
 }
 
 static void explain_missing(const struct profile_outline *outline, const char *wanted, struct error *error) {

@@ -168,6 +168,7 @@ bool fold_write(FILE *out, struct profile *profile, struct profile *base, const 
     struct report_options base_options;
     if (base) {
         base_options = comparison_options(options, now.event, base);
+        base_options.selection.weighs_period = now.counts_weight;
         if (!count_profile(&before, &folder, base, &base_options, error))
             return false;
         if (!comparison_check(now.event, before.event, error))

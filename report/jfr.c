@@ -71,10 +71,7 @@ static void add_pauses(struct jfr_export *export, const struct sample_process *j
 
 static void add_all_events(struct jfr_export *export) {
     const struct profile_outline *outline = profile_outline(export->profile);
-    for (size_t i = 0; i < outline->event_count; i++) {
-        const struct sample_event *event = &outline->events[i];
-        if (event->whole != i)
-            continue;
+    for (const struct sample_event *event = NULL; (event = event_choice_next(outline, event));) {
         if (jfr_events_type_of(event))
             add_samples(export, event);
         else if (event->sample_count)
@@ -99,14 +96,16 @@ static bool collect_events(struct jfr_export *export, struct error *error) {
     const struct profile_outline *outline = profile_outline(export->profile);
     bool is_one_event = export->filters.event || !has_event_with_type(outline);
     if (!is_one_event)
-        export->filters.event = event_choice_default(outline)->name;
+        export->filters.event = outline->joins_cpu ? "cpu" : event_choice_default(outline)->name;
     export->filters.is_secondary = true;
     if (!selection_init(&export->selection, &export->filters, export->profile, error))
         return false;
-    if (is_one_event)
-        add_samples(export, export->selection.event);
-    else
+    if (!is_one_event) {
         add_all_events(export);
+        return true;
+    }
+    event_choice_warn_if_partial(export->profile, export->selection.event);
+    add_samples(export, export->selection.event);
     return true;
 }
 
@@ -122,6 +121,9 @@ static void warn_of_lacks(const struct jfr_export *export) {
                      "%s does not say when it was made, so its events are dated from the start of 1970; record with "
                      "\"perf-jvm record\", or to a file with \"perf record -k1\"",
                      outline->name);
+    if (sample_intervals_differ(export->selection.cpu_time.intervals))
+        profile_warn(profile, "the inputs were sampled at different rates, and a CPU sample has no weight in JFR, so "
+                              "those with the higher rate count for too much; write a file for each rate");
     if (export->cpu_event && export->filters.weighs_period)
         profile_warn(profile, "--weight period has no effect on %s, whose samples have no weight in JFR",
                      export->cpu_event->name);

@@ -131,9 +131,9 @@ static bool count_event(struct encoder *encoder, const char *name, struct error 
     return true;
 }
 
-static bool is_counted(const struct encoder *encoder, const char *name) {
+static bool is_counted(const struct encoder *encoder, const struct sample_event *event) {
     vector_for_each (counted, &encoder->events) {
-        if (!strcmp(counted->event->name, name))
+        if (counted->event == event)
             return true;
     }
     return false;
@@ -146,11 +146,10 @@ static bool count_events(struct encoder *encoder, struct error *error) {
     const struct profile_outline *outline = profile_outline(encoder->profile);
     if (!count_event(encoder, event_choice_default(outline)->name, error))
         return false;
-    for (size_t i = 0; i < outline->event_count; i++) {
-        const struct sample_event *event = &outline->events[i];
-        if (event->whole != i || !event->sample_count || is_counted(encoder, event->name))
+    for (const struct sample_event *event = NULL; (event = event_choice_next(outline, event));) {
+        if (!event->sample_count || is_counted(encoder, event))
             continue;
-        if (!count_event(encoder, event->name, error))
+        if (event_choice_has_own_name(encoder->profile, event) && !count_event(encoder, event->name, error))
             return false;
     }
     return true;

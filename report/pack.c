@@ -8,6 +8,7 @@ struct choosing {
     struct selection_options options;
     struct selection selection;
     const struct sample_event *main_event;
+    bool is_one_event;
 };
 
 static void choosing_deinit(struct choosing *choosing) {
@@ -16,14 +17,15 @@ static void choosing_deinit(struct choosing *choosing) {
 
 static void visit_chosen(void *argument, struct profile *profile, const struct sample_visitor *visitor) {
     struct choosing *choosing = argument;
-    bool is_main = visitor->event == event_choice_whole(profile_outline(profile), choosing->main_event);
-    choosing->options.is_secondary = !is_main;
-    choosing->selection.event = is_main ? choosing->main_event : visitor->event;
+    choosing->options.is_secondary = !sample_event_covers(choosing->main_event, visitor->event);
+    choosing->selection.event = choosing->is_one_event ? choosing->main_event : visitor->event;
     selection_visit(&choosing->selection, profile, visitor);
 }
 
 bool pack_write(FILE *out, struct profile *profile, const struct selection_options *options, struct error *error) {
-    AUTO(choosing) struct choosing choosing = {.options = *options};
+    AUTO(choosing) struct choosing choosing = {.options = *options, .is_one_event = options->event};
+    choosing.options.keeps_events = true;
+    choosing.options.is_secondary = !choosing.is_one_event;
     if (!options->event)
         choosing.options.event = event_choice_default(profile_outline(profile))->name;
     if (!selection_init(&choosing.selection, &choosing.options, profile, error))

@@ -2,6 +2,7 @@
 #include "report/selection.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
@@ -30,6 +31,29 @@ static bool choose_times(struct selection *selection, struct profile *profile, s
     return true;
 }
 
+/* Unless the user says otherwise, samples are counted only if each stands for as much time as any other. */
+static void prepare_cpu_time(struct selection *selection, struct profile *profile) {
+    struct cpu_time *time = &selection->cpu_time;
+    cpu_time_init(time, profile);
+    const struct selection_options *options = selection->options;
+    bool needs_weights =
+        sample_intervals_differ(time->intervals) && !options->weighs_samples && !options->weighs_period;
+    if (needs_weights && options->keeps_samples)
+        profile_warn(profile, "the inputs were sampled at different rates, so those with the higher rate count for too "
+                              "much; --event cpu counts nanoseconds");
+    else if (needs_weights)
+        selection->counts_weight = true;
+    if (time->unconverted)
+        profile_warn(profile,
+                     "%" PRIu64 " samples of cycles%s%s count as samples, but for no CPU time: their input has no "
+                     "sampling rate, and no thread ran long enough to show it; use --weight samples, or --event cycles",
+                     time->unconverted, *time->unconverted_host ? " from " : "", time->unconverted_host);
+}
+
+static bool converts_samples(const struct selection *selection) {
+    return selection->event->whole == SAMPLE_ALL_CPU && !selection->options->keeps_events;
+}
+
 bool selection_init(struct selection *selection, const struct selection_options *options, struct profile *profile,
                     struct error *error) {
     *selection = (struct selection){.options = options};
@@ -48,6 +72,10 @@ bool selection_init(struct selection *selection, const struct selection_options 
     if (!selection->event)
         return false;
     selection->counts_weight = options->weighs_period || (selection->event->counts_weight && !options->weighs_samples);
+    if (converts_samples(selection))
+        prepare_cpu_time(selection, profile);
+    if (!options->is_secondary)
+        event_choice_warn_if_partial(profile, selection->event);
     return true;
 }
 
@@ -56,6 +84,7 @@ void selection_deinit(struct selection *selection) {
     map_deinit(&selection->thread_matches);
     time_choice_deinit(&selection->times);
     frame_filter_deinit(&selection->frames);
+    cpu_time_deinit(&selection->cpu_time);
 }
 
 /* Here all brackets may also be sets, which scripts for 0.1.0 can rely on. */
@@ -69,6 +98,8 @@ static bool takes_thread(struct selection *selection, const struct profile *prof
 
 static bool takes_event(const struct selection *selection, const struct profile *profile,
                         const struct sample_event *event) {
+    if (selection->event->whole == SAMPLE_ALL_CPU)
+        return event->is_cpu;
     return event == selection->event || event_choice_whole(profile_outline(profile), event) == selection->event;
 }
 
@@ -106,6 +137,10 @@ static void filter_sample(void *argument, const struct sample *sample) {
     if (!frame_filter_takes(filter, sample->stack))
         return;
     struct sample shown = *sample;
+    if (converts_samples(visit->selection)) {
+        shown.event = visit->selection->event;
+        shown.weight = cpu_time_of(&visit->selection->cpu_time, sample);
+    }
     if (visit->selection->options->frames.is_java_only)
         shown.stack = frame_filter_keep_java(filter, sample->stack);
     visit->visitor->visit(visit->visitor->argument, &shown);
@@ -113,8 +148,9 @@ static void filter_sample(void *argument, const struct sample *sample) {
 
 void selection_visit(struct selection *selection, struct profile *profile, const struct sample_visitor *visitor) {
     struct filtered_visit visit = {.selection = selection, .profile = profile, .visitor = visitor};
-    profile_visit(profile, &(struct sample_visitor){wants_sample, filter_sample, &visit, selection->event,
-                                                    visitor->prefers_stack_order});
+    const struct sample_event *event = visitor->event ? visitor->event : selection->event;
+    profile_visit(profile,
+                  &(struct sample_visitor){wants_sample, filter_sample, &visit, event, visitor->prefers_stack_order});
     if (visit.has_seen_stack && !selection->options->is_secondary)
         frame_filter_warn(&selection->frames);
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "format/spans.h"
 #include "profile/profile.h"
+#include "report/cpu_time.h"
 #include "report/frame_filter.h"
 #include "report/process_choice.h"
 #include "report/time_choice.h"
@@ -15,6 +16,8 @@ struct selection_options {
     const struct span_type *during;
     struct frame_filter_options frames;
     bool weighs_period, weighs_samples; /* with neither, the event decides */
+    bool keeps_samples;                 /* with neither, CPU samples are counted even where their rates differ */
+    bool keeps_events;                  /* samples stay as they are stored, and are not turned into CPU time */
     bool is_secondary; /* the report is mainly of another event, so flags that match nothing here need no warning */
 };
 
@@ -25,7 +28,8 @@ struct selection {
     struct time_choice times;
     struct frame_filter frames;
     const struct sample_event *event;
-    bool counts_weight; /* a sample counts for its weight, and not as one */
+    struct cpu_time cpu_time; /* if the event is the outline's `all_cpu` */
+    bool counts_weight;       /* a sample counts for its weight, and not as one */
 };
 
 /* Checks the syntax alone, so that a slip is reported before any file is read. */
@@ -36,8 +40,8 @@ bool selection_init(struct selection *selection, const struct selection_options 
                     struct error *error);
 void selection_deinit(struct selection *selection);
 
-/* Shows the visitor the samples that pass all the filters, with their stacks as --java-only leaves them. Its `event` is
- * not used. */
+/* Shows the visitor the samples that pass all the filters, with their stacks as --java-only leaves them. Its `event`
+ * may be NULL; if it is set, other samples may be left out. */
 void selection_visit(struct selection *selection, struct profile *profile, const struct sample_visitor *visitor);
 
 /* Whether any flag but --event can leave samples out. */

@@ -5,6 +5,7 @@
 #include <ctype.h>
 
 #include "base/cleanup.h"
+#include "profile/pack/event_join.h"
 
 /* The reading of one pack's outline. It is checked whole before the catalog is changed. */
 struct reading {
@@ -61,8 +62,9 @@ static uint32_t identify(struct reading *reading, struct pool *known, const uint
     return pool_add(known, key.data, key.size);
 }
 
-static bool is_unit(const char *text) {
-    return !strcmp(text, "nanoseconds") || !strcmp(text, "bytes") || !strcmp(text, "count");
+/* One that a later release has added is shown as a plain number. */
+static const char *known_unit(const char *text) {
+    return !strcmp(text, "nanoseconds") || !strcmp(text, "bytes") ? text : "count";
 }
 
 static void read_event(struct reading *reading, struct cursor *column) {
@@ -70,7 +72,7 @@ static void read_event(struct reading *reading, struct cursor *column) {
     struct sample_event event = {0};
     event.name = read_text(reading, column);
     event.quantity = read_text(reading, column);
-    event.unit = read_text(reading, column);
+    event.unit = known_unit(read_text(reading, column));
     uint64_t flags = cursor_varint(column);
     event.counts_weight = flags & PACK_COUNTS_WEIGHT;
     event.is_cpu = flags & PACK_IS_CPU;
@@ -78,13 +80,9 @@ static void read_event(struct reading *reading, struct cursor *column) {
     const uint8_t *end = column->at;
     struct pack_event entry = {.whole = read_below(column, UINT32_MAX)};
     entry.sample_count = cursor_varint(column);
-    if (!is_unit(event.unit))
-        cursor_fail(column);
-    if (!reading->is_trial) {
+    if (!reading->is_trial)
         entry.in_profile = identify(reading, &reading->outlines->events, start, end);
-        entry.is_new = entry.in_profile == reading->outlines->catalog->events.count;
-    }
-    if (entry.is_new)
+    if (!reading->is_trial && entry.in_profile == reading->outlines->catalog->events.count)
         catalog_add_event(reading->outlines->catalog, event);
     vector_push(&reading->file->events, entry);
 }
@@ -95,18 +93,6 @@ static bool has_sound_events(const struct pack_file *file) {
             return false;
     }
     return file->events.count;
-}
-
-static void count_samples(struct catalog *catalog, struct pack_file *file) {
-    vector_for_each (event, &file->events) {
-        struct pack_event *whole = &file->events.items[event->whole];
-        if (event->is_new)
-            catalog_join_event(catalog, event->in_profile, catalog->events.items[whole->in_profile].whole);
-        if (event->sample_count)
-            catalog_count_samples(catalog, event->in_profile, event->sample_count,
-                                  pack_file_time(file, file->header.first_time),
-                                  pack_file_time(file, file->header.last_time));
-    }
 }
 
 static void read_process(struct reading *reading, struct cursor *column) {
@@ -147,17 +133,19 @@ static void read_jvm(struct reading *reading, struct cursor *column) {
     is_listed->number = true;
 }
 
+/* One of a type that a later release has added is passed over. */
 static void read_spans(struct reading *reading, struct cursor *column) {
     const struct pack_file *file = reading->file;
     for (uint64_t time = 0; cursor_left(column);) {
-        struct span span = {.type = &span_types[read_below(column, SPAN_TYPE_COUNT)]};
+        uint64_t type = cursor_varint(column);
+        struct span span = {.type = type < SPAN_TYPE_COUNT ? &span_types[type] : NULL};
         uint32_t process = read_below(column, file->processes.count);
         span.tid = read_below(column, 1ULL << 32);
         time += pack_read_change(column);
         span.period.from = pack_file_time(file, time);
         time += cursor_varint(column);
         span.period.until = pack_file_time(file, time);
-        if (!reading->is_trial && period_length(span.period))
+        if (!reading->is_trial && span.type && period_length(span.period))
             span_set_add(&reading->outlines->catalog->spans, file->processes.items[process].in_profile, &span);
     }
 }
@@ -192,8 +180,12 @@ static void read_facts(struct reading *reading, struct cursor *column) {
     struct profile_outline *outline = &reading->outlines->catalog->outline;
     const char *preferred = read_text(reading, column);
     bool has_jvm = cursor_varint(column);
+    uint64_t shortest_interval = cursor_left(column) ? cursor_varint(column) : 0;
+    uint64_t longest_interval = cursor_left(column) ? cursor_varint(column) : 0;
     if (reading->is_trial)
         return;
+    sample_intervals_add(&outline->cpu_intervals, shortest_interval);
+    sample_intervals_add(&outline->cpu_intervals, longest_interval);
     if (*preferred && !outline->preferred_event)
         outline->preferred_event = preferred;
     outline->has_jvm |= has_jvm;
@@ -223,25 +215,86 @@ static bool read_outline(struct outlines *outlines, struct pack_file *file, bool
     return !pack_has_overrun(&content) && has_sound_events(file);
 }
 
+/* It may come after blocks of types that a later release has added. */
+static bool find_outline(struct cursor *blocks, struct pack_block *block) {
+    while (pack_next_block(blocks, block))
+        if (block->type <= PACK_END)
+            return block->type == PACK_OUTLINE;
+    return false;
+}
+
+/* That of the first CPU sample, or 0. A recording has one rate, and a merged pack has its range in the outline. */
+static uint64_t first_cpu_interval(struct outlines *outlines, const struct pack_file *file, struct cursor blocks) {
+    for (struct pack_block block; pack_next_block(&blocks, &block);) {
+        if (block.type != PACK_SAMPLES || block.event >= file->events.count)
+            continue;
+        const struct sample_event *event = &outlines->catalog->events.items[file->events.items[block.event].in_profile];
+        if (!event->is_cpu || !pack_unpack(&outlines->content, &block))
+            continue;
+        struct cursor *columns = outlines->content.of;
+        return strcmp(event->unit, "nanoseconds") ? cursor_varint(&columns[PACK_INTERVAL_OF])
+                                                  : pack_read_change(&columns[PACK_WEIGHT_OF]);
+    }
+    return 0;
+}
+
 bool outlines_add(struct outlines *outlines, struct pack_file *file, struct error *error) {
     AUTO(file_view) struct file_view view = {0};
     struct cursor blocks;
     if (!pack_file_open(file, &view, &file->header, &blocks, error))
         return false;
     struct pack_block block;
-    bool is_there = pack_next_block(&blocks, &block) && block.type == PACK_OUTLINE;
-    if (!is_there || !pack_unpack(&outlines->content, &block) || !read_outline(outlines, file, true) ||
+    if (!find_outline(&blocks, &block) || !pack_unpack(&outlines->content, &block) ||
+        !read_outline(outlines, file, true) ||
         cursor_left(&block.packed) < pack_least_outline(file->events.count, file->processes.count)) {
         file->events.count = 0;
         return error_set(error, "%s is cut or damaged before its first sample", file->name);
     }
     read_outline(outlines, file, false);
-    count_samples(outlines->catalog, file);
+    if (outlines->is_merging)
+        sample_intervals_add(&outlines->catalog->outline.cpu_intervals, first_cpu_interval(outlines, file, blocks));
     return true;
 }
 
-static uint64_t snapshot_key(uint32_t event, uint32_t process) {
-    return (uint64_t)event << 32 | process;
+static void count_samples(struct catalog *catalog, const struct pack_file *file) {
+    vector_for_each (event, &file->events) {
+        if (event->sample_count)
+            catalog_count_samples(catalog, event->in_profile, event->sample_count,
+                                  pack_file_time(file, file->header.first_time),
+                                  pack_file_time(file, file->header.last_time));
+    }
+}
+
+static void count_pack(struct catalog *catalog, const struct pack_file *file) {
+    AUTO(map) struct map events = {0};
+    bool has_cpu = false;
+    vector_for_each (stored, &file->events) {
+        const struct sample_event *event = &catalog->events.items[stored->in_profile];
+        must_insert(&events, stored->in_profile);
+        must_insert(&events, event->whole);
+        has_cpu |= event->is_cpu;
+    }
+    map_for_each (slot, &events)
+        catalog->events.items[slot->key_plus_one - 1].pack_count++;
+    catalog->outline.all_cpu.pack_count += has_cpu;
+    catalog->outline.pack_count += file->events.count > 0;
+}
+
+/* Whether the CPU samples are just those of one event, and each stands for as much time as any other. */
+static bool has_uniform_cpu(const struct catalog *catalog) {
+    const struct sample_event *whole = NULL;
+    vector_for_each (event, &catalog->events) {
+        if (!event->is_cpu)
+            continue;
+        if (whole && whole->whole != event->whole)
+            return false;
+        whole = &catalog->events.items[event->whole];
+    }
+    return !whole || (whole->is_cpu && !sample_intervals_differ(catalog->outline.cpu_intervals));
+}
+
+static uint64_t snapshot_key(const struct outlines *outlines, uint32_t event, uint32_t process) {
+    return (uint64_t)outlines->catalog->events.items[event].whole << 32 | process;
 }
 
 static uint64_t end_of(const struct pack_file *file) {
@@ -254,7 +307,7 @@ static void enter_snapshots(struct outlines *outlines, struct pack_file *file) {
         if (!outlines->catalog->events.items[event->in_profile].is_snapshot)
             continue;
         vector_for_each (process, &file->processes) {
-            uint64_t key = snapshot_key(event->in_profile, process->in_profile);
+            uint64_t key = snapshot_key(outlines, event->in_profile, process->in_profile);
             union map_value *latest = must_insert(&outlines->latest_snapshots, key);
             if (!latest->pointer || end_of(latest->pointer) <= end_of(file))
                 latest->pointer = file;
@@ -264,7 +317,8 @@ static void enter_snapshots(struct outlines *outlines, struct pack_file *file) {
 
 bool outlines_is_replaced(const struct outlines *outlines, const struct pack_file *file, uint32_t event,
                           uint32_t process) {
-    const struct pack_file *latest = map_get(&outlines->latest_snapshots, snapshot_key(event, process)).pointer;
+    const struct pack_file *latest =
+        map_get(&outlines->latest_snapshots, snapshot_key(outlines, event, process)).pointer;
     return latest && latest != file;
 }
 
@@ -277,7 +331,11 @@ static bool is_replaced_for_all(const struct outlines *outlines, const struct pa
 }
 
 void outlines_settle(struct outlines *outlines, struct pack_files *files) {
+    event_join(outlines->catalog, files);
+    outlines->catalog->outline.joins_cpu = !has_uniform_cpu(outlines->catalog);
     vector_for_each (file, files) {
+        count_samples(outlines->catalog, file);
+        count_pack(outlines->catalog, file);
         enter_snapshots(outlines, file);
     }
     vector_for_each (file, files) {

@@ -9,7 +9,6 @@ struct pack_event {
     uint32_t in_profile;
     uint32_t whole; /* in the pack */
     uint64_t sample_count;
-    bool is_new;      /* no earlier pack has it */
     bool is_replaced; /* it is a snapshot, and later packs have one of each of this pack's processes */
 };
 

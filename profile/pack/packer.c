@@ -19,6 +19,8 @@ struct packer {
     VECTOR(uint32_t) stacks;            /* the handles of the block's samples */
     VECTOR(struct pack_stride) strides; /* by thread */
     uint64_t last_time, load;
+    bool has_intervals;                /* some sample of the block has one */
+    struct map taken_wholes;           /* by event */
     size_t event;                      /* that is being written, in the catalog */
     struct number_list events_in_file; /* by event */
     VECTOR(uint64_t) sample_counts;    /* by event */
@@ -35,6 +37,7 @@ static void packer_deinit(struct packer *packer) {
     free(packer->events_in_file.items);
     free(packer->sample_counts.items);
     map_deinit(&packer->processes);
+    map_deinit(&packer->taken_wholes);
 }
 
 static void append_name(const struct packer *packer, struct buffer *column, uint32_t name) {
@@ -100,6 +103,9 @@ static void flush(struct packer *packer) {
     vector_for_each (handle, &packer->stacks) {
         buffer_append_varint(&packer->samples.of[PACK_STACK_OF], table_writer_stack_number(&packer->tables, *handle));
     }
+    if (!packer->has_intervals)
+        buffer_clear(&packer->samples.of[PACK_INTERVAL_OF]);
+    packer->has_intervals = false;
     packer->samples.least_size = packer->load / PACK_LOAD_PER_BYTE + 1;
     pack_append_block(&packer->blocks, PACK_SAMPLES, packer->events_in_file.items[packer->event], &packer->samples);
     packer->stacks.count = 0;
@@ -134,6 +140,9 @@ static void add_sample(void *argument, const struct sample *sample) {
     buffer_append_varint(&columns[PACK_CPU_OF], (uint32_t)(sample->cpu + 1));
     pack_append_change(&columns[PACK_TIME_OF], sample->time - pack_expected_time(stride, packer->last_time));
     pack_append_change(&columns[PACK_WEIGHT_OF], sample->weight - stride->weight);
+    uint32_t interval = sample->event->is_cpu ? sample->interval : 0;
+    buffer_append_varint(&columns[PACK_INTERVAL_OF], interval);
+    packer->has_intervals |= interval != 0;
     pack_take_step(stride, sample->time, sample->weight);
     packer->last_time = sample->time;
     uint32_t stack = table_writer_add_stack(&packer->tables, sample->stack);
@@ -150,10 +159,14 @@ static void add_sample(void *argument, const struct sample *sample) {
 /* --- Events */
 
 static bool takes_event(const struct packer *packer, const struct sample_event *event) {
-    return !packer->packing->event || event->whole == packer->packing->event->whole;
+    return map_get(&packer->taken_wholes, event->whole).number;
 }
 
 static void number_events(struct packer *packer) {
+    vector_for_each (event, &packer->catalog->events) {
+        if (sample_event_covers(packer->packing->event, event))
+            must_insert(&packer->taken_wholes, event->whole)->number = true;
+    }
     uint32_t count = 0;
     vector_for_each (event, &packer->catalog->events) {
         vector_push(&packer->events_in_file, count);
@@ -204,6 +217,8 @@ static void complete_outline(struct packer *packer) {
     bool has_preferred = outline->preferred_event && !packer->packing->event;
     buffer_append_string(&packer->outline.of[PACK_FACTS], has_preferred ? outline->preferred_event : "");
     buffer_append_varint(&packer->outline.of[PACK_FACTS], outline->has_jvm);
+    buffer_append_varint(&packer->outline.of[PACK_FACTS], outline->cpu_intervals.shortest);
+    buffer_append_varint(&packer->outline.of[PACK_FACTS], outline->cpu_intervals.longest);
     for (size_t i = 0; i < outline->event_count; i++)
         if (takes_event(packer, &outline->events[i]))
             append_event(packer, i);

@@ -6,7 +6,7 @@
 
 struct stored_sample {
     uint64_t time, weight;
-    uint32_t thread, cpu;
+    uint32_t thread, cpu, interval;
     uint32_t event; /* in the profile */
 };
 
@@ -43,7 +43,7 @@ static void sample_reader_deinit(struct sample_reader *reader) {
 static bool wants_events(const struct sample_reader *reader, const uint32_t *whole) {
     const struct sample_event *wanted = reader->visitor->event;
     vector_for_each (event, &reader->file->events) {
-        bool is_wanted = !wanted || reader->catalog->events.items[event->in_profile].whole == wanted->whole;
+        bool is_wanted = sample_event_covers(wanted, &reader->catalog->events.items[event->in_profile]);
         if (is_wanted && event->sample_count && !event->is_replaced && (!whole || event->whole == *whole))
             return true;
     }
@@ -81,6 +81,8 @@ static bool read_sample(struct sample_reader *reader) {
     sample.cpu = (uint32_t)(cursor_varint(&columns[PACK_CPU_OF]) - 1);
     sample.time = pack_expected_time(stride, reader->last_time) + pack_read_change(&columns[PACK_TIME_OF]);
     sample.weight = stride->weight + pack_read_change(&columns[PACK_WEIGHT_OF]);
+    if (cursor_left(&columns[PACK_INTERVAL_OF]))
+        sample.interval = (uint32_t)cursor_varint(&columns[PACK_INTERVAL_OF]);
     pack_take_step(stride, sample.time, sample.weight);
     reader->last_time = sample.time;
     vector_push(&reader->order, (struct radix_pair){(uint32_t)stack, (uint32_t)reader->samples.count});
@@ -107,6 +109,7 @@ static bool visit_sample(struct sample_reader *reader, const struct stored_sampl
     reader->load_left -= load;
     struct sample sample = {.time = pack_file_time(reader->file, stored->time),
                             .cpu = stored->cpu,
+                            .interval = stored->interval,
                             .event = &reader->catalog->events.items[stored->event],
                             .weight = stored->weight};
     describe_thread(reader, thread, &sample);

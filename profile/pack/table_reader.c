@@ -40,7 +40,7 @@ static uint32_t read_text(struct table_reader *reader, struct cursor *columns) {
 static void read_thread(struct table_reader *reader, struct cursor *columns) {
     struct pack_thread thread = {0};
     thread.process = read_at_most(&columns[PACK_THREADS], UINT32_MAX);
-    thread.is_jvm = read_at_most(&columns[PACK_THREADS], 1);
+    thread.is_jvm = cursor_varint(&columns[PACK_THREADS]) & 1;
     thread.id = read_at_most(&columns[PACK_THREADS], UINT32_MAX);
     for (size_t i = 0; i < ARRAY_LENGTH(thread.names); i++) {
         thread.names[i] = read_text(reader, columns);
@@ -67,10 +67,7 @@ static uint32_t read_frame(struct table_reader *reader, struct cursor *columns) 
     struct stored_frame frame;
     frame.method = read_method(reader, columns);
     frame.line = read_at_most(&columns[PACK_LINES], UINT32_MAX);
-    frame.kind = read_at_most(&columns[PACK_KINDS], UINT8_MAX);
-    bool has_known_maker = (frame.kind >> PACK_MAKER_SHIFT & PACK_MAKER_MASK) <= MADE_BY_JVMCI;
-    if ((frame.kind & PACK_KIND_MASK) >= FRAME_KIND_COUNT || !has_known_maker)
-        cursor_fail(&columns[PACK_KINDS]);
+    frame.kind = cursor_varint(&columns[PACK_KINDS]) & UINT8_MAX;
     vector_push(&reader->frames, frame);
     return reader->methods.items[frame.method].load;
 }
@@ -158,11 +155,13 @@ uint32_t table_reader_name(struct table_reader *reader, uint32_t text) {
     return stored->name - 1;
 }
 
+/* A frame of a kind that a later release has added becomes a mark, which has a name and says nothing of its code. */
 static struct frame frame_of(struct table_reader *reader, const struct stored_frame *stored) {
     const uint32_t *names = reader->methods.items[stored->method].names;
+    uint32_t kind = stored->kind & PACK_KIND_MASK, maker = stored->kind >> PACK_MAKER_SHIFT & PACK_MAKER_MASK;
     struct frame frame = {.line = stored->line,
-                          .kind = stored->kind & PACK_KIND_MASK,
-                          .maker = stored->kind >> PACK_MAKER_SHIFT & PACK_MAKER_MASK,
+                          .kind = kind < FRAME_KIND_COUNT ? kind : FRAME_MARK,
+                          .maker = maker <= MADE_BY_JVMCI ? maker : MADE_BY_UNKNOWN,
                           .is_elsewhere = stored->kind / PACK_IS_ELSEWHERE};
     frame.name = table_reader_name(reader, names[0]);
     frame.full_name = table_reader_name(reader, names[1]);

@@ -15,10 +15,6 @@ struct pack_source {
     struct shared_places places;
 };
 
-static bool is_wanted(const struct pack_source *source, const struct sample_visitor *visitor, size_t event) {
-    return !visitor->event || source->catalog->events.items[event].whole == visitor->event->whole;
-}
-
 static void visit(struct source *common, const struct sample_visitor *visitor) {
     struct pack_source *source = (struct pack_source *)common;
     for (size_t i = 0; i < source->files.count; i++) {
@@ -27,7 +23,7 @@ static void visit(struct source *common, const struct sample_visitor *visitor) {
         sample_reader_visit(&source->outlines, &source->places, &source->files.items[i], visitor);
     }
     for (uint32_t i = 0; i < source->catalog->events.count; i++)
-        if (is_wanted(source, visitor, i))
+        if (sample_event_covers(visitor->event, &source->catalog->events.items[i]))
             outlines_warn(&source->outlines, i + 1);
 }
 

@@ -2,6 +2,7 @@
 #include "profile/source/perf_scan.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 
 void perf_scan_init(struct perf_scan *scan, struct perf_source *source, const char *stage) {
     *scan = (struct perf_scan){.source = source};
@@ -67,13 +68,21 @@ static void visit_deinit(struct visit *visit) {
     free(visit->places.items);
 }
 
+/* A clock's weight is its interval already. */
+static uint32_t interval_of(const struct perf_event *event) {
+    bool has_rate = event->attr.freq && event->attr.sample_freq && !perf_event_is_clock(event);
+    return has_rate ? (uint32_t)(SECOND / event->attr.sample_freq) : 0;
+}
+
 static struct sample describe(struct perf_source *source, const struct traced_sample *traced, struct perf_share share) {
     const struct perf_sample *raw = &traced->raw;
+    const struct sample_event *event = &source->catalog->events.items[source->first_event + share.event];
     return (struct sample){.time = raw->time,
                            .process = resolver_describe_process(&source->resolver, traced->process, raw->time),
                            .thread = {raw->tid, traced->thread_name->name},
                            .cpu = raw->cpu,
-                           .event = &source->catalog->events.items[source->first_event + share.event],
+                           .interval = event->is_cpu ? interval_of(raw->event) : 0,
+                           .event = event,
                            .weight = share.weight};
 }
 

@@ -117,11 +117,9 @@ bool page_events_init(struct page_events *events, struct profile *profile, struc
     const struct sample_event *first = name ? event_choice_make(profile, name, error) : event_choice_default(outline);
     if (!first || !add_event(events, profile, base, options, first, error))
         return false;
-    for (const struct sample_event *event = outline->events; event < outline->events + outline->event_count; event++) {
-        /* A name leads neither to a part of another event, nor to a second event that has it. */
-        bool has_own_name = event_choice_make(profile, event->name, error) == event;
-        bool is_whole = event_choice_whole(outline, event) == event;
-        if (event == first || !has_own_name || !is_whole || !(event->sample_count || event->counts_weight))
+    for (const struct sample_event *event = NULL; (event = event_choice_next(outline, event));) {
+        if (event == first || !(event->sample_count || event->counts_weight) ||
+            !event_choice_has_own_name(profile, event))
             continue;
         if (!add_event(events, profile, base, options, event, error))
             return false;

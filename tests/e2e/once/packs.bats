@@ -99,6 +99,26 @@ sum_of() { # FILE...: folded stacks, added up
     sum_of folded | cmp <(sum_of second) -
 }
 
+@test "cpu is one event in CPU time, whatever clock and rate each pack has" {
+    enter "$BATS_TEST_TMPDIR"
+    mkdir packs
+    for choice in cpu-clock:199 task-clock:1999; do
+        event=${choice%:*}
+        perf-jvm record -e "$event" -F "${choice#*:}" -o "$event.data" -- "${PLAIN[@]}" "${CHAIN[@]}" 300 2>log
+        perf-jvm pack -i "$event.data" -o "packs/$event.jvmprof" 2>log
+        perf script -i "$event.data" -G -F period >"$event.periods"
+    done
+    fold -i packs --event cpu
+    equal "$(samples <folded)" "$(cat ./*.periods | samples)"
+    contains "$(perf-jvm report -i packs --format json)" "\"event\": \"cpu\", \"unit\": \"nanoseconds\", \"total\": $(samples <folded),"
+    fold -i packs
+    equal "$(samples <folded)" "$(cat ./*.periods | wc -l)"
+    contains "$(cat messages)" "the inputs were sampled at different rates"
+    fold -i packs --event task-clock
+    equal "$(samples <folded)" "$(wc -l <task-clock.periods)"
+    contains "$(cat messages)" "the event task-clock is in only 1 of the 2 inputs"
+}
+
 @test "two snapshots of what is live in one JVM do not add up, and its allocations do" {
     cp profile.jvmprof again.jvmprof
     perf-jvm fold --event live >expected 2>/dev/null
