@@ -50,7 +50,10 @@ equal() { # ACTUAL EXPECTED
     [ "$1" = "$2" ] || fail "expected: $2" "     got: $1"
 }
 
-holds() { # an awk condition, such as "3 > 2.5"
+# awk would read a word such as NaN or undefined as 0, and "A - 5" with an empty A as -5, so those fail.
+holds() { # an awk condition on numbers, such as "3 > 2.5"
+    local word='(^|[^0-9.])[[:alpha:]]' gap='(^|[-+*/(<>=&|])[[:space:]]*[-+] '
+    [[ ! $1 =~ $word && ! $1 =~ $gap ]] || fail "a number is missing in: $1" || return
     awk "BEGIN { exit !($1) }" || fail "does not hold: $1"
 }
 
@@ -279,9 +282,20 @@ warnings() { # the agent's lines in the service's standard error, but for the st
     grep '^perf-jvm: ' service.err | grep -v '^perf-jvm: jitdump in ' || true
 }
 
-# Drops the warnings of stacks that are cut or hold "Interpreter", whose share varies from run to run.
-without_stack_warnings() {
-    grep -vE '^perf-jvm: warning: [0-9]+% of the stacks (hold|are|end) ' || true
+# Drops the warnings about cut or unnamed stacks that concern at most this percentage, 10 by default.
+# shellcheck disable=SC2120 # the percentage is optional
+without_stack_warnings() { # [PERCENT]
+    awk -v most="${1:-10}" '!(/^perf-jvm: warning: [0-9]+% of the stacks (hold|are|end) / && $3 + 0 <= most)'
+}
+
+# The same for a recording with frame pointers, which fail in more of a JVM's own code, and name no interpreted method.
+# The warning about those is dropped if it gives the share that the file "folded" has.
+without_frame_pointer_warnings() {
+    local java share
+    java=$(grep '^java;' folded)
+    share=$((100 * $(samples ';Interpreter_[j]' <<<"$java") / $(samples <<<"$java")))
+    awk -v share="$share" '!(/because frame pointers do not tell which it is/ && ($3 - share) ^ 2 <= 4)' |
+        without_stack_warnings 30
 }
 
 # --- Folded stacks

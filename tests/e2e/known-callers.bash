@@ -42,6 +42,7 @@ matching() { # AMONG WANTED PERCENT
 }
 
 # The lines of "folded" in which one of Leaves' methods hangs under another that does not call it, with no mark between.
+# It also prints a line if there was no pair to judge.
 wrong_lines() {
     awk -v kinds="${KINDS[*]} allocations" '
         BEGIN { split(kinds, list, " "); for (i in list) caller[list[i]] = "run"
@@ -53,8 +54,9 @@ wrong_lines() {
               if (frame[i] ~ /^(Interpreter_|\[missing caller\])/) above = ""
               if (frame[i] !~ /^Leaves\./) continue
               name = substr(frame[i], 8); sub(/_\[.*/, "", name)
-              if (above != "" && name in caller && caller[name] != above) print
-              above = name } }' folded
+              if (above != "" && name in caller) { pairs++; if (caller[name] != above) print }
+              above = name } }
+        END { if (!pairs) print "no stack has two methods of Leaves" }' folded
 }
 
 under() { # METHOD: an expression for a whole stack through it

@@ -14,7 +14,7 @@ setup() {
 
 @test "three inlined methods appear in order, under the thread's whole name" {
     fold --by-thread --thread 'a-thread-*'
-    equal "$(without_stack_warnings <messages)" ""
+    equal "$(without_frame_pointer_warnings <messages)" ""
     share_is Chain.outer "$CHAIN_FRAMES" 95 <folded
     equal "$(cut -d';' -f1,2 folded | sort -u)" "java;a-thread-with-a-long-name"
     perf-jvm fold --by-thread | grep '^java;main;.*JavaMain;' >/dev/null

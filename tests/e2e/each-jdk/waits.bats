@@ -112,6 +112,7 @@ shares_match() { # THREADS METHOD...
     lives_add_up
     share_is ';Waits.squeeze_[j]' ';java.util.zip.Deflater.deflate' 90 <folded
     holds "$(samples '[in native]' < <(of_thread mixed)) <= 0.02 * $(measured mixed.life)"
+    holds "$(samples '[truncated]' < <(of_thread mixed)) <= 0.05 * $(measured mixed.life)"
     # With one root, a flame graph has one tower.
     equal "$(of_thread mixed | grep -E 'Waits\.(compute|squeeze|nap)_' | grep -vF '[truncated]' | cut -d';' -f3 | sort -u)" \
         'java.lang.Thread.run_[j]'

@@ -16,7 +16,8 @@ folds_alike_elsewhere() { # FLAG...
         mount --bind /dev/null /proc/kallsyms && mount -t tmpfs none /sys/kernel" \
         env HOME=/nowhere perf-jvm fold -i "else where/moved" "$@") >moved.folded 2>moved.messages
     diff folded moved.folded
-    equal "$(without_stack_warnings <moved.messages | count 'missing|cannot|no symbols')" 0
+    diff <(grep -F '% of the stacks ' messages) <(grep -F '% of the stacks ' moved.messages)
+    equal "$(grep -vF '% of the stacks ' moved.messages | count 'missing|cannot|no symbols')" 0
 }
 
 @test "by default the JVM's flags are left alone, and the stacks are whole and named, with no copy kept" {

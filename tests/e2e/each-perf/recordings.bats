@@ -82,7 +82,7 @@ counts_agree() {
     both_work
     contains "$(cat messages)" "using the event cpu-clock"
     fold --event Page-Faults
-    equal "$(without_stack_warnings <messages)" ""
+    equal "$(without_frame_pointer_warnings <messages)" ""
     faults=$(perf script -G -F event | count page-faults)
     holds "$faults > 0"
     equal "$(samples <folded)" "$faults"

@@ -149,5 +149,6 @@ is_named() {
     head -c $((32 * $(getconf PAGESIZE))) /dev/zero >padding
     slowly='{ cat perf.data padding; sleep 1.2; cat padding; } | perf-jvm fold -i - -o folded'
     contains "$(script -qec "$slowly" /dev/null)" "perf-jvm: receiving: "
-    equal "$(sh -c "$slowly" 2>&1 | without_stack_warnings)" ""
+    sh -c "$slowly" >messages 2>&1
+    equal "$(without_frame_pointer_warnings <messages)" ""
 }

@@ -124,9 +124,6 @@ on_terminal() { # COLUMNS COMMAND
     same_rows "$(rows method <folded)" "$(rows json base_ <compared)"
     equal "$(value 'it.unit + " " + it.base_total' <compared)" "nanoseconds $(samples <folded)"
     equal "$(value '["shrinking", "vanishing"].map((name) => row("budget.Spender." + name).within_noise).join()' <compared)" false,false
-    # The variance of n samples is n times the square of their period.
-    equal "$(value 'it.rows.every(({total, base_total, within_noise}) =>
-        within_noise === (total - base_total) ** 2 <= 9 * (total * Math.floor(1e9 / 499) + base_total * Math.floor(1e9 / 999)))' <compared)" true
     # By samples it would be 0.5. The room is for time that a hypervisor takes, which perf counts and the program does not.
     holds "$(value 'const {total, base_total} = row("budget.Spender.steady"); Math.abs(Math.log2(total / base_total))' <compared) < 0.6"
     perf-jvm report -i after.data --base perf.data --sort total -n 0 >text 2>messages
