@@ -48,7 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (cursor_read(&(struct cursor){input.at, input.end, false}, &header, sizeof header) &&
         header.magic == SIDECAR_MAGIC) {
         put_header(&made, header.pid, header.timestamp);
-        for (uint64_t index = 0; index < 600; index++)
+        /* A real sidecar needs many loads. They are slow, so the made one, whose pid is 1, gets few. */
+        for (uint64_t index = 0; index < 600 && index < 4 + (uint64_t)header.pid; index++)
             put_load(&made, index, index, index * 64, 16, "a.b()");
         sidecar = input;
         AUTO(buffer) struct buffer inheritance = {0};

@@ -1,4 +1,4 @@
-/* Prints a pack as tests/fuzz/pack.c takes what its blocks hold. Usage: pack FILE */
+/* Prints a pack as tests/fuzz/packs.h takes what its blocks hold. Usage: pack FILE */
 #include "format/pack.h"
 
 #include <stdio.h>
