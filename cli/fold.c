@@ -14,8 +14,7 @@ static int run(const struct command *command, int argc, char **argv) {
     reading_init(&reading, command, "-");
     reading_next_flag(&reading, argc, argv, REPORT_LETTERS, (const struct option[]){REPORT_FLAGS, BASE_FLAGS, {0}});
     /* Folded stacks do not name their unit, so scripts rely on it. */
-    reading.report.selection.keeps_samples =
-        !reading.report.selection.event && !reading.base && !reading.report.base_time;
+    reading.report.selection.keeps_samples = !reading.base && !reading.report.base_time;
     return reading_compare(&reading, write_result, NULL);
 }
 

@@ -56,6 +56,7 @@ struct profile_outline {
     const char *preferred_event; /* the first that "record -e" named, or NULL */
     /* "cpu": all CPU events as one, in nanoseconds. Samples keep their own event; report/selection.h converts them. */
     struct sample_event all_cpu;
+    bool has_several_cpu_events;           /* apart from the parts of one */
     bool joins_cpu;                        /* "cpu" means `all_cpu`, because no single event will do */
     struct sample_intervals cpu_intervals; /* of the packs that were merged, as far as they tell */
     size_t pack_count;                     /* of those that are read */

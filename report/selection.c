@@ -38,9 +38,9 @@ static void prepare_cpu_time(struct selection *selection, struct profile *profil
     const struct selection_options *options = selection->options;
     bool needs_weights =
         sample_intervals_differ(time->intervals) && !options->weighs_samples && !options->weighs_period;
-    if (needs_weights && options->keeps_samples)
+    if (needs_weights && options->keeps_samples && !profile_outline(profile)->has_several_cpu_events)
         profile_warn(profile, "the inputs were sampled at different rates, so those with the higher rate count for too "
-                              "much; --event cpu counts nanoseconds");
+                              "much; --weight period corrects that");
     else if (needs_weights)
         selection->counts_weight = true;
     if (time->unconverted)

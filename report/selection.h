@@ -16,9 +16,9 @@ struct selection_options {
     const struct span_type *during;
     struct frame_filter_options frames;
     bool weighs_period, weighs_samples; /* with neither, the event decides */
-    bool keeps_samples;                 /* with neither, CPU samples are counted even where their rates differ */
-    bool keeps_events;                  /* samples stay as they are stored, and are not turned into CPU time */
-    bool is_secondary; /* the report is mainly of another event, so flags that match nothing here need no warning */
+    bool keeps_samples; /* with neither, the samples of a single CPU event are counted even at several rates */
+    bool keeps_events;  /* samples stay as they are stored, and are not turned into CPU time */
+    bool is_secondary;  /* the report is mainly of another event, so flags that match nothing here need no warning */
 };
 
 struct selection {

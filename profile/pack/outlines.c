@@ -280,17 +280,18 @@ static void count_pack(struct catalog *catalog, const struct pack_file *file) {
     catalog->outline.pack_count += file->events.count > 0;
 }
 
-/* Whether the CPU samples are just those of one event, and each stands for as much time as any other. */
-static bool has_uniform_cpu(const struct catalog *catalog) {
+/* A single event will do for "cpu" if it has just the CPU samples, and each stands for as much time as any other. */
+static void settle_cpu(struct catalog *catalog) {
+    struct profile_outline *outline = &catalog->outline;
     const struct sample_event *whole = NULL;
     vector_for_each (event, &catalog->events) {
         if (!event->is_cpu)
             continue;
-        if (whole && whole->whole != event->whole)
-            return false;
+        outline->has_several_cpu_events |= whole && whole->whole != event->whole;
         whole = &catalog->events.items[event->whole];
     }
-    return !whole || (whole->is_cpu && !sample_intervals_differ(catalog->outline.cpu_intervals));
+    outline->joins_cpu =
+        whole && (outline->has_several_cpu_events || !whole->is_cpu || sample_intervals_differ(outline->cpu_intervals));
 }
 
 static uint64_t snapshot_key(const struct outlines *outlines, uint32_t event, uint32_t process) {
@@ -332,7 +333,7 @@ static bool is_replaced_for_all(const struct outlines *outlines, const struct pa
 
 void outlines_settle(struct outlines *outlines, struct pack_files *files) {
     event_join(outlines->catalog, files);
-    outlines->catalog->outline.joins_cpu = !has_uniform_cpu(outlines->catalog);
+    settle_cpu(outlines->catalog);
     vector_for_each (file, files) {
         count_samples(outlines->catalog, file);
         count_pack(outlines->catalog, file);

@@ -68,12 +68,18 @@ static struct pack_stride *stride_of(struct sample_reader *reader, uint64_t thre
     return &kept->stride;
 }
 
-static bool read_sample(struct sample_reader *reader) {
+/* Blocks are skipped by their event and by the outline's counts, so a sample that contradicts those is damage. */
+static bool belongs_in_block(const struct pack_file *file, uint64_t event, uint32_t whole) {
+    return event < file->events.count && file->events.items[event].whole == whole &&
+           file->events.items[event].sample_count;
+}
+
+static bool read_sample(struct sample_reader *reader, uint32_t whole) {
     struct cursor *columns = reader->content.of;
     uint64_t thread = cursor_varint(&columns[PACK_THREAD_OF]);
     uint64_t event = cursor_varint(&columns[PACK_EVENT_OF]);
     uint64_t stack = cursor_varint(&columns[PACK_STACK_OF]);
-    if (thread >= reader->tables.threads.count || event >= reader->file->events.count ||
+    if (thread >= reader->tables.threads.count || !belongs_in_block(reader->file, event, whole) ||
         stack >= reader->tables.stacks.count)
         return false;
     struct pack_stride *stride = stride_of(reader, thread);
@@ -90,13 +96,13 @@ static bool read_sample(struct sample_reader *reader) {
     return !pack_has_overrun(&reader->content);
 }
 
-static bool read_samples(struct sample_reader *reader) {
+static bool read_samples(struct sample_reader *reader, uint32_t whole) {
     reader->block++;
     reader->last_time = 0;
     reader->samples.count = 0;
     reader->order.count = 0;
     while (cursor_left(&reader->content.of[PACK_THREAD_OF]))
-        if (reader->samples.count == PACK_MOST_SAMPLES || !read_sample(reader))
+        if (reader->samples.count == PACK_MOST_SAMPLES || !read_sample(reader, whole))
             return false;
     return true;
 }
@@ -135,7 +141,7 @@ static bool read_tables(struct sample_reader *reader) {
 }
 
 static bool visit_samples(struct sample_reader *reader, const struct pack_block *block) {
-    if (!read_tables(reader) || !pack_unpack(&reader->content, block) || !read_samples(reader))
+    if (!read_tables(reader) || !pack_unpack(&reader->content, block) || !read_samples(reader, block->event))
         return false;
     if (reader->visitor->prefers_stack_order)
         radix_sort(reader->order.items, reader->order.count);

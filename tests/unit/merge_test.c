@@ -340,6 +340,20 @@ TEST(fold_gives_both_sides_one_unit_where_only_one_has_several_rates) {
     assert_string_equal(text, "a;[unknown] 10000000000 20000000000\na;[unknown] 2000 1000\n");
 }
 
+static void move_sample_to_first_event(UNUSED struct buffer *out, uint32_t type, struct pack_columns *columns) {
+    if (type == PACK_SAMPLES)
+        columns->of[PACK_EVENT_OF].data[0] = 0;
+}
+
+TEST(a_sample_in_another_events_block_is_damage) {
+    AUTO(buffer)
+    struct buffer pack = pack_of(&(struct host){"a", {{"cpu-clock", CPU_CLOCK}, {"faults", FAULTS}}, .rate = 1});
+    edit_pack(&pack, move_sample_to_first_event);
+    AUTO(profile) struct profile *profile = open_bytes(&pack);
+    check_profile(profile, NULL, (struct selection_options){.event = "faults"}, "faults samples");
+    assert_true(has_warning(profile, "is cut or damaged"));
+}
+
 /* --- Later releases */
 
 static void append_span(struct buffer *column, uint64_t type, uint64_t gap, uint64_t length) {
@@ -396,6 +410,7 @@ int main(void) {
         MERGE_TEST(readers_of_all_events_have_cpu_once_with_every_host),
         MERGE_TEST(a_recording_of_cycles_is_compared_with_a_clocks_in_cpu_time),
         MERGE_TEST(fold_gives_both_sides_one_unit_where_only_one_has_several_rates),
+        MERGE_TEST(a_sample_in_another_events_block_is_damage),
         MERGE_TEST(what_a_later_release_adds_to_a_pack_costs_no_sample_and_no_known_span),
     };
     if (!mkdtemp(folder))

@@ -86,6 +86,7 @@ sum_of() { # FILE...: folded stacks, added up
     perf-jvm fold --by-process -i later.data >second 2>/dev/null
     sum_of first second >expected
     fold --by-process -i "my packs/"
+    contains "$(cat messages)" "the inputs were sampled at different rates"
     sum_of folded | cmp expected -
     fold --by-process -i "my packs/LATER.JVMPROF" -i profile.jvmprof
     sum_of folded | cmp expected -
@@ -111,9 +112,8 @@ sum_of() { # FILE...: folded stacks, added up
     fold -i packs --event cpu
     equal "$(samples <folded)" "$(cat ./*.periods | samples)"
     contains "$(perf-jvm report -i packs --format json)" "\"event\": \"cpu\", \"unit\": \"nanoseconds\", \"total\": $(samples <folded),"
-    fold -i packs
+    fold -i packs --weight samples
     equal "$(samples <folded)" "$(cat ./*.periods | wc -l)"
-    contains "$(cat messages)" "the inputs were sampled at different rates"
     fold -i packs --event task-clock
     equal "$(samples <folded)" "$(wc -l <task-clock.periods)"
     contains "$(cat messages)" "the event task-clock is in only 1 of the 2 inputs"
