@@ -1,8 +1,8 @@
 /* JVMTI tells of the collector's pauses as they begin and end, and HotSpot counts all others once they are over. */
 #include "agent/pauses.h"
 
-#include "agent/hotspot/safepoints.h"
 #include "base/cleanup.h"
+#include "format/counters.h"
 #include "format/sampling.h"
 
 enum { LARGEST_RECORD = 32 << 10 };
@@ -71,9 +71,10 @@ void pauses_flush(struct pauses *pauses) {
     agent_files_append_extra(pauses->files, &record, &ignored);
 }
 
+/* HotSpot adds to this counter when a safepoint ends. Its unit is a tick of the JVM's clock, on Linux a nanosecond. */
 bool pauses_count_safepoints(struct pauses *pauses, const struct vm *vm) {
     if (!pauses->safepoint_time)
-        pauses->safepoint_time = safepoints_find_time(vm);
+        pauses->safepoint_time = counters_find_number(vm_counters(vm), "sun.rt.safepointTime");
     return pauses->safepoint_time != NULL;
 }
 

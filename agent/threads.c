@@ -80,14 +80,14 @@ static void write_java_threads(struct thread_log *log, JNIEnv *jni, const struct
     if ((*log->jvmti)->GetAllThreads(log->jvmti, &count, &threads))
         return;
     local_refs_reserve(&refs, count);
-    AUTO_CLOSE int memory = thread_ids_open_memory();
+    AUTO_CLOSE int memory = vm_open_memory();
     for (jint i = 0; i < count; i++)
         write_name(log, jni, threads[i], thread_ids_read(ids, memory, jni, threads[i]));
     jvmti_free(log->jvmti, threads);
 }
 
 static uint32_t id_of_other(const struct thread_log *log, JNIEnv *jni, jthread thread) {
-    AUTO_CLOSE int memory = thread_ids_open_memory();
+    AUTO_CLOSE int memory = vm_open_memory();
     return thread_ids_read(&log->ids, memory, jni, thread);
 }
 
@@ -130,7 +130,7 @@ void thread_log_look(struct thread_log *log, JNIEnv *jni) {
     if (atomic_exchange(&log->wants_all, false))
         internal_threads_begin_anew(&log->internal);
     uint64_t before = clock_own_cpu();
-    bool has_all = internal_threads_look(&log->internal, jni, write_internal_thread, log->files);
+    bool has_all = internal_threads_look(&log->internal, jni, &log->heap, write_internal_thread, log->files);
     uint64_t for_cost = PAUSE_PER_LOOK * (clock_own_cpu() - before);
     if (has_all || !log->pause)
         log->pause = SHORTEST_PAUSE;
@@ -139,13 +139,9 @@ void thread_log_look(struct thread_log *log, JNIEnv *jni) {
     log->next_look = clock_now() + (for_cost > log->pause ? for_cost : log->pause);
 }
 
-/* `ids` is NULL if they are not to be had. */
-static void begin_to_follow(struct thread_log *log, JNIEnv *jni, const struct thread_ids *ids, rename_function *hook) {
+static void begin_to_follow(struct thread_log *log) {
     log->has_begun = true;
-    if (ids) {
-        log->ids = *ids;
-        log->has_hook = rename_hook_set(log->vm, jni, hook);
-    }
+    java_heap_init(&log->heap, log->vm);
     if (internal_threads_init(&log->internal, log->vm, log->java_vm, log->jvmti))
         log->next_look = 0;
 }
@@ -154,7 +150,11 @@ void thread_log_catch_up(struct thread_log *log, JNIEnv *jni, rename_function *h
     struct thread_ids ids;
     bool has_ids = thread_ids_init(&ids, log->vm, jni);
     if (log->is_thorough && !log->has_begun)
-        begin_to_follow(log, jni, has_ids ? &ids : NULL, hook);
+        begin_to_follow(log);
+    if (log->has_begun && has_ids && !log->has_hook && java_heap_has_room(&log->heap)) {
+        log->ids = ids;
+        log->has_hook = rename_hook_set(log->vm, jni, hook);
+    }
     if (has_ids)
         write_java_threads(log, jni, &ids);
     thread_log_look(log, jni);

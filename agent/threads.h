@@ -18,6 +18,7 @@ struct thread_log {
     bool is_thorough, has_begun, has_hook; /* for the entry points and VMInit */
     struct thread_ids ids;                 /* for the hook */
     struct rename_log renames;
+    struct java_heap heap; /* once it has begun */
 
     atomic_bool wants_all;      /* of the JVM's own threads, at the next look */
     _Atomic uint64_t next_look; /* by clock_now; the thread that sets it to UINT64_MAX has the use of the rest */

@@ -44,3 +44,36 @@ const volatile uint64_t *counters_find_number(struct cursor file, const char *na
     struct cursor value;
     return find(file, name, &value) ? cursor_take(&value, sizeof(uint64_t)) : NULL;
 }
+
+#define GENERATION "sun.gc.generation."
+
+void heap_counters_init(struct heap_counters *counters, struct cursor file) {
+    *counters = (struct heap_counters){.old_most = counters_find_number(file, GENERATION "1.maxCapacity")};
+    const char *young = counters_find_text(file, GENERATION "0.name");
+    if (young && !strcmp(young, "new"))
+        counters->eden_capacity = counters_find_number(file, GENERATION "0.space.0.capacity");
+    static const char *const names[HEAP_COUNTERS_SPACES] = {GENERATION "0.space.0.used", GENERATION "0.space.1.used",
+                                                            GENERATION "0.space.2.used", GENERATION "1.space.0.used"};
+    for (size_t i = 0; i < HEAP_COUNTERS_SPACES; i++)
+        counters->used[i] = counters_find_number(file, names[i]);
+}
+
+static uint64_t value_of(const volatile uint64_t *counter) {
+    return counter ? *counter : 0;
+}
+
+/* With the other collectors, the old generation can take the whole heap. No new object goes into a survivor space, so
+ * only the used part of those counts. */
+uint64_t heap_counters_size(const struct heap_counters *counters) {
+    uint64_t size = value_of(counters->old_most);
+    if (counters->eden_capacity)
+        size += *counters->eden_capacity + value_of(counters->used[1]) + value_of(counters->used[2]);
+    return size;
+}
+
+uint64_t heap_counters_used(const struct heap_counters *counters) {
+    uint64_t used = 0;
+    for (size_t i = 0; i < HEAP_COUNTERS_SPACES; i++)
+        used += value_of(counters->used[i]);
+    return used;
+}

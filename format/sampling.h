@@ -34,6 +34,9 @@ enum sampling_lack {
     LACKS_QUEUE_TIMES = 1 << 4,      /* the kernel does not count the time that threads wait for a CPU */
     LACKS_MONITORS = 1 << 5,         /* their classes and holders */
     LACKS_SAFEPOINT_TIMES = 1 << 6,  /* so only the collector's pauses are known */
+    LACKS_WEAK_REFERENCES = 1 << 7,  /* that the collector ignores, so there is no live */
+    LACKS_G1_REGIONS = 1 << 8,       /* likewise */
+    LACKS_HEAP_ROOM = 1 << 9,        /* for the sampler's thread, so there is nothing until there is room */
 };
 
 /* A sampling record. It holds until the next. */

@@ -4,13 +4,14 @@
 
 #include <string.h>
 
+#include "agent/hotspot/boot_classes.h"
 #include "agent/jvmti_text.h"
 
 void carriers_init(struct carriers *carriers, const struct vm *vm, jvmtiEnv *jvmti, JNIEnv *jni) {
     *carriers = (struct carriers){.jvmti = jvmti};
     if (vm->release < 19)
         return;
-    jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
+    jclass class = boot_class_find(jni, "java/lang/Thread");
     if (class)
         carriers->native_thread = (*jni)->GetFieldID(jni, class, "eetop", "J");
     if (carriers->native_thread)

@@ -1,6 +1,8 @@
 /* The count is the field Class.classRedefinedCount. */
 #include "agent/hotspot/class_version.h"
 
+#include "agent/hotspot/boot_classes.h"
+
 jfieldID class_version_find_field(JNIEnv *jni, jclass any) {
     jclass class = (*jni)->GetObjectClass(jni, any);
     jfieldID field = (*jni)->GetFieldID(jni, class, "classRedefinedCount", "I");
@@ -11,7 +13,7 @@ jfieldID class_version_find_field(JNIEnv *jni, jclass any) {
 }
 
 jfieldID class_version_look_up_field(JNIEnv *jni) {
-    jclass class = (*jni)->FindClass(jni, "java/lang/Class");
+    jclass class = boot_class_find(jni, "java/lang/Class");
     if (!class) {
         (*jni)->ExceptionClear(jni);
         return NULL;

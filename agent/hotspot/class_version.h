@@ -6,7 +6,7 @@
 /* The field with that count, found from any class. NULL if there is none. */
 jfieldID class_version_find_field(JNIEnv *jni, jclass any);
 
-/* The same with no class at hand. On a thread with no Java frames, it runs the system class loader. */
+/* The same with no class at hand. */
 jfieldID class_version_look_up_field(JNIEnv *jni);
 
 /* A number that changes when the class itself is redefined, and for an interface also with java.lang.Object. */

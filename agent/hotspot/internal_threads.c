@@ -14,8 +14,6 @@
 
 #define BEAN "Java_sun_management_HotspotThread_"
 
-enum { FULLEST_HEAP = 75 }; /* percent */
-
 enum lifetime { LIVES_TO_THE_END = 1, MAY_END };
 
 /* The CPU times between which a thread's was read by the JVM. */
@@ -187,12 +185,12 @@ static bool forget_ended(struct internal_threads *threads) {
     return true;
 }
 
-bool internal_threads_look(struct internal_threads *threads, JNIEnv *jni, internal_thread_visitor *visit,
-                           void *argument) {
+bool internal_threads_look(struct internal_threads *threads, JNIEnv *jni, const struct java_heap *heap,
+                           internal_thread_visitor *visit, void *argument) {
     jint count = threads->count(jni, NULL);
     if (!forget_ended(threads))
         return false;
-    if ((size_t)count > threads->visited.count && management_heap_percent(&threads->management) < FULLEST_HEAP)
+    if ((size_t)count > threads->visited.count && java_heap_has_room(heap))
         name_threads(threads, jni, count, visit, argument);
     return (size_t)count <= threads->visited.count;
 }

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "agent/hotspot/java_heap.h"
 #include "agent/hotspot/management.h"
 #include "base/map.h"
 
@@ -26,7 +27,7 @@ void internal_threads_begin_anew(struct internal_threads *threads);
 
 /* Visits those that have not been visited before. False if some are left for another time.
  *
- * It runs no Java code, but if there are new threads it allocates their names on the Java heap. So it must not be
- * called at VMDeath, when the collector may have stopped. */
-bool internal_threads_look(struct internal_threads *threads, JNIEnv *jni, internal_thread_visitor *visit,
-                           void *argument);
+ * It runs no Java code, but if there are new threads it allocates their names on the Java heap, if that has room. So it
+ * must not be called at VMDeath, when the collector may have stopped. */
+bool internal_threads_look(struct internal_threads *threads, JNIEnv *jni, const struct java_heap *heap,
+                           internal_thread_visitor *visit, void *argument);

@@ -23,14 +23,9 @@ bool management_init(struct management *management, const struct vm *vm, JavaVM 
     management->library = open_library(jvmti);
     if (!management->library)
         return false;
-    management->most_memory = dlsym(vm->library, "JVM_MaxMemory");
-    management->total_memory = dlsym(vm->library, "JVM_TotalMemory");
-    management->free_memory = dlsym(vm->library, "JVM_FreeMemory");
     /* It only fetches the JVM's table of functions, so the JDK may call it as well. */
     jint(JNICALL * on_load)(JavaVM *, void *) = dlsym(management->library, "JNI_OnLoad");
-    if (!management->most_memory || !management->total_memory || !management->free_memory || !on_load)
-        return false;
-    return on_load(java_vm, NULL) > 0;
+    return on_load && on_load(java_vm, NULL) > 0;
 }
 
 void management_deinit(struct management *management) {
@@ -41,9 +36,4 @@ void management_deinit(struct management *management) {
 
 void *management_find(const struct management *management, const char *name) {
     return dlsym(management->library, name);
-}
-
-int management_heap_percent(const struct management *management) {
-    jlong used = management->total_memory() - management->free_memory();
-    return (int)(used / (management->most_memory() / 100 + 1));
 }

@@ -7,7 +7,6 @@
 /* The members are private. A zeroed struct may be given to deinit. */
 struct management {
     void *library;
-    jlong(JNICALL *most_memory)(void), (JNICALL * total_memory)(void), (JNICALL * free_memory)(void);
 };
 
 /* False if this JDK lacks the module, or is not as expected. Deinit is needed either way. */
@@ -16,7 +15,3 @@ void management_deinit(struct management *management);
 
 /* The function of a native method, by its name in JNI; or NULL. */
 void *management_find(const struct management *management, const char *name);
-
-/* How much of the largest heap is in use. An allocation that fails would set off -XX:+ExitOnOutOfMemoryError and its
- * kin, so look here first. */
-int management_heap_percent(const struct management *management);

@@ -7,6 +7,7 @@
 
 #include <link.h>
 
+#include "agent/hotspot/boot_classes.h"
 #include "agent/local_refs.h"
 #include "base/cleanup.h"
 
@@ -22,7 +23,7 @@ struct unsafe {
 /* After a failure an exception may be pending. */
 static bool find_unsafe(struct unsafe *unsafe, const struct vm *vm, JNIEnv *jni) {
     bool has_modules = vm->release >= 9;
-    unsafe->class = (*jni)->FindClass(jni, has_modules ? "jdk/internal/misc/Unsafe" : "sun/misc/Unsafe");
+    unsafe->class = boot_class_find(jni, has_modules ? "jdk/internal/misc/Unsafe" : "sun/misc/Unsafe");
     if (!unsafe->class)
         return false;
     const char *type = has_modules ? "Ljdk/internal/misc/Unsafe;" : "Lsun/misc/Unsafe;";

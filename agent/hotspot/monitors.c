@@ -3,10 +3,9 @@
  * the holder only at a safepoint. The price here is a few hundred bytes of the heap for each answer. */
 #include "agent/hotspot/monitors.h"
 
+#include "agent/hotspot/boot_classes.h"
 #include "agent/local_refs.h"
 #include "base/cleanup.h"
-
-enum { FULLEST_HEAP = 94 }; /* percent */
 
 bool monitors_init(struct monitors *monitors, const struct vm *vm, JavaVM *java_vm, jvmtiEnv *jvmti) {
     *monitors = (struct monitors){0};
@@ -27,7 +26,7 @@ void monitors_deinit(struct monitors *monitors, JNIEnv *jni) {
 
 /* After a failure of this and the next three, an exception may be pending. */
 static bool find_fields(struct monitors *monitors, JNIEnv *jni, jclass info) {
-    jclass lock = (*jni)->FindClass(jni, "java/lang/management/LockInfo");
+    jclass lock = boot_class_find(jni, "java/lang/management/LockInfo");
     if (!lock)
         return false;
     const struct {
@@ -49,7 +48,7 @@ static bool find_fields(struct monitors *monitors, JNIEnv *jni, jclass info) {
 /* No class is loaded for a program that has no contended monitor. */
 static void prepare(struct monitors *monitors, JNIEnv *jni) {
     monitors->has_tried = true;
-    jclass info = (*jni)->FindClass(jni, "java/lang/management/ThreadInfo");
+    jclass info = boot_class_find(jni, "java/lang/management/ThreadInfo");
     if (!info || !find_fields(monitors, jni, info))
         return;
     jlongArray ids = (*jni)->NewLongArray(jni, 1);
@@ -101,7 +100,7 @@ static bool ask(struct monitors *monitors, JNIEnv *jni, jlong thread, struct mon
 
 bool monitors_find(struct monitors *monitors, JNIEnv *jni, jlong thread, struct monitor *monitor,
                    struct buffer *signature) {
-    if (!monitors->get_infos || management_heap_percent(&monitors->management) >= FULLEST_HEAP)
+    if (!monitors->get_infos)
         return false;
     AUTO(local_refs) struct local_refs refs;
     if (!local_refs_init(&refs, jni, 0))

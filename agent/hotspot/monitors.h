@@ -25,6 +25,6 @@ bool monitors_init(struct monitors *monitors, const struct vm *vm, JavaVM *java_
 void monitors_deinit(struct monitors *monitors, JNIEnv *jni);
 
 /* For the platform thread with this Java id. Appends the signature of the object's class. False if the thread is not
- * blocked, the monitor is changing hands, or the heap is nearly full. No exception is left pending. */
+ * blocked, or the monitor is changing hands. It makes Java objects. No exception is left pending. */
 bool monitors_find(struct monitors *monitors, JNIEnv *jni, jlong thread, struct monitor *monitor,
                    struct buffer *signature);

@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 
+#include "agent/hotspot/boot_classes.h"
 #include "agent/local_refs.h"
 #include "base/cleanup.h"
 
@@ -50,7 +51,7 @@ static jboolean call_bind(JNIEnv *jni, jlong function, jint depth) {
 }
 
 static bool bind_directly(JNIEnv *jni, rename_function *function) {
-    jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
+    jclass thread = boot_class_find(jni, "java/lang/Thread");
     if (!thread)
         return false;
     JNINativeMethod method = {(char *)"setNativeName", (char *)"(Ljava/lang/String;)V", (void *)function};
@@ -64,7 +65,7 @@ static jboolean JNICALL on_bind(JNIEnv *jni, UNUSED jclass class, jlong function
 }
 
 static jclass define_binder(JNIEnv *jni) {
-    jclass lookup = (*jni)->FindClass(jni, "java/lang/Object");
+    jclass lookup = boot_class_find(jni, "java/lang/Object");
     if (!lookup)
         return NULL;
     jclass class = define_class(jni, lookup, BINDER_NAME, (const jbyte *)binder_file, sizeof binder_file - 1, NULL,

@@ -1,14 +1,11 @@
 /* Follows java.lang.Thread.eetop->_osthread->_thread_id. */
 #include "agent/hotspot/thread_ids.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/descriptor.h"
+#include "agent/hotspot/boot_classes.h"
 
 static jfieldID find_long_field(JNIEnv *jni, const char *name) {
     jfieldID field = NULL;
-    jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
+    jclass class = boot_class_find(jni, "java/lang/Thread");
     if (class)
         field = (*jni)->GetFieldID(jni, class, name, "J");
     (*jni)->ExceptionClear(jni);
@@ -27,14 +24,6 @@ bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni) {
     return ids->native_thread != NULL;
 }
 
-int thread_ids_open_memory(void) {
-    return descriptor_open("/proc/self/mem", O_RDONLY, 0);
-}
-
-static bool read_memory(int memory, uintptr_t address, void *value, size_t size) {
-    return pread(memory, value, size, (off_t)address) == (ssize_t)size;
-}
-
 /* The thread may end and be freed meanwhile, so its memory is read through the kernel, and the result counts only if
  * the thread is still there afterwards. */
 uint32_t thread_ids_read(const struct thread_ids *ids, int memory, JNIEnv *jni, jthread thread) {
@@ -42,10 +31,10 @@ uint32_t thread_ids_read(const struct thread_ids *ids, int memory, JNIEnv *jni, 
     if (!native)
         return 0;
     uintptr_t os_thread;
-    if (!read_memory(memory, (uintptr_t)native + ids->os_thread.offset, &os_thread, sizeof os_thread))
+    if (!vm_read_memory(memory, (uintptr_t)native + ids->os_thread.offset, &os_thread, sizeof os_thread))
         return 0;
     uint32_t id;
-    if (!read_memory(memory, os_thread + ids->thread_id.offset, &id, sizeof id))
+    if (!vm_read_memory(memory, os_thread + ids->thread_id.offset, &id, sizeof id))
         return 0;
     return (*jni)->GetLongField(jni, thread, ids->native_thread) == native ? id : 0;
 }

@@ -11,10 +11,7 @@ struct thread_ids {
 /* False if this JVM does not describe its threads as expected. */
 bool thread_ids_init(struct thread_ids *ids, const struct vm *vm, JNIEnv *jni);
 
-/* A descriptor for the function below, or -1. The caller closes it. */
-int thread_ids_open_memory(void);
-
-/* 0 if the thread has ended, or its memory cannot be read. */
+/* `memory` is from vm_open_memory. 0 if the thread has ended, or its memory cannot be read. */
 uint32_t thread_ids_read(const struct thread_ids *ids, int memory, JNIEnv *jni, jthread thread);
 
 /* The field of a thread with its id in Java, or NULL. */

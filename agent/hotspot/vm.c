@@ -4,17 +4,24 @@
 #include "agent/hotspot/vm.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "base/descriptor.h"
+
+void *vm_library_of(const void *function) {
+    Dl_info owner;
+    void *library = dladdr(function, &owner) ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (library)
+        dlclose(library); /* the JVM's own reference keeps it */
+    return library;
+}
 
 void vm_init(struct vm *vm, jvmtiEnv *jvmti) {
     jint version = JVMTI_VERSION_MASK_MAJOR;
     (*jvmti)->GetVersionNumber(jvmti, &version);
-    Dl_info owner;
-    vm->library = NULL;
-    if (dladdr((void *)(*jvmti)->GetMethodName, &owner))
-        vm->library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (vm->library)
-        dlclose(vm->library); /* the JVM's own reference keeps it */
+    vm->library = vm_library_of((const void *)(*jvmti)->GetMethodName);
     vm->release = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
     /* They are on JDK 25 too, but that goes the way of its successors, so that it is tested. */
     vm->ids_are_pointers = vm->release < 25 && vm_type_size(vm, "Method");
@@ -60,14 +67,34 @@ struct vm_field vm_find_field(const struct vm *vm, const char *type, const char 
     return (struct vm_field){0};
 }
 
-int32_t vm_constant(const struct vm *vm, const char *name) {
-    uintptr_t stride = exported(vm, "gHotSpotVMIntConstantEntryArrayStride");
-    uintptr_t name_at = exported(vm, "gHotSpotVMIntConstantEntryNameOffset");
-    uintptr_t entry = exported(vm, "gHotSpotVMIntConstants");
-    for (; entry && stride && text_at(entry + name_at); entry += stride)
+/* The names that libjvm.so exports for a table of constants. */
+struct constant_table {
+    const char *entries, *stride, *name_offset, *value_offset;
+};
+
+#define CONSTANT_TABLE(kind)                                                                                           \
+    (struct constant_table) {                                                                                          \
+        "gHotSpotVM" kind "Constants", "gHotSpotVM" kind "ConstantEntryArrayStride",                                   \
+            "gHotSpotVM" kind "ConstantEntryNameOffset", "gHotSpotVM" kind "ConstantEntryValueOffset"                  \
+    }
+
+static const void *find_constant(const struct vm *vm, struct constant_table table, const char *name) {
+    uintptr_t stride = exported(vm, table.stride);
+    uintptr_t name_at = exported(vm, table.name_offset);
+    for (uintptr_t entry = exported(vm, table.entries); entry && stride && text_at(entry + name_at); entry += stride)
         if (!strcmp(text_at(entry + name_at), name))
-            return *(const int32_t *)(entry + exported(vm, "gHotSpotVMIntConstantEntryValueOffset"));
-    return 0;
+            return (const void *)(entry + exported(vm, table.value_offset));
+    return NULL;
+}
+
+int32_t vm_constant(const struct vm *vm, const char *name) {
+    const int32_t *value = find_constant(vm, CONSTANT_TABLE("Int"), name);
+    return value ? *value : 0;
+}
+
+uint64_t vm_long_constant(const struct vm *vm, const char *name) {
+    const uint64_t *value = find_constant(vm, CONSTANT_TABLE("Long"), name);
+    return value ? *value : 0;
 }
 
 static const char *flag_type(const struct vm *vm) {
@@ -111,4 +138,20 @@ bool vm_may_have_collected(const struct vm *vm) {
     if (!heap.size || !collections.size)
         return true;
     return vm_read((uintptr_t)vm_read(0, heap), collections) != 0;
+}
+
+struct cursor vm_counters(const struct vm *vm) {
+    struct vm_field start = vm_find_field(vm, "PerfMemory", "_start");
+    struct vm_field top = vm_find_field(vm, "PerfMemory", "_top");
+    if (!start.size || !top.size || !vm_read(0, start))
+        return cursor_over(NULL, 0);
+    return cursor_over((const void *)vm_read(0, start), (size_t)(vm_read(0, top) - vm_read(0, start)));
+}
+
+int vm_open_memory(void) {
+    return descriptor_open("/proc/self/mem", O_RDONLY, 0);
+}
+
+bool vm_read_memory(int memory, uintptr_t address, void *value, size_t size) {
+    return pread(memory, value, size, (off_t)address) == (ssize_t)size;
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/cursor.h"
+
 /* On a JVM that is not HotSpot, every look-up fails. */
 struct vm {
     void *library;
@@ -19,10 +21,14 @@ struct vm_field {
 
 void vm_init(struct vm *vm, jvmtiEnv *jvmti);
 
+/* A handle for dlsym, of the library that holds this function of the JVM's; or NULL. It needs no dlclose. */
+void *vm_library_of(const void *function);
+
 /* These search the tables from the start, so call them once and keep the result. */
 struct vm_field vm_find_field(const struct vm *vm, const char *type, const char *name);
 size_t vm_type_size(const struct vm *vm, const char *type);
-int32_t vm_constant(const struct vm *vm, const char *name); /* 0 if there is none */
+int32_t vm_constant(const struct vm *vm, const char *name);       /* 0 if there is none */
+uint64_t vm_long_constant(const struct vm *vm, const char *name); /* likewise */
 
 /* A boolean -XX flag: 1, 0, or -1 if it is not known. */
 int vm_flag(const struct vm *vm, const char *name);
@@ -32,6 +38,19 @@ bool vm_flag_was_given(const struct vm *vm, const char *name);
 
 /* Whether a garbage collection has begun since the JVM started, or that is not known. */
 bool vm_may_have_collected(const struct vm *vm);
+
+/* The counters that jstat reads, for format/counters.h. They stay mapped to the end of the process. There are none with
+ * -XX:-UsePerfData, or before the JVM is up. */
+struct cursor vm_counters(const struct vm *vm);
+
+/* For memory that the JVM may unmap meanwhile. The first gives a descriptor to close, or -1. */
+int vm_open_memory(void);
+bool vm_read_memory(int memory, uintptr_t address, void *value, size_t size);
+
+/* Returns once any safepoint that is under way has ended, as does each JNI function that enters the JVM. */
+static inline void vm_await_safepoint_end(JNIEnv *jni) {
+    (*jni)->IsSameObject(jni, NULL, NULL);
+}
 
 /* An integer or pointer field, sign-extended. The object must be valid; for a static field it is 0. */
 static inline intptr_t vm_read(uintptr_t object, struct vm_field field) {

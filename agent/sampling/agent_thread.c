@@ -1,6 +1,7 @@
 /* JVMTI wants a java.lang.Thread that has not been started. */
 #include "agent/sampling/agent_thread.h"
 
+#include "agent/hotspot/boot_classes.h"
 #include "agent/jvmti_text.h"
 #include "agent/local_refs.h"
 #include "base/cleanup.h"
@@ -17,7 +18,7 @@ static jthreadGroup find_system_group(jvmtiEnv *jvmti) {
 
 /* After a failure an exception may be pending. */
 static jthread create_thread(jvmtiEnv *jvmti, JNIEnv *jni, const char *name) {
-    jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
+    jclass class = boot_class_find(jni, "java/lang/Thread");
     if (!class)
         return NULL;
     jmethodID constructor = (*jni)->GetMethodID(jni, class, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");

@@ -10,7 +10,7 @@
 /* The members are private, but for `wanted`, which may be changed. */
 struct allocation_pace {
     uint32_t wanted;
-    uint32_t affordable;    /* the shortest interval for reports that the budget allows */
+    uint32_t affordable;    /* the shortest interval that the budget allows */
     int64_t credit;         /* nanoseconds */
     uint64_t spent, earned; /* since that was last full, or used up */
     uint64_t last_time, cheap_since;
@@ -28,6 +28,6 @@ struct allocation_usage {
 void allocation_pace_init(struct allocation_pace *pace, uint32_t wanted, uint64_t now);
 void allocation_pace_update(struct allocation_pace *pace, const struct allocation_usage *usage, uint64_t now);
 
-/* Mean bytes between reports, and between samples. The first is never the greater. */
+/* Mean bytes between reports, and between samples. The first is never the greater, nor above the JVM's default. */
 uint32_t allocation_pace_of_reports(const struct allocation_pace *pace);
 uint32_t allocation_pace_of_samples(const struct allocation_pace *pace);

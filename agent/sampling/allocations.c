@@ -26,11 +26,13 @@ union last_report {
     void *pointer;
 };
 
-void allocations_init(struct allocations *allocations, JavaVM *java_vm, const struct vm *vm, struct sample_log *log,
-                      struct stack_table *stacks) {
-    *allocations = (struct allocations){
-        .java_vm = java_vm, .vm = vm, .log = log, .stacks = stacks, .lock = PTHREAD_MUTEX_INITIALIZER};
-    survivors_init(&allocations->survivors, vm, log);
+void allocations_init(struct allocations *allocations, const struct sampling_context *context) {
+    *allocations = (struct allocations){.java_vm = context->java_vm,
+                                        .vm = context->vm,
+                                        .log = context->log,
+                                        .stacks = context->stacks,
+                                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    survivors_init(&allocations->survivors, context);
 }
 
 /* --- On the program's threads */
@@ -251,7 +253,7 @@ unsigned allocations_follow(struct allocations *allocations, JNIEnv *jni, const 
     if (!wishes->has_survivors)
         survivors_stop(&allocations->survivors, jni);
     else if (!survivors_are_on(&allocations->survivors))
-        survivors_start(&allocations->survivors);
+        return survivors_start(&allocations->survivors);
     return 0;
 }
 

@@ -35,8 +35,7 @@ struct allocations {
     struct allocation_pace pace; /* for the sampler's thread */
 };
 
-void allocations_init(struct allocations *allocations, JavaVM *java_vm, const struct vm *vm, struct sample_log *log,
-                      struct stack_table *stacks);
+void allocations_init(struct allocations *allocations, const struct sampling_context *context);
 
 /* No step or callback may be under way. */
 void allocations_deinit(struct allocations *allocations, JNIEnv *jni);

@@ -1,7 +1,9 @@
 /* A parked thread's blocker is the inner synchronizer of its lock, and that knows its exclusive owner. */
 #include "agent/sampling/locks.h"
 
+#include "agent/hotspot/boot_classes.h"
 #include "agent/jvmti_text.h"
+#include "agent/local_refs.h"
 #include "base/cleanup.h"
 
 #define PACKAGE "Ljava/util/concurrent/locks/"
@@ -15,18 +17,33 @@ static const struct {
     {PACKAGE "StampedLock;", PACKAGE "StampedLock;"},
 };
 
+static bool may_allocate(const struct locks *locks) {
+    return !locks->leaves_heap_alone && java_heap_has_room(locks->context->heap);
+}
+
 /* After a failure an exception may be pending. */
-static void find_fields(struct locks *locks, JNIEnv *jni) {
-    jclass ownable = (*jni)->FindClass(jni, "java/util/concurrent/locks/AbstractOwnableSynchronizer");
+static void look_up_fields(struct locks *locks, JNIEnv *jni) {
+    jclass ownable = boot_class_find(jni, "java/util/concurrent/locks/AbstractOwnableSynchronizer");
     if (!ownable)
         return;
     locks->owner = (*jni)->GetFieldID(jni, ownable, "exclusiveOwnerThread", "Ljava/lang/Thread;");
     if (!locks->owner)
         return;
     locks->ownable = (*jni)->NewGlobalRef(jni, ownable);
-    jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
+    jclass thread = boot_class_find(jni, "java/lang/Thread");
     if (thread && locks->ownable)
         locks->blocker = (*jni)->GetFieldID(jni, thread, "parkBlocker", "Ljava/lang/Object;");
+}
+
+/* From JDK 11 the JVM loads both classes as it starts. */
+static void find_fields(struct locks *locks, JNIEnv *jni) {
+    if (locks->has_sought_fields || (locks->context->vm->release < 11 && !may_allocate(locks)))
+        return;
+    locks->has_sought_fields = true;
+    AUTO(local_refs) struct local_refs refs;
+    if (local_refs_init(&refs, jni, 0))
+        look_up_fields(locks, jni);
+    (*jni)->ExceptionClear(jni);
 }
 
 void locks_init(struct locks *locks, const struct sampling_context *context, const struct thread_list *threads,
@@ -34,7 +51,6 @@ void locks_init(struct locks *locks, const struct sampling_context *context, con
     *locks = (struct locks){.context = context, .threads = threads};
     locks->knows_monitors = monitors_init(&locks->monitors, context->vm, context->java_vm, context->jvmti);
     find_fields(locks, jni);
-    (*jni)->ExceptionClear(jni);
 }
 
 void locks_deinit(struct locks *locks, JNIEnv *jni) {
@@ -69,7 +85,8 @@ static const char *known_lock(const char *blocker) {
     return NULL;
 }
 
-static bool find_synchronizer(const struct locks *locks, JNIEnv *jni, jthread thread, struct lock_view *view) {
+static bool find_synchronizer(struct locks *locks, JNIEnv *jni, jthread thread, struct lock_view *view) {
+    find_fields(locks, jni);
     jvmtiEnv *jvmti = locks->context->jvmti;
     jobject blocker = locks->blocker ? (*jni)->GetObjectField(jni, thread, locks->blocker) : NULL;
     if (!blocker)
@@ -96,14 +113,14 @@ bool locks_find(struct locks *locks, JNIEnv *jni, const struct waiter *waiter, s
         return find_synchronizer(locks, jni, waiter->thread, view);
     if (!(waiter->state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER))
         return false;
-    if (!waiter->is_virtual && locks->knows_monitors)
+    if (!waiter->is_virtual && locks->knows_monitors && may_allocate(locks))
         find_monitor(locks, jni, waiter->thread, view);
     return true;
 }
 
 static void add_parking_methods(struct locks *locks, JNIEnv *jni, const char *class_name) {
     jvmtiEnv *jvmti = locks->context->jvmti;
-    jclass class = (*jni)->FindClass(jni, class_name);
+    jclass class = boot_class_find(jni, class_name);
     (*jni)->ExceptionClear(jni);
     jint count;
     jmethodID *methods;
@@ -114,9 +131,11 @@ static void add_parking_methods(struct locks *locks, JNIEnv *jni, const char *cl
     jvmti_free(jvmti, methods);
 }
 
-bool locks_may_be_awaited(struct locks *locks, JNIEnv *jni, const jvmtiStackInfo *stack) {
+bool locks_may_be_awaited(struct locks *locks, JNIEnv *jni, const jvmtiStackInfo *stack, bool if_unknown) {
     enum { DEEPEST = 2 }; /* below Unsafe.park and LockSupport.park */
     if (!locks->parking_methods.count) {
+        if (!may_allocate(locks))
+            return if_unknown;
         add_parking_methods(locks, jni, "java/util/concurrent/locks/AbstractQueuedSynchronizer");
         add_parking_methods(locks, jni, "java/util/concurrent/locks/AbstractQueuedLongSynchronizer");
         add_parking_methods(locks, jni, "java/util/concurrent/locks/StampedLock");
@@ -128,5 +147,5 @@ bool locks_may_be_awaited(struct locks *locks, JNIEnv *jni, const jvmtiStackInfo
 }
 
 void locks_leave_heap_alone(struct locks *locks) {
-    locks->knows_monitors = false;
+    locks->leaves_heap_alone = true;
 }

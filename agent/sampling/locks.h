@@ -10,7 +10,7 @@ struct locks {
     const struct sampling_context *context;
     const struct thread_list *threads;
     struct monitors monitors;
-    bool knows_monitors;
+    bool knows_monitors, leaves_heap_alone, has_sought_fields;
     jfieldID blocker, owner;
     jclass ownable; /* a global reference */
     struct buffer signature;
@@ -37,8 +37,9 @@ bool locks_find(struct locks *locks, JNIEnv *jni, const struct waiter *waiter, s
 
 enum { LOCKS_LOCAL_REFS = 3 };
 
-/* Whether a parked thread's stack ends in the code with which the JDK's locks, and some other synchronizers, wait. */
-bool locks_may_be_awaited(struct locks *locks, JNIEnv *jni, const jvmtiStackInfo *stack);
+/* Whether a parked thread's stack ends in the code with which the JDK's locks, and some other synchronizers, wait.
+ * That is not known while the heap has never had room to load them. */
+bool locks_may_be_awaited(struct locks *locks, JNIEnv *jni, const jvmtiStackInfo *stack, bool if_unknown);
 
 /* From now on nothing is allocated on the Java heap, and no monitor is named. */
 void locks_leave_heap_alone(struct locks *locks);

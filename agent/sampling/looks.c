@@ -92,10 +92,11 @@ static bool settle_by_snapshot(struct looker *looker, JNIEnv *jni, struct look *
     if (!snapshot || !(snapshot->state & KINDS))
         return false;
     bool is_parked = snapshot->state & JVMTI_THREAD_STATE_PARKED;
-    bool may_be_lock = is_parked ? locks_may_be_awaited(&looker->locks, jni, snapshot)
+    bool was_lock = look->sighting.activity == ACTIVITY_LOCKED_OUT;
+    bool may_be_lock = is_parked ? locks_may_be_awaited(&looker->locks, jni, snapshot, was_lock)
                                  : snapshot->state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER;
     bool is_same_kind = (snapshot->state & KINDS) == (look->waiter.state & KINDS);
-    if (is_same_kind && may_be_lock == (look->sighting.activity == ACTIVITY_LOCKED_OUT))
+    if (is_same_kind && may_be_lock == was_lock)
         return true;
     look->waiter.state = snapshot->state;
     look->lock_key = 0;

@@ -14,11 +14,12 @@ void sampling_init(struct sampling *sampling, struct sampling_context context, s
                    atomic_uint *last_number) {
     *sampling = (struct sampling){.context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
     sampling->context.log = &sampling->log;
+    sampling->context.heap = &sampling->heap;
     sampling->context.stacks = &sampling->stacks;
     sample_log_init(&sampling->log, files);
     stack_table_init(&sampling->stacks, context.jvmti, &sampling->log, context.pauses, last_number);
     wall_init(&sampling->wall, &sampling->context);
-    allocations_init(&sampling->allocations, context.java_vm, context.vm, &sampling->log, &sampling->stacks);
+    allocations_init(&sampling->allocations, &sampling->context);
 }
 
 void sampling_deinit(struct sampling *sampling, JNIEnv *jni) {
@@ -91,24 +92,37 @@ static void write_settings(struct sampling *sampling) {
     sample_log_append(&sampling->log, &record);
 }
 
-static bool start_thread(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction run) {
-    if (!sampling->alarm)
-        sampling->alarm = alarm_create();
-    if (!sampling->alarm)
-        return false;
-    alarm_share(sampling->alarm);
-    if (agent_thread_start(sampling->context.jvmti, jni, "perf-jvm sampler", run, sampling->alarm))
+static bool prepare_for_thread(struct sampling *sampling) {
+    if (sampling->alarm)
         return true;
-    alarm_release(sampling->alarm);
-    return false;
+    java_heap_init(&sampling->heap, sampling->context.vm);
+    sampling->alarm = alarm_create();
+    return sampling->alarm != NULL;
 }
 
-static void do_without_thread(struct sampling *sampling) {
-    sampling->settings = (struct sampling_settings){current_wishes(sampling), LACKS_SAMPLER};
+/* Returns what is lacking. */
+static unsigned start_thread(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction run) {
+    if (!prepare_for_thread(sampling))
+        return LACKS_SAMPLER;
+    sampling->counted_bytes = java_heap_counted_bytes(&sampling->heap);
+    if (!java_heap_has_room(&sampling->heap))
+        return LACKS_HEAP_ROOM;
+    alarm_share(sampling->alarm);
+    if (agent_thread_start(sampling->context.jvmti, jni, "perf-jvm sampler", run, sampling->alarm))
+        return 0;
+    alarm_release(sampling->alarm);
+    return LACKS_SAMPLER;
+}
+
+static void do_without_thread(struct sampling *sampling, unsigned lacks) {
+    bool is_new = lacks != sampling->settings.lacks;
+    sampling->settings = (struct sampling_settings){current_wishes(sampling), lacks};
     write_settings(sampling);
-    sampling->settings = (struct sampling_settings){0};
+    sampling->settings.wishes = (struct sampling_wishes){0};
     sample_log_flush(&sampling->log, &(struct error){0});
-    if (sampling->is_loud)
+    if (sampling->is_loud && is_new && lacks == LACKS_HEAP_ROOM)
+        log_line("the heap is nearly full; wall, lock, alloc and live start when it has room for the sampler's thread");
+    else if (sampling->is_loud && is_new)
         log_line("the JVM cannot start the sampler's thread; going on without wall, lock, alloc and live");
     SCOPE_LOCK(&sampling->lock);
     sampling->has_thread = false;
@@ -116,13 +130,12 @@ static void do_without_thread(struct sampling *sampling) {
 
 void sampling_settle(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction run) {
     enum thread_need need = claim_thread(sampling);
-    if (need == THREAD_NONE)
-        return;
-    if (need == THREAD_TO_START && !start_thread(sampling, jni, run)) {
-        do_without_thread(sampling);
-        return;
-    }
-    alarm_ask(sampling->alarm, PATIENCE);
+    unsigned lacks = need == THREAD_TO_START ? start_thread(sampling, jni, run) : 0;
+    sampling->awaits_room = lacks == LACKS_HEAP_ROOM;
+    if (lacks)
+        do_without_thread(sampling, lacks);
+    else if (need != THREAD_NONE)
+        alarm_ask(sampling->alarm, PATIENCE);
 }
 
 static bool are_same(const struct sampling_wishes *a, const struct sampling_wishes *b) {
@@ -137,6 +150,10 @@ static unsigned follow_with_allocations(struct sampling *sampling, JNIEnv *jni, 
         log_line("alloc and live need JDK 11 or later; going on without them");
     if (to_tell & LACKS_ALLOC_CAPABILITY)
         log_line("another agent samples allocations, and only one can; going on without alloc and live");
+    if (to_tell & LACKS_WEAK_REFERENCES)
+        log_line("live would make generational ZGC keep garbage; going on without live");
+    if (to_tell & LACKS_G1_REGIONS)
+        log_unknown_jvm("live");
     return lacks;
 }
 

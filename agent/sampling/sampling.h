@@ -15,7 +15,10 @@ struct sampling {
     struct stack_table stacks;
     struct allocations allocations;
     struct wall wall;
+    struct java_heap heap;       /* ready when the alarm is */
     struct alarm *_Atomic alarm; /* NULL until a thread is first needed */
+    atomic_bool awaits_room;
+    _Atomic uint64_t counted_bytes; /* of the heap, when the thread was last to start */
 
     pthread_mutex_t lock; /* guards these; never held across a call into the JVM */
     struct sampling_wishes of_user, by_seat[SAMPLING_SEATS];
@@ -42,6 +45,16 @@ void sampling_drop_all_wishes(struct sampling *sampling);
 /* Once the JVM is up: starts or ends the thread as the wishes need, and has all that is sampled so far written.
  * `run` is the thread's function. Its argument is a share in the alarm, and it calls sampling_step. */
 void sampling_settle(struct sampling *sampling, JNIEnv *jni, jvmtiStartFunction run);
+
+/* Whether the last settling could not start the thread, because the heap was nearly full. */
+static inline bool sampling_awaits_room(const struct sampling *sampling) {
+    return sampling->awaits_room;
+}
+
+/* While it awaits room, for any thread: whether it is worth settling again. */
+static inline bool sampling_may_have_room(const struct sampling *sampling) {
+    return java_heap_has_gained_room(&sampling->heap, sampling->counted_bytes);
+}
 
 /* For the thread. `is_asked` means that sampling_settle waits for this step. Returns when the next is due, by
  * clock_now, or 0 if the thread is to end. */

@@ -1,6 +1,9 @@
-/* Each object has a weak reference. JVMTI's events for collections do not say which objects those have looked at, and
- * for a concurrent collector mark only its pauses. But once a younger object has gone, one that is still there has
- * survived. Canaries see to it that there always is such a younger object. */
+/* Each object has a weak reference, except a humongous one under G1, which that would keep alive.
+ *
+ * An object that is still there has survived only if a collection has looked at it. Where each collection is one pause,
+ * their count tells. A concurrent one spares the objects that were made after it began, and no event says when that
+ * was. But once a younger object has gone, an older one has been looked at. Canaries see to it that there always is
+ * such a younger object. */
 #include "agent/sampling/survivors.h"
 
 #include "agent/hotspot/weak_refs.h"
@@ -11,8 +14,10 @@
 #define BETWEEN_SWEEPS SECOND /* at most: a collection of old objects alone leaves the canaries */
 
 struct followed {
-    jweak ref; /* NULL once it is no longer followed */
-    uint64_t id;
+    jweak ref; /* NULL for a humongous object */
+    struct humongous_id humongous;
+    uint64_t id;          /* 0 once it is no longer followed */
+    uint64_t collections; /* that had begun when it was made */
     struct allocation allocation;
     unsigned halvings;
     bool is_written; /* as a survivor */
@@ -40,17 +45,26 @@ static void news_add(struct news *news, struct survivor_entry entry) {
     record_end(&news->record, 0, 0);
 }
 
-void survivors_init(struct survivors *survivors, const struct vm *vm, struct sample_log *log) {
-    *survivors = (struct survivors){.vm = vm, .log = log, .lock = PTHREAD_MUTEX_INITIALIZER};
+void survivors_init(struct survivors *survivors, const struct sampling_context *context) {
+    *survivors = (struct survivors){.context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-void survivors_start(struct survivors *survivors) {
+/* A young collection of generational ZGC keeps all that has a weak reference, and moves the objects, so that there is
+ * no other way to follow them. */
+unsigned survivors_start(struct survivors *survivors) {
+    const struct java_heap *heap = survivors->context->heap;
+    if (heap->collector == COLLECTOR_GENERATIONAL_Z)
+        return LACKS_WEAK_REFERENCES;
+    if (heap->collector == COLLECTOR_G1 && !g1_heap_can_list(&heap->g1))
+        return LACKS_G1_REGIONS;
     survivors->halvings = 0;
     survivors->tested_below = 0;
+    survivors->first_collections = java_heap_collections(heap);
     survivors->last_look = 0;
     survivors->has_written = false;
     SCOPE_LOCK(&survivors->lock);
     survivors->is_on = true;
+    return 0;
 }
 
 static bool wins_halvings(struct survivors *survivors, unsigned halvings) {
@@ -63,19 +77,31 @@ static bool try_to_arrive(struct survivors *survivors, struct followed *object) 
         return false;
     survivors->last_id++;
     object->id = survivors->last_id;
+    object->collections = java_heap_collections(survivors->context->heap);
     buffer_append(&survivors->arrivals, object, sizeof *object);
     return true;
+}
+
+static void release(const struct followed *object, JNIEnv *jni) {
+    if (object->ref)
+        (*jni)->DeleteWeakGlobalRef(jni, object->ref);
+}
+
+static bool identify(const struct survivors *survivors, JNIEnv *jni, jobject object, struct followed *followed) {
+    if (g1_heap_is_humongous(&survivors->context->heap->g1, followed->allocation.size))
+        return g1_heap_identify(survivors->context->jvmti, object, &followed->humongous);
+    followed->ref = (*jni)->NewWeakGlobalRef(jni, object);
+    if (!followed->ref)
+        (*jni)->ExceptionClear(jni);
+    return followed->ref != NULL;
 }
 
 void survivors_add(struct survivors *survivors, JNIEnv *jni, jobject object, const struct allocation *allocation) {
     struct followed followed = {.allocation = *allocation, .halvings = survivors->halvings};
     if (!survivors->is_on || !wins_halvings(survivors, followed.halvings))
         return;
-    followed.ref = (*jni)->NewWeakGlobalRef(jni, object);
-    if (!followed.ref)
-        (*jni)->ExceptionClear(jni);
-    else if (!try_to_arrive(survivors, &followed))
-        (*jni)->DeleteWeakGlobalRef(jni, followed.ref);
+    if (identify(survivors, jni, object, &followed) && !try_to_arrive(survivors, &followed))
+        release(&followed, jni);
 }
 
 static struct buffer take_arrivals(struct survivors *survivors) {
@@ -87,7 +113,7 @@ static struct buffer take_arrivals(struct survivors *survivors) {
 
 static void release_all(struct buffer *objects, JNIEnv *jni) {
     for_each_followed (object, objects)
-        (*jni)->DeleteWeakGlobalRef(jni, object->ref);
+        release(object, jni);
     buffer_deinit(objects);
 }
 
@@ -95,7 +121,7 @@ static void admit_arrivals(struct survivors *survivors, JNIEnv *jni) {
     struct buffer arrivals = take_arrivals(survivors);
     if (!buffer_reserve(&survivors->followed, arrivals.size)) {
         release_all(&arrivals, jni);
-        sample_log_notice(survivors->log, NOTICE_LOST, 0);
+        sample_log_notice(survivors->context->log, NOTICE_LOST, 0);
         return;
     }
     buffer_append(&survivors->followed, arrivals.data, arrivals.size);
@@ -138,7 +164,7 @@ static void note_collected(struct survivors *survivors, uint64_t id) {
 static bool check_canaries(struct survivors *survivors, JNIEnv *jni) {
     size_t count = survivors->canary_count;
     for (size_t i = count; i > 0; i--) {
-        if (!weak_ref_is_cleared(survivors->vm, jni, survivors->canaries[i - 1].ref))
+        if (!weak_ref_is_cleared(survivors->context->vm, jni, survivors->canaries[i - 1].ref))
             continue;
         note_collected(survivors, survivors->canaries[i - 1].id);
         remove_canary(survivors, jni, i - 1);
@@ -147,16 +173,16 @@ static bool check_canaries(struct survivors *survivors, JNIEnv *jni) {
 }
 
 static void let_go(struct followed *object, JNIEnv *jni, struct news *news) {
-    (*jni)->DeleteWeakGlobalRef(jni, object->ref);
-    object->ref = NULL;
+    release(object, jni);
     if (object->is_written)
         news_add(news, (struct survivor_entry){.news = SURVIVOR_GONE, .id = object->id});
+    object->id = 0;
 }
 
 static void close_gaps(struct buffer *objects) {
     size_t size = 0;
     for_each_followed (object, objects) {
-        if (!object->ref)
+        if (!object->id)
             continue;
         memmove(objects->data + size, object, sizeof *object);
         size += sizeof *object;
@@ -168,12 +194,44 @@ static void close_gaps(struct buffer *objects) {
 static void drop_the_dead(struct survivors *survivors, JNIEnv *jni, struct news *news) {
     struct followed *objects = (void *)survivors->followed.data;
     for (size_t i = survivors->followed.size / sizeof *objects; i > 0; i--) {
-        if (!weak_ref_is_cleared(survivors->vm, jni, objects[i - 1].ref))
+        if (!objects[i - 1].ref || !weak_ref_is_cleared(survivors->context->vm, jni, objects[i - 1].ref))
             continue;
         note_collected(survivors, objects[i - 1].id);
         let_go(&objects[i - 1], jni, news);
     }
     close_gaps(&survivors->followed);
+}
+
+static bool follows_humongous(const struct survivors *survivors) {
+    for_each_followed (object, &survivors->followed)
+        if (!object->ref)
+            return true;
+    return false;
+}
+
+/* False if it is not known which of them are dead. */
+static bool drop_dead_humongous(struct survivors *survivors, JNIEnv *jni, struct news *news) {
+    if (!follows_humongous(survivors))
+        return true;
+    AUTO(humongous_list) struct humongous_list list = {0};
+    if (!g1_heap_list(&survivors->context->heap->g1, jni, &list))
+        return false;
+    for_each_followed (object, &survivors->followed)
+        if (!object->ref && !humongous_list_holds(&list, &object->humongous))
+            let_go(object, jni, news);
+    close_gaps(&survivors->followed);
+    return true;
+}
+
+/* A collection is counted when it begins, and has cleared the references when its pause ends. */
+static void note_counted_collections(struct survivors *survivors, JNIEnv *jni) {
+    survivors->collections = java_heap_collections(survivors->context->heap);
+    vm_await_safepoint_end(jni);
+    for_each_followed (object, &survivors->followed)
+        if (object->collections < survivors->collections)
+            note_collected(survivors, object->id + 1);
+    if (survivors->collections > survivors->first_collections)
+        note_collected(survivors, 1);
 }
 
 static size_t followed_count(const struct survivors *survivors) {
@@ -202,13 +260,15 @@ static void keep_in_bounds(struct survivors *survivors, JNIEnv *jni, struct news
         thin_out(survivors, jni, news);
 }
 
-static void write_the_living(struct survivors *survivors, struct news *news) {
+static void write_the_living(struct survivors *survivors, bool knows_humongous, struct news *news) {
     if (survivors->tested_below && !survivors->has_written_collection) {
         news_add(news, (struct survivor_entry){.news = SURVIVORS_COLLECTED});
         survivors->has_written_collection = true;
     }
     for_each_followed (object, &survivors->followed) {
         if (object->id >= survivors->tested_below || (object->is_written && !object->has_changed))
+            continue;
+        if (!object->ref && !knows_humongous)
             continue;
         news_add(news, (struct survivor_entry){SURVIVOR_KEPT, object->halvings, object->id, object->allocation});
         object->is_written = true;
@@ -218,7 +278,7 @@ static void write_the_living(struct survivors *survivors, struct news *news) {
 
 /* A reader that missed a record would take what has gone for alive. */
 static void write_afresh(struct survivors *survivors, struct news *news) {
-    survivors->losses = sample_log_losses(survivors->log);
+    survivors->losses = sample_log_losses(survivors->context->log);
     survivors->has_written = true;
     survivors->has_written_collection = false;
     news_add(news, (struct survivor_entry){.news = SURVIVORS_RESET});
@@ -227,14 +287,16 @@ static void write_afresh(struct survivors *survivors, struct news *news) {
 }
 
 static void sweep(struct survivors *survivors, JNIEnv *jni) {
-    AUTO(news) struct news news = {.time = sample_log_now(survivors->log)};
-    if (!survivors->has_written || survivors->losses != sample_log_losses(survivors->log))
+    AUTO(news) struct news news = {.time = sample_log_now(survivors->context->log)};
+    if (!survivors->has_written || survivors->losses != sample_log_losses(survivors->context->log))
         write_afresh(survivors, &news);
+    note_counted_collections(survivors, jni);
     drop_the_dead(survivors, jni, &news);
+    bool knows_humongous = drop_dead_humongous(survivors, jni, &news);
     keep_in_bounds(survivors, jni, &news);
-    write_the_living(survivors, &news);
+    write_the_living(survivors, knows_humongous, &news);
     if (news.record.size || news.record.failed)
-        sample_log_append(survivors->log, &news.record);
+        sample_log_append(survivors->context->log, &news.record);
 }
 
 void survivors_step(struct survivors *survivors, JNIEnv *jni, bool is_urgent) {
@@ -242,7 +304,8 @@ void survivors_step(struct survivors *survivors, JNIEnv *jni, bool is_urgent) {
     if (!survivors->is_on || (!is_urgent && now - survivors->last_look < BETWEEN_LOOKS))
         return;
     survivors->last_look = now;
-    bool was_collected = check_canaries(survivors, jni);
+    const struct java_heap *heap = survivors->context->heap;
+    bool was_collected = check_canaries(survivors, jni) || java_heap_collections(heap) != survivors->collections;
     admit_arrivals(survivors, jni);
     bool is_due = survivors->needs_sweep || now - survivors->last_sweep >= BETWEEN_SWEEPS;
     if (is_urgent || is_due || was_collected || followed_count(survivors) > SURVIVORS_MOST_FOLLOWED) {
@@ -250,8 +313,8 @@ void survivors_step(struct survivors *survivors, JNIEnv *jni, bool is_urgent) {
         survivors->last_sweep = now;
     }
     survivors->needs_sweep = was_collected; /* a concurrent collector may still be clearing references */
-    /* Whoever waits for an urgent step must not have to wait for room in a full heap. */
-    if (!is_urgent)
+    /* An urgent step may be at the JVM's death, when the collector has stopped. */
+    if (!is_urgent && !java_heap_counts_collections(heap) && java_heap_has_room(heap))
         add_canary(survivors, jni);
 }
 

@@ -120,7 +120,7 @@ static void enter_all_present(struct thread_list *threads, JNIEnv *jni, const st
     if (!local_refs_init(&refs, jni, 0) || (*jvmti)->GetAllThreads(jvmti, &count, &all))
         return;
     local_refs_reserve(&refs, count);
-    AUTO_CLOSE int memory = thread_ids_open_memory();
+    AUTO_CLOSE int memory = vm_open_memory();
     for (jint i = 0; i < count; i++)
         enter_present(threads, jni, thread_ids_read(ids, memory, jni, all[i]), all[i]);
     jvmti_free(jvmti, all);

@@ -76,6 +76,11 @@ static void warn_of_losses(const struct sampled_jvm *jvm) {
                    "JVM %u could not start the sampler's thread, so it took no samples of its own; it may have reached "
                    "its limit on threads",
                    pid);
+    if (jvm->settings.lacks & LACKS_HEAP_ROOM)
+        store_warn(jvm->store,
+                   "the heap of JVM %u was nearly full, so the agent did not start its sampler's thread; there are no "
+                   "wall, lock, alloc or live samples from before the heap had room again",
+                   pid);
     if (jvm->notices[NOTICE_LOST])
         store_warn(
             jvm->store,

@@ -130,13 +130,26 @@ static void visit_allocations(struct sampled_jvms *jvms, const struct sample_eve
     }
 }
 
-static void warn_of_no_collection(const struct sampled_jvm *jvm) {
-    if (jvm->settings.lacks & (LACKS_ALLOC_EVENT | LACKS_ALLOC_CAPABILITY | LACKS_SAMPLER))
+static void explain_no_survivors(const struct sampled_jvm *jvm) {
+    uint32_t pid = jvm->process->pid;
+    if (jvm->settings.lacks & LACKS_WEAK_REFERENCES)
+        store_warn(jvm->store,
+                   "live was off in JVM %u, because it uses generational ZGC, which would keep garbage and stall the "
+                   "program if objects were followed; to find a leak, compare two runs of \"jcmd %u "
+                   "GC.class_histogram\", and look for those classes with --event alloc",
+                   pid, pid);
+    if (jvm->settings.lacks & LACKS_G1_REGIONS)
+        store_warn(jvm->store,
+                   "live was off in JVM %u, because the agent cannot read the regions of its G1 heap, and any other "
+                   "way to follow large arrays would keep them alive",
+                   pid);
+    if (jvm->settings.lacks & (LACKS_ALLOC_EVENT | LACKS_ALLOC_CAPABILITY | LACKS_SAMPLER | LACKS_HEAP_ROOM |
+                               LACKS_WEAK_REFERENCES | LACKS_G1_REGIONS))
         return;
     store_warn(jvm->store,
                "no garbage collection in JVM %u has looked at the sampled objects, so none is known to be live; "
                "record for longer, or run \"jcmd %u GC.run\" near the end of the recording",
-               jvm->process->pid, jvm->process->pid);
+               pid, pid);
 }
 
 static void visit_survivors(struct sampled_jvms *jvms, const struct sample_event *event,
@@ -145,7 +158,7 @@ static void visit_survivors(struct sampled_jvms *jvms, const struct sample_event
         if (!wishes_survivors(&jvm->settings.wishes))
             continue;
         if (!walk_survivors(jvm, (struct object_visitor){show_object, &(struct showing){jvm, event, visitor}}))
-            warn_of_no_collection(jvm);
+            explain_no_survivors(jvm);
         warn_of_lacks(jvm);
     }
 }

@@ -57,6 +57,14 @@ public class Heap {
             cached.add(new short[504]);
     }
 
+    static void buffer() {
+        sink = new byte[MEGABYTE];
+    }
+
+    static void hoard() {
+        leaked.add(new byte[MEGABYTE]);
+    }
+
     static void measure(String site, Runnable work) {
         long id = Thread.currentThread().getId();
         long before = threads.getThreadAllocatedBytes(id);
@@ -165,46 +173,66 @@ public class Heap {
                 medium(2 * MEGABYTE);
             });
             break;
-        case "cache": // MEGABYTES
-            repeat(times, () -> cache(MEGABYTE));
+        case "buffers": // COUNT, of which each 16th is kept. They are humongous to G1.
+            repeat(times / 16, () -> {
+                measure("hoard", Heap::hoard);
+                repeat(15, Heap::buffer);
+            });
             break;
-        case "evict":
-            cached.clear();
-            break;
-        case "collect":
-            System.gc();
-            break;
-        case "virtual":
-            Runnable work = Heap::onVirtualThread;
-            ((Thread)Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work)).join();
-            break;
-        case "unload": // returns when the loader has gone
-            for (WeakReference<ClassLoader> loader = useLoader(); loader.get() != null; Thread.sleep(10))
-                System.gc();
-            break;
-        case "forget":
-            allocated.clear();
-            break;
-        case "exit": // CODE
-            report();
-            System.exit(times);
+        case "hold": // keeps the monitor of the first that was kept
+            CountDownLatch isHeld = new CountDownLatch(1);
+            Service.inBackground("holder", () -> {
+                synchronized (leaked.get(0)) {
+                    isHeld.countDown();
+                    while (true)
+                        LockSupport.park();
         }
-    }
+    });
+    isHeld.await();
+    break;
+case "cache": // MEGABYTES
+    repeat(times, () -> cache(MEGABYTE));
+    break;
+case "drop":
+    leaked.clear();
+    break;
+case "evict":
+    cached.clear();
+    break;
+case "collect":
+    System.gc();
+    break;
+case "virtual":
+    Runnable work = Heap::onVirtualThread;
+    ((Thread)Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work)).join();
+    break;
+case "unload": // returns when the loader has gone
+    for (WeakReference<ClassLoader> loader = useLoader(); loader.get() != null; Thread.sleep(10))
+        System.gc();
+    break;
+case "forget":
+    allocated.clear();
+    break;
+case "exit": // CODE
+    report();
+    System.exit(times);
+}
+}
 
-    static void report() throws IOException {
-        List<String> lines = new ArrayList<>();
-        allocated.forEach((site, bytes) -> lines.add(site + " " + bytes));
-        Files.write(Paths.get("allocated"), lines);
-    }
+static void report() throws IOException {
+    List<String> lines = new ArrayList<>();
+    allocated.forEach((site, bytes) -> lines.add(site + " " + bytes));
+    Files.write(Paths.get("allocated"), lines);
+}
 
-    /** Arguments are obeyed first, as lines. */
-    public static void main(String[] arguments) throws Exception {
-        for (String line : arguments)
-            obey(line.split(" "));
-        BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
-        for (String line; (line = input.readLine()) != null;) {
-            obey(line.split(" "));
-            System.out.println("done " + line);
-        }
+/** Arguments are obeyed first, as lines. */
+public static void main(String[] arguments) throws Exception {
+    for (String line : arguments)
+        obey(line.split(" "));
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
+    for (String line; (line = input.readLine()) != null;) {
+        obey(line.split(" "));
+        System.out.println("done " + line);
     }
+}
 }

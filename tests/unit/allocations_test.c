@@ -157,6 +157,17 @@ TEST(pace_asks_for_more_reports_only_while_doubts_are_frequent_and_they_are_affo
     assert_int_equal(allocation_pace_of_reports(&pace), 524288);
 }
 
+TEST(pace_never_has_the_jvm_report_more_rarely_than_by_default) {
+    struct allocation_pace pace;
+    uint64_t now = 0;
+    allocation_pace_init(&pace, 1 << 30, now);
+    assert_int_equal(allocation_pace_of_reports(&pace), 524288);
+    allocation_pace_init(&pace, 524288, now);
+    run_pace(&pace, &now, UINT64_C(20) << 30, 0); /* the reports alone take a fifth of a core */
+    assert_int_equal(allocation_pace_of_reports(&pace), 524288);
+    assert_in_range(allocation_pace_of_samples(&pace), 16 << 20, 64 << 20);
+}
+
 /* --- Survivors, in a heap whose collections the test decides on */
 
 struct object {
@@ -172,6 +183,9 @@ struct world {
     struct vm vm;
     struct agent_files files;
     struct sample_log log;
+    struct java_heap heap;
+    struct sampling_context context;
+    uint64_t collections, no_collections;
     struct survivors survivors;
     struct survivor_set set;
 };
@@ -197,7 +211,7 @@ static void delete_weak_ref(JNIEnv *jni, UNUSED jweak ref) {
 }
 
 static jboolean is_null(UNUSED JNIEnv *jni, jobject ref, UNUSED jobject null) {
-    return ((struct object *)ref)->is_collected;
+    return !ref || ((struct object *)ref)->is_collected;
 }
 
 static void delete_local_ref(UNUSED JNIEnv *jni, UNUSED jobject ref) {
@@ -216,7 +230,8 @@ static int create_world(void **state) {
     struct world *world = must_create(struct world);
     world->jni = &functions;
     sample_log_init(&world->log, &world->files);
-    survivors_init(&world->survivors, &world->vm, &world->log);
+    world->context = (struct sampling_context){.vm = &world->vm, .heap = &world->heap, .log = &world->log};
+    survivors_init(&world->survivors, &world->context);
     survivors_start(&world->survivors);
     *state = world;
     return 0;
@@ -296,6 +311,43 @@ TEST(younger_garbage_does_for_a_canary) {
     assert_int_equal(living(world, 2) + living(world, 3), 0);
 }
 
+TEST(no_canary_is_made_where_collections_are_counted) {
+    struct world *world = *state;
+    world->heap.young_collections = &world->collections;
+    world->heap.full_collections = &world->no_collections;
+    allocate(world, 1, true);
+    step(world);
+    assert_int_equal(living(world, 1), 0);
+    world->collections++;
+    allocate(world, 2, false);
+    step(world);
+    assert_int_equal(living(world, 1), 1);
+    assert_int_equal(living(world, 2), 0);
+    assert_int_equal(world->object_count, 2);
+}
+
+static jlong free_bytes;
+
+static jlong JNICALL tell_gigabyte(void) {
+    return 1 << 30;
+}
+
+static jlong JNICALL tell_free_bytes(void) {
+    return free_bytes;
+}
+
+TEST(no_canary_is_made_in_a_nearly_full_heap) {
+    struct world *world = *state;
+    world->heap =
+        (struct java_heap){.most_memory = tell_gigabyte, .total_memory = tell_gigabyte, .free_memory = tell_free_bytes};
+    free_bytes = 50 << 20;
+    step(world);
+    assert_int_equal(world->object_count, 0);
+    free_bytes = 100 << 20;
+    step(world);
+    assert_int_equal(world->object_count, 1);
+}
+
 TEST(thinning_bounds_the_references_and_keeps_the_sums) {
     struct world *world = *state;
     for (uint32_t stack = 0; stack < 6; stack++) {
@@ -336,8 +388,11 @@ int main(void) {
         cmocka_unit_test(pace_keeps_to_the_budget_and_recovers),
         cmocka_unit_test(pace_is_not_slowed_by_the_chance_rate_of_a_short_step),
         cmocka_unit_test(pace_asks_for_more_reports_only_while_doubts_are_frequent_and_they_are_affordable),
+        cmocka_unit_test(pace_never_has_the_jvm_report_more_rarely_than_by_default),
         IN_A_WORLD(an_object_survives_only_a_collection_that_began_after_it),
         IN_A_WORLD(younger_garbage_does_for_a_canary),
+        IN_A_WORLD(no_canary_is_made_where_collections_are_counted),
+        IN_A_WORLD(no_canary_is_made_in_a_nearly_full_heap),
         IN_A_WORLD(thinning_bounds_the_references_and_keeps_the_sums),
         IN_A_WORLD(a_lost_record_is_made_up_for),
     };

@@ -9,6 +9,9 @@ load ../attaching
 INTERVAL=64K
 HEAP=("${JAVA[@]}" -XX:+UnlockExperimentalVMOptions)
 [ "$JDK_VERSION" -lt 21 ] || HEAP+=(-XX:+EnableDynamicAgentLoading)
+# A concurrent collector with which live works.
+CONCURRENT=Z
+[ "$JDK_VERSION" -lt 24 ] || CONCURRENT=Shenandoah
 
 needs_sampling() {
     [ "$JDK_VERSION" -ge 11 ] || skip "not for this JDK"
@@ -92,9 +95,9 @@ weak_references() {
 
 @test "a leak stands out from garbage and from a cache that was emptied, on attach and under -Xcheck:jni" {
     needs_sampling
-    for collector in G1 Z; do
-        start_service "${HEAP[@]}" -XX:+Use${collector}GC -Xcheck:jni Heap
-        start_recorder $collector.data -F 49 -e live,alloc=$INTERVAL
+    for collector in G1 "$CONCURRENT"; do
+        start_service "${HEAP[@]}" "-XX:+Use${collector}GC" -Xcheck:jni Heap
+        start_recorder "$collector.data" -F 49 -e live,alloc=$INTERVAL
         tell 'cache 32'
         tell 'flood 4'
         tell collect
@@ -106,9 +109,9 @@ weak_references() {
         has_no_agent
         holds "$(weak_references) < 50" # the leak alone had some 400
         finish_undisturbed
-        fold -i $collector.data --event live
+        fold -i "$collector.data" --event live
         leak_stands_out || fail "with $collector"
-        fold -i $collector.data --event alloc
+        fold -i "$collector.data" --event alloc
         holds "$(bytes_at leak) < 0.1 * $(samples <folded)"
     done
 }
@@ -146,6 +149,19 @@ weak_references() {
     fold --event alloc
     contains "$(cat messages)" "allocated so fast that the agent took a sample only every"
     weighs_right 10 medium
+}
+
+@test "a long interval leaves no thread unseen by the next recording" {
+    needs_sampling
+    start_service "${HEAP[@]}" -XX:+UseG1GC Heap
+    start_recorder first.data -F 49 -e alloc=1G
+    tell 'flood 64'
+    stop_recorder "$RECORDER"
+    start_recorder perf.data -F 49 -e alloc=$INTERVAL
+    tell 'cache 32'
+    stop_recorder "$RECORDER"
+    fold --event alloc
+    holds "$(bytes_at cache) >= 24 * 2 ^ 20"
 }
 
 @test "a virtual thread's allocations have its own stack" {

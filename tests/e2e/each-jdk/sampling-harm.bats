@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# With every sampler on, a lack of disk or heap and the JVM's end leave the program's output and exit code alone.
+# With every sampler on, a full disk, redefinition and the JVM's end leave the program's output and exit code alone.
 # bats file_tags=long
 load ../helpers
 load ../attaching
@@ -56,45 +56,6 @@ is_valid() { # SIDECAR
         equal "$(cat service.err)" ""
         is_valid out/*/*.sidecar
     done
-}
-
-has_said() { # LINE TIMES
-    [ "$(count "^$1\$" <service.out)" -ge "$2" ]
-}
-
-fill_heap() {
-    local before
-    before=$(count '^full$' <service.out)
-    printf f >&"$SERVICE_INPUT"
-    eventually has_said full $((before + 1))
-}
-
-@test "a heap that fills during sampling, and one that is full at the attach" {
-    mkfifo service.in
-    exec {SERVICE_INPUT}<>service.in
-    "${JAVA[@]}" -Xmx32m Glutton <service.in >service.out 2>service.err 3>&- &
-    SERVICE_PID=$!
-    eventually has_said ready 1
-    perf-jvm attach "$SERVICE_PID" "dir=$PWD/out,quiet,$SAMPLERS"
-    fill_heap
-    fill_heap
-    eventually has_sampled out/*/*.sidecar
-    perf-jvm detach "$SERVICE_PID"
-    is_valid out/*/*.sidecar
-    equal "$(cat service.err)" ""
-
-    # There may be no room for the sampler's thread.
-    fill_heap
-    perf-jvm attach "$SERVICE_PID" "dir=$PWD/again,quiet,$SAMPLERS"
-    fill_heap
-    perf-jvm detach "$SERVICE_PID"
-    eventually samplers_are 0
-    printf q >&"$SERVICE_INPUT"
-    exits_with "$SERVICE_PID" 7
-    SERVICE_PID=
-    equal "$(paste -sd' ' service.out)" "ready full full full full"
-    equal "$(grep -v '^perf-jvm: ' service.err || true)" ""
-    is_valid again/*/*.sidecar
 }
 
 @test "a later attach does not write to a thread that has ended since the last detach" {
