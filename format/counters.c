@@ -63,12 +63,12 @@ static uint64_t value_of(const volatile uint64_t *counter) {
 }
 
 /* With the other collectors, the old generation can take the whole heap. No new object goes into a survivor space, so
- * only the used part of those counts. */
+ * only the used part of one counts. */
 uint64_t heap_counters_size(const struct heap_counters *counters) {
-    uint64_t size = value_of(counters->old_most);
-    if (counters->eden_capacity)
-        size += *counters->eden_capacity + value_of(counters->used[1]) + value_of(counters->used[2]);
-    return size;
+    if (!counters->eden_capacity)
+        return value_of(counters->old_most);
+    uint64_t first = value_of(counters->used[1]), second = value_of(counters->used[2]);
+    return value_of(counters->old_most) + *counters->eden_capacity + (first > second ? first : second);
 }
 
 uint64_t heap_counters_used(const struct heap_counters *counters) {

@@ -58,12 +58,11 @@ static void find_hash(struct g1_heap *heap, const struct vm *vm) {
 
 void g1_heap_init(struct g1_heap *heap, const struct vm *vm) {
     *heap = (struct g1_heap){0};
-    struct vm_field universe = vm_find_field(vm, "Universe", "_collectedHeap");
+    uintptr_t collected_heap = vm_collected_heap(vm);
     struct vm_field region_size = find_region_field(vm, "G1HeapRegion", "GrainBytes");
     struct vm_field length = vm_find_field(vm, "G1HeapRegionTable", "_length");
-    if (!universe.size || !region_size.size || !length.size)
+    if (!collected_heap || !region_size.size || !length.size)
         return;
-    uintptr_t collected_heap = (uintptr_t)vm_read(0, universe);
     uintptr_t table = find_table(vm, collected_heap);
     if (!table)
         return;

@@ -8,6 +8,8 @@
 
 #define MEGABYTE (UINT64_C(1) << 20)
 
+enum { SHENANDOAH_RESERVE = 5 }; /* percent: the default of ShenandoahEvacReserve */
+
 static enum collector find_collector(const struct vm *vm) {
     static const char *const flags[] = {
         [COLLECTOR_SERIAL] = "UseSerialGC",   [COLLECTOR_PARALLEL] = "UseParallelGC",     [COLLECTOR_G1] = "UseG1GC",
@@ -22,10 +24,35 @@ static enum collector find_collector(const struct vm *vm) {
     return COLLECTOR_OTHER;
 }
 
+static struct shenandoah_regions find_shenandoah_regions(const struct vm *vm) {
+    struct vm_field list = vm_find_field(vm, "ShenandoahHeap", "_regions");
+    struct vm_field count = vm_find_field(vm, "ShenandoahHeap", "_num_regions");
+    struct shenandoah_regions regions = {.state = vm_find_field(vm, "ShenandoahHeapRegion", "_state"),
+                                         .last_empty_state = vm_constant(vm, "ShenandoahHeapRegion::_empty_committed"),
+                                         .trash_state = vm_constant(vm, "ShenandoahHeapRegion::_trash")};
+    uintptr_t heap = vm_collected_heap(vm);
+    if (heap && list.size && count.size && regions.state.size && regions.trash_state) {
+        regions.list = (const volatile uintptr_t *)vm_read(heap, list);
+        regions.count = (size_t)vm_read(heap, count);
+    }
+    return regions;
+}
+
+/* The rest of a large object's last region does not count as used, and that can be half of the heap. */
+static bool has_empty_regions(const struct shenandoah_regions *regions) {
+    size_t needed = regions->count ? regions->count * SHENANDOAH_RESERVE / 100 + 4 : 0;
+    for (size_t i = regions->count; i && needed; i--) {
+        intptr_t state = vm_read(regions->list[i - 1], regions->state);
+        if (state <= regions->last_empty_state || state == regions->trash_state)
+            needed--;
+    }
+    return !needed;
+}
+
 static uint64_t find_reserved(const struct java_heap *heap, const struct vm *vm) {
     uint64_t most = (uint64_t)heap->most_memory();
     if (heap->collector == COLLECTOR_SHENANDOAH)
-        return most / 20; /* ShenandoahEvacReserve */
+        return most / 100 * SHENANDOAH_RESERVE;
     if (heap->collector == COLLECTOR_PARALLEL && !heap->counters.eden_capacity)
         return most / 8;                                     /* the second survivor space, at its largest */
     if (heap->collector == COLLECTOR_Z && vm->release == 11) /* later ones do not count it as free */
@@ -41,6 +68,8 @@ void java_heap_init(struct java_heap *heap, const struct vm *vm) {
     heap_counters_init(&heap->counters, counters);
     if (heap->collector == COLLECTOR_G1)
         g1_heap_init(&heap->g1, vm);
+    if (heap->collector == COLLECTOR_SHENANDOAH)
+        heap->shenandoah = find_shenandoah_regions(vm);
     if (heap->collector == COLLECTOR_SERIAL || heap->collector == COLLECTOR_PARALLEL ||
         heap->collector == COLLECTOR_G1) {
         heap->young_collections = counters_find_number(counters, "sun.gc.collector.0.invocations");
@@ -57,7 +86,8 @@ static bool leaves_room(const struct java_heap *heap, uint64_t used, uint64_t si
     uint64_t margin = size / 4 < 4 * MEGABYTE ? size / 4 : 4 * MEGABYTE;
     if (margin < size / 16)
         margin = size / 16;
-    return used + heap->reserved + margin <= size && g1_heap_has_spare_regions(&heap->g1);
+    return used + heap->reserved + margin <= size && g1_heap_has_spare_regions(&heap->g1) &&
+           has_empty_regions(&heap->shenandoah);
 }
 
 bool java_heap_has_room(const struct java_heap *heap) {

@@ -16,10 +16,18 @@ enum collector {
     COLLECTOR_GENERATIONAL_Z,
 };
 
+struct shenandoah_regions {
+    const volatile uintptr_t *list;
+    size_t count; /* 0 with another collector */
+    struct vm_field state;
+    int32_t last_empty_state, trash_state;
+};
+
 /* It does not change after init, and any thread may use it. The members after the first two are private. */
 struct java_heap {
     enum collector collector;
     struct g1_heap g1;
+    struct shenandoah_regions shenandoah;
     struct heap_counters counters;
     jlong(JNICALL *most_memory)(void), (JNICALL * total_memory)(void), (JNICALL * free_memory)(void);
     uint64_t reserved; /* bytes that only the collector may use */

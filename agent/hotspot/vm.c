@@ -132,12 +132,15 @@ bool vm_flag_was_given(const struct vm *vm, const char *name) {
     return flag && bits.size && (vm_read(flag, bits) & ORIGIN_MASK) != ORIGIN_DEFAULT;
 }
 
-bool vm_may_have_collected(const struct vm *vm) {
+uintptr_t vm_collected_heap(const struct vm *vm) {
     struct vm_field heap = vm_find_field(vm, "Universe", "_collectedHeap");
+    return heap.size ? (uintptr_t)vm_read(0, heap) : 0;
+}
+
+bool vm_may_have_collected(const struct vm *vm) {
+    uintptr_t heap = vm_collected_heap(vm);
     struct vm_field collections = vm_find_field(vm, "CollectedHeap", "_total_collections");
-    if (!heap.size || !collections.size)
-        return true;
-    return vm_read((uintptr_t)vm_read(0, heap), collections) != 0;
+    return !heap || !collections.size || vm_read(heap, collections) != 0;
 }
 
 struct cursor vm_counters(const struct vm *vm) {

@@ -36,6 +36,9 @@ int vm_flag(const struct vm *vm, const char *name);
 /* Whether the JVM has it as set by the user or by itself. A tool that writes to the flag's memory does not count. */
 bool vm_flag_was_given(const struct vm *vm, const char *name);
 
+/* The address of the CollectedHeap, or 0. */
+uintptr_t vm_collected_heap(const struct vm *vm);
+
 /* Whether a garbage collection has begun since the JVM started, or that is not known. */
 bool vm_may_have_collected(const struct vm *vm);
 

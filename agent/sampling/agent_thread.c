@@ -47,3 +47,14 @@ bool agent_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, const char *name, jvmtiSta
         return false;
     return (*jvmti)->RunAgentThread(jvmti, thread, run, argument, JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE;
 }
+
+void agent_thread_drop_locals(jvmtiEnv *jvmti, JNIEnv *jni) {
+    jthread thread;
+    if ((*jvmti)->GetCurrentThread(jvmti, &thread))
+        return;
+    jclass class = (*jni)->GetObjectClass(jni, thread);
+    jfieldID locals = (*jni)->GetFieldID(jni, class, "threadLocals", "Ljava/lang/ThreadLocal$ThreadLocalMap;");
+    if (locals)
+        (*jni)->SetObjectField(jni, thread, locals, NULL);
+    (*jni)->ExceptionClear(jni);
+}

@@ -209,6 +209,8 @@ uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked) {
     flush(sampling);
     if (sampling_wishes_any(&wishes))
         return not_after(next, latest);
+    if (!wishes.keeps_thread && !java_heap_has_room(&sampling->heap))
+        agent_thread_drop_locals(sampling->context.jvmti, jni);
     if (try_to_retire(sampling))
         return 0;
     return wishes.keeps_thread ? latest : clock_now();

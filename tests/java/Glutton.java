@@ -8,7 +8,7 @@ public class Glutton {
     static Object[] chain;
 
     static void fill() {
-        for (int size = 1 << 16; size > 0; size /= 4) {
+        for (int size = 1 << 16; size > 0; size /= 16) {
             try {
                 while (true) {
                     Object[] link = new Object[size];

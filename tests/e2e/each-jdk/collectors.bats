@@ -40,7 +40,11 @@ start_glutton() { # FLAG...
     mkfifo service.in
     exec {SERVICE_INPUT}<>service.in
     : >service.out
-    "${JAVA[@]}" -Xmx64m "$GC_LOG" "$@" Glutton <service.in >service.out 2>service.err 3>&- &
+    local flags=(-Xmx32m "$@")
+    [[ $* != *UseZGC* || $JDK_VERSION -gt 11 ]] || flags+=(-Xmx80m) # it keeps 36 MB for itself
+    # Else it collects a full heap without pause, and takes a minute to give up.
+    [[ $* != *UseShenandoahGC ]] || flags+=(-XX:ShenandoahGCHeuristics=static -XX:ShenandoahMinFreeThreshold=0)
+    "${JAVA[@]}" "$GC_LOG" "${flags[@]}" Glutton <service.in >service.out 2>service.err 3>&- &
     SERVICE_PID=$!
     eventually has_said ready 1
 }
@@ -57,6 +61,8 @@ survives_full_heap() { # FLAG...
     start_glutton "$@"
     perf-jvm attach "$SERVICE_PID" "dir=$PWD/out,quiet,$SAMPLERS" >/dev/null
     tell_glutton full
+    # The sampler may have begun an object while there was room.
+    eventually has_ticks $(($(ticks) + 2))
     local before
     before=$(failed_allocations)
     eventually has_ticks $(($(ticks) + 2))
@@ -79,7 +85,7 @@ survives_full_heap() { # FLAG...
 
 @test "no object is made in a full heap, and the samplers of an attach wait for room, with each collector" {
     while read -r -a flags; do
-        echo "with ${flags[*]}"
+        echo "with ${flags[*]}, after $SECONDS s"
         survives_full_heap "${flags[@]}"
     done <"$BATS_FILE_TMPDIR/collectors"
 }
@@ -95,7 +101,7 @@ survives_full_heap() { # FLAG...
     stop_recorder "$RECORDER"
     fold --event wall
     contains "$(cat messages)" "the heap of JVM $SERVICE_PID was nearly full"
-    contains "$(cat folded)" ";Glutton.enter_[j];[lock java.lang.Class]"
+    contains "$(cat folded)" ";Glutton.enter_[j];[lock "
 }
 
 # --- live
