@@ -21,8 +21,8 @@ PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -isystem "$(JDK)/include" -isystem 
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden
 
 AGENT_SOURCES := libjvmti.c jvmti_agent.c $(wildcard agent/*.c agent/*/*.c) \
-	$(addprefix base/,buffer.c clock.c descriptor.c error.c file.c map.c range_map.c text.c) \
-	$(addprefix format/,agent_options.c agent_request.c allocations.c counters.c event_types.c java_names.c \
+	$(addprefix base/,buffer.c clock.c descriptor.c error.c file.c free_space.c map.c range_map.c text.c) \
+	$(addprefix format/,agent_options.c agent_request.c agent_trim.c allocations.c counters.c event_types.c java_names.c \
 		main_name.c point.c renames.c sampling.c)
 TOOL_SOURCES := $(wildcard $(addsuffix /*.c,cli capture capture/* report report/* profile profile/* format base))
 SOURCES := $(sort $(AGENT_SOURCES) $(TOOL_SOURCES))

@@ -15,10 +15,26 @@
 #include "base/clock.h"
 #include "base/descriptor.h"
 #include "base/file.h"
+#include "base/free_space.h"
+#include "format/agent_folder.h"
+#include "format/agent_trim.h"
 #include "format/records.h"
 
 #define DEFAULT_MAX_SIZE (2ULL << 30)
 #define MARKER_SIZE sizeof(struct jitdump_header)
+
+#define LONGEST_WAIT (2 * SECOND) /* for a reader */
+
+enum { LARGEST_ALLOWANCE = 256 << 10, SHORT_SPACE = 2 << 20 };
+
+/* Of the bytes that are not trimmed. The old files of a renewal, the new ones and the library stay under 8 MB together.
+ */
+enum {
+    TRIM_STEP = 512 << 10,
+    LITTLE_BACKLOG = 1536 << 10, /* a reader that keeps up stays below this */
+    WAITING_BACKLOG = 3 << 20,   /* from here, the threads that may wait do so */
+    LARGEST_BACKLOG = 5 << 20,   /* from here, readers are left behind at once */
+};
 
 /* The linker's name for this library's own ELF header, which tells the processor. */
 extern const Elf64_Ehdr own_elf_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -216,7 +232,7 @@ bool agent_files_open_perfmap(struct agent_files *files, struct error *error) {
     char *copy = strdup(path);
     if (!copy)
         return error_system(error, "cannot open %s", path);
-    files->by_id[AGENT_FILE_PERFMAP] = (struct agent_file){fd, 0, copy};
+    files->by_id[AGENT_FILE_PERFMAP] = (struct agent_file){.fd = fd, .path = copy};
     fd = -1;
     return true;
 }
@@ -234,6 +250,123 @@ static bool is_within_limits(const struct agent_files *files, const struct agent
         error_format(error, 0, "%s has reached the file size limit (ulimit -f)", file->path);
     error->system_code = EFBIG;
     return false;
+}
+
+static uint64_t pair_size(const struct agent_files *files) {
+    return files->by_id[AGENT_FILE_DUMP].size + files->by_id[AGENT_FILE_SIDECAR].size;
+}
+
+static uint64_t backlog(const struct agent_files *files) {
+    return pair_size(files) - files->by_id[AGENT_FILE_DUMP].trimmed - files->by_id[AGENT_FILE_SIDECAR].trimmed;
+}
+
+static bool must_stay_whole(const struct agent_files *files) {
+    AUTO_CLOSE int folder = descriptor_open(files->folder, O_PATH | O_DIRECTORY, 0);
+    return !faccessat(folder, AGENT_FOLDER_KEEP, F_OK, 0);
+}
+
+/* Frees what all readers have copied, but for those that lack more than `largest_lag`, or were left behind before. */
+static void trim(struct agent_files *files, uint64_t largest_lag) {
+    struct agent_file *dump = &files->by_id[AGENT_FILE_DUMP], *sidecar = &files->by_id[AGENT_FILE_SIDECAR];
+    uint64_t dump_end = dump->size, sidecar_end = sidecar->size;
+    for (uint64_t seats = files->readers; seats; seats &= seats - 1) {
+        unsigned seat = (unsigned)__builtin_ctzll(seats);
+        uint64_t in_dump = agent_trim_read_progress(dump->fd, seat);
+        uint64_t in_sidecar = agent_trim_read_progress(sidecar->fd, seat);
+        if (in_dump < dump->trimmed || in_sidecar < sidecar->trimmed)
+            continue;
+        if (pair_size(files) > in_dump + in_sidecar + largest_lag)
+            continue;
+        dump_end = in_dump < dump_end ? in_dump : dump_end;
+        sidecar_end = in_sidecar < sidecar_end ? in_sidecar : sidecar_end;
+    }
+    files->next_trim = pair_size(files) + TRIM_STEP;
+    bool goes_on = !must_stay_whole(files);
+    if (goes_on)
+        goes_on = agent_trim_until(dump->fd, header_size(AGENT_FILE_DUMP), dump_end, &dump->trimmed);
+    if (goes_on)
+        goes_on = agent_trim_until(sidecar->fd, header_size(AGENT_FILE_SIDECAR), sidecar_end, &sidecar->trimmed);
+    if (!goes_on)
+        files->readers = 0;
+}
+
+static void trim_if_due(struct agent_files *files) {
+    if (!files->readers || backlog(files) <= LITTLE_BACKLOG)
+        return;
+    if (pair_size(files) >= files->next_trim || backlog(files) > LARGEST_BACKLOG)
+        trim(files, LARGEST_BACKLOG);
+}
+
+bool agent_files_set_readers(struct agent_files *files, uint64_t seats) {
+    SCOPE_LOCK(&files->lock);
+    const struct agent_file *dump = &files->by_id[AGENT_FILE_DUMP];
+    files->readers = seats && agent_trim_is_supported(dump->fd, dump->size) ? seats : 0;
+    return backlog(files) != pair_size(files);
+}
+
+static bool has_backlog(struct agent_files *files, uint64_t allowed, bool is_last_try) {
+    SCOPE_LOCK(&files->lock);
+    if (files->is_space_short)
+        allowed = LITTLE_BACKLOG;
+    if (!files->readers || backlog(files) <= allowed)
+        return false;
+    trim(files, is_last_try ? allowed : LARGEST_BACKLOG);
+    return backlog(files) > allowed;
+}
+
+static void await_backlog(struct agent_files *files, uint64_t allowed) {
+    if (!has_backlog(files, allowed, false))
+        return;
+    uint64_t deadline = clock_now() + LONGEST_WAIT;
+    for (bool is_late = false; has_backlog(files, allowed, is_late) && !is_late; is_late = clock_now() >= deadline)
+        nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+}
+
+void agent_files_await_readers(struct agent_files *files) {
+    await_backlog(files, WAITING_BACKLOG);
+}
+
+void agent_files_await_renewal(struct agent_files *files) {
+    await_backlog(files, LITTLE_BACKLOG);
+}
+
+/* Others write to the file system too, and so do our other files. So only a part of the free space is used unchecked.
+ */
+static bool take_space(struct agent_files *files, struct agent_file *file, size_t size, struct error *error) {
+    if (size <= file->allowance) {
+        file->allowance -= size;
+        return true;
+    }
+    struct free_space space = free_space_measure(file->fd, backlog(files) + files->by_id[AGENT_FILE_PERFMAP].size);
+    files->is_space_short = space.bytes < SHORT_SPACE;
+    if (size > space.bytes) {
+        file->allowance = 0;
+        error_format(error, space.system_code, "cannot write to %s and leave room %s", file->path,
+                     space.system_code == ENOMEM ? "under the memory limit" : "on its file system");
+        return false;
+    }
+    uint64_t part = (space.bytes - size) / 4;
+    file->allowance = part < LARGEST_ALLOWANCE ? part : LARGEST_ALLOWANCE;
+    return true;
+}
+
+bool agent_files_have_space(struct agent_files *files) {
+    SCOPE_LOCK(&files->lock);
+    return free_space_measure(files->by_id[AGENT_FILE_DUMP].fd, backlog(files)).bytes >= SHORT_SPACE;
+}
+
+static void store_state(struct agent_files *files) {
+    ssize_t ignored =
+        pwrite(files->by_id[AGENT_FILE_SIDECAR].fd, &files->state, sizeof files->state, sizeof(struct jitdump_header));
+    (void)ignored;
+}
+
+/* Recorders read it, to tell the user. */
+static void note_write_error(struct agent_files *files, int system_code) {
+    if (files->state.write_error == system_code)
+        return;
+    files->state.write_error = (uint16_t)system_code;
+    store_state(files);
 }
 
 /* A torn record is harmless only as the last one, so if it cannot be cut off the file is closed, and this is false. */
@@ -254,6 +387,9 @@ static enum append_result append(struct agent_files *files, struct agent_file *f
         size += parts[i].iov_len;
     if (!is_within_limits(files, file, size, error))
         return APPEND_LIMIT;
+    trim_if_due(files);
+    if (!take_space(files, file, size, error))
+        return APPEND_FAILED;
     ssize_t written;
     do
         written = pwritev(file->fd, parts, count, (off_t)file->size);
@@ -273,7 +409,10 @@ static enum append_result append(struct agent_files *files, struct agent_file *f
 enum append_result agent_files_append(struct agent_files *files, enum agent_file_id id, const struct iovec *parts,
                                       int count, struct error *error) {
     SCOPE_LOCK(&files->lock);
-    return append(files, &files->by_id[id], parts, count, error);
+    enum append_result result = append(files, &files->by_id[id], parts, count, error);
+    if (id != AGENT_FILE_PERFMAP && (result == APPEND_FAILED || result == APPEND_LIMIT))
+        note_write_error(files, error->system_code);
+    return result;
 }
 
 enum append_result agent_files_append_extra(struct agent_files *files, const struct buffer *records,
@@ -286,12 +425,17 @@ enum append_result agent_files_append_extra(struct agent_files *files, const str
     }
     if (files->extra_size + records->size > limit / 2) {
         error_format(error, 0, "events, samples and thread names have reached half of the size limit (maxsize=)");
+        note_write_error(files, EFBIG);
         return APPEND_LIMIT;
     }
     struct iovec part = {records->data, records->size};
     enum append_result result = append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, error);
     if (result == APPEND_WRITTEN)
         files->extra_size += records->size;
+    if (result == APPEND_FAILED || result == APPEND_LIMIT)
+        note_write_error(files, error->system_code);
+    else if (files->state.stop_reason == SIDECAR_RUNNING && files->state.write_error != EFBIG)
+        note_write_error(files, 0);
     return result;
 }
 
@@ -305,15 +449,12 @@ void agent_files_append_fact(struct agent_files *files, const char *name, const 
     agent_files_append_extra(files, &record, &ignored);
 }
 
-static bool store_state(struct agent_files *files, struct sidecar_state state) {
-    files->state = state;
-    return pwrite(files->by_id[AGENT_FILE_SIDECAR].fd, &state, sizeof state, sizeof(struct jitdump_header)) ==
-           sizeof state;
-}
-
 static void begin_gap(struct agent_files *files, enum sidecar_stop_reason reason, uint64_t time) {
-    if (files->state.stop_reason == SIDECAR_RUNNING)
-        store_state(files, (struct sidecar_state){time, reason, 0});
+    if (files->state.stop_reason != SIDECAR_RUNNING)
+        return;
+    files->state.stop_time = time;
+    files->state.stop_reason = reason;
+    store_state(files);
 }
 
 void agent_files_begin_gap(struct agent_files *files, enum sidecar_stop_reason reason, uint64_t time) {
@@ -333,8 +474,10 @@ void agent_files_end_gap(struct agent_files *files) {
         return;
     struct iovec part = {record.data, record.size};
     struct error ignored; /* the gap then stays open */
-    if (append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, &ignored) == APPEND_WRITTEN)
-        store_state(files, (struct sidecar_state){0});
+    if (append(files, &files->by_id[AGENT_FILE_SIDECAR], &part, 1, &ignored) != APPEND_WRITTEN)
+        return;
+    files->state = (struct sidecar_state){.renewals = files->state.renewals};
+    store_state(files);
 }
 
 bool agent_files_overwrite(struct agent_files *files, enum agent_file_id id, uint64_t offset, const void *data,
@@ -356,20 +499,24 @@ static void successor_deinit(struct successor *successor) {
     buffer_deinit(&successor->path);
 }
 
-static bool successor_init(struct successor *successor, const struct agent_files *files, enum agent_file_id id) {
+static bool successor_init(struct successor *successor, const struct agent_files *files, enum agent_file_id id,
+                           struct sidecar_state state) {
     buffer_printf(&successor->path, "%s/next-%d", files->folder, (int)id);
-    uint8_t header[sizeof(struct jitdump_header) + sizeof(struct sidecar_state)];
+    struct sidecar_header header;
     ssize_t size = (ssize_t)header_size(id);
-    if (successor->path.failed || pread(files->by_id[id].fd, header, (size_t)size, 0) != size)
+    if (successor->path.failed || pread(files->by_id[id].fd, &header, (size_t)size, 0) != size)
         return false;
+    header.common.reserved = 0; /* it is not trimmed */
+    header.state = state;
     successor->fd = descriptor_open(buffer_text(&successor->path), O_RDWR | O_CREAT | O_EXCL, 0666);
-    return write(successor->fd, header, (size_t)size) == size;
+    return write(successor->fd, &header, (size_t)size) == size;
 }
 
 /* The descriptor keeps its number, by which the tool knows that the agent is still there. */
 static void adopt(struct agent_files *files, enum agent_file_id id, const struct successor *successor) {
     dup3(successor->fd, files->by_id[id].fd, O_CLOEXEC);
     files->by_id[id].size = header_size(id);
+    files->by_id[id].trimmed = 0;
 }
 
 /* The old one would keep the old dump on the disk. */
@@ -384,9 +531,13 @@ static void replace_marker(struct agent_files *files) {
 bool agent_files_renew(struct agent_files *files) {
     SCOPE_LOCK(&files->lock);
     AUTO(successor) struct successor dump = {.fd = -1}, sidecar = {.fd = -1};
-    if (!successor_init(&dump, files, AGENT_FILE_DUMP))
+    struct sidecar_state state = files->state;
+    state.renewals++;
+    if (state.stop_reason == SIDECAR_RUNNING)
+        state.write_error = 0;
+    if (!successor_init(&dump, files, AGENT_FILE_DUMP, state))
         return false;
-    if (!successor_init(&sidecar, files, AGENT_FILE_SIDECAR))
+    if (!successor_init(&sidecar, files, AGENT_FILE_SIDECAR, state))
         return false;
     if (rename(buffer_text(&dump.path), files->by_id[AGENT_FILE_DUMP].path))
         return false;
@@ -394,7 +545,9 @@ bool agent_files_renew(struct agent_files *files) {
         return false;
     adopt(files, AGENT_FILE_DUMP, &dump);
     adopt(files, AGENT_FILE_SIDECAR, &sidecar);
+    files->state = state;
     files->extra_size = 0;
+    files->next_trim = 0;
     replace_marker(files);
     return true;
 }
@@ -408,6 +561,7 @@ void agent_files_close(struct agent_files *files, enum sidecar_stop_reason reaso
     if (files->marker)
         munmap(files->marker, MARKER_SIZE);
     files->marker = NULL;
+    files->readers = 0;
     for (size_t i = 0; i < AGENT_FILE_COUNT; i++) {
         cleanup_close(&files->by_id[i].fd);
         files->by_id[i].fd = -1;

@@ -24,6 +24,8 @@ struct agent_file {
     int fd;        /* -1 if the file is not open */
     uint64_t size; /* up to the end of the last whole record */
     char *path;
+    uint64_t trimmed;   /* the records before this offset have been freed */
+    uint64_t allowance; /* what may be written before the free space is measured again */
 };
 
 /* The members are private. */
@@ -36,6 +38,9 @@ struct agent_files {
     uint64_t max_file_size; /* RLIMIT_FSIZE */
     uint64_t start_time;
     uint64_t extra_size;
+    uint64_t readers;   /* the seats of the recorders for which the files are trimmed */
+    uint64_t next_trim; /* when the dump and the sidecar have this size together */
+    bool is_space_short;
     int64_t clock_offset; /* of the time namespace */
     struct sidecar_state state;
     uint32_t pid;
@@ -63,7 +68,8 @@ uint64_t agent_files_start_time(const struct agent_files *files); /* the earlies
 /* The time, on the clock that the dump's header declares, as the kernel reads it. */
 uint64_t agent_files_now(const struct agent_files *files);
 
-/* Appends the parts in one write: all of them, or none. The error is set for APPEND_FAILED and APPEND_LIMIT. */
+/* Appends the parts in one write: all of them, or none. It fails rather than take the last of the file system, or of
+ * the memory limit (base/free_space.h). The error is set for APPEND_FAILED and APPEND_LIMIT. */
 enum append_result agent_files_append(struct agent_files *files, enum agent_file_id id, const struct iovec *parts,
                                       int count, struct error *error);
 
@@ -71,6 +77,9 @@ enum append_result agent_files_append(struct agent_files *files, enum agent_file
  * them cannot crowd out code. */
 enum append_result agent_files_append_extra(struct agent_files *files, const struct buffer *records,
                                             struct error *error);
+
+/* Whether a good deal more could be appended. */
+bool agent_files_have_space(struct agent_files *files);
 
 /* Adds a fact about the JVM to the sidecar, if there is room. */
 void agent_files_append_fact(struct agent_files *files, const char *name, const char *value);
@@ -84,6 +93,17 @@ void agent_files_end_gap(struct agent_files *files);
 /* Replaces bytes that were appended before. This takes no new space, so it works on most full disks. */
 bool agent_files_overwrite(struct agent_files *files, enum agent_file_id id, uint64_t offset, const void *data,
                            size_t size);
+
+/* From now on, frees what the recorders in these seats have copied (format/agent_trim.h); with none, nothing. Returns
+ * whether the present files have been trimmed, so that they are of no use to a new reader. */
+bool agent_files_set_readers(struct agent_files *files, uint64_t seats);
+
+/* For a thread that is about to write much, holds no lock, and is not one of the program's: waits until the readers
+ * have nearly caught up. After two seconds, what a slow reader has not copied is freed all the same. */
+void agent_files_await_readers(struct agent_files *files);
+
+/* The same before a renewal, as a reader that holds the old files open keeps their space in use. */
+void agent_files_await_renewal(struct agent_files *files);
 
 /* Puts a dump and a sidecar with no records in the place of the present ones, which stay whole for whoever has them
  * open. After a failure, records go where they went before. */

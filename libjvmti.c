@@ -5,6 +5,7 @@
 #include "agent/sampling_callbacks.h"
 #include "agent/setup.h"
 #include "agent/start_stack.h"
+#include "agent/upkeep.h"
 #include "agent/watch_callbacks.h"
 #include "base/cleanup.h"
 
@@ -101,7 +102,7 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_request 
     if (options->max_size && options->max_size != agent_files_max_size(&agent->files))
         buffer_append_text(&ignored, " maxsize=");
     const char *path = agent_files_dump_path(&agent->files);
-    tenants_note_load(agent, request);
+    bool needs_new_files = tenants_note_load(agent, request);
     if (code_log_is_stopped(&agent->code))
         LOG_UNLESS_TOOL(request, "the agent has stopped writing to %s; detach it, then attach again", path);
     else if (ignored.size)
@@ -112,11 +113,13 @@ static jint extend(struct agent *agent, JNIEnv *jni, const struct agent_request 
     bool had_method_table = method_table_is_on(&agent->method_table);
     setup_stacks(agent, options);
     setup_sampling(agent, request, options);
-    if (jni)
+    if (needs_new_files)
+        upkeep_renew(agent, jni);
+    else if (jni)
         callbacks_catch_up_on_threads(agent, jni);
     if (jni && !had_method_table)
         callbacks_start_method_table(agent, jni);
-    if (options->perfmap || options->unwind)
+    if (!needs_new_files && (options->perfmap || options->unwind))
         code_log_replay(&agent->code);
     return AGENT_OK;
 }
@@ -258,8 +261,8 @@ static jint load(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, c
     if (request->sender == AGENT_SENDER_LEAVING)
         return let_recorders_leave(agent, jni, request, options.detach);
     if (options.detach) {
-        if (agent)
-            tenants_note_load(agent, request);
+        if (agent && tenants_note_load(agent, request))
+            upkeep_renew(agent, jni);
         return detach(agent, jni);
     }
     if (options.resumed)

@@ -13,23 +13,41 @@ static int open_folder(const struct agent *agent) {
     return descriptor_open(agent_files_folder(&agent->files), O_PATH | O_DIRECTORY, 0);
 }
 
+static bool allow_trim(const struct tenants *tenants) {
+    return tenants->is_temporary && !(tenants->seats & ~tenants->trimming_seats);
+}
+
+/* Returns whether the files have been trimmed. */
+static bool update_readers(struct agent *agent) {
+    return agent_files_set_readers(&agent->files, allow_trim(&agent->tenants) ? agent->tenants.seats : 0);
+}
+
+static void add_recorder(struct tenants *tenants, const struct agent_request *request) {
+    tenants->seats |= request->seats;
+    tenants->trimming_seats &= ~request->seats;
+    if (request->ticket & AGENT_TICKET_ALLOWS_TRIM)
+        tenants->trimming_seats |= request->seats;
+}
+
 void tenants_note_start(struct agent *agent, const struct agent_request *request) {
     if (request->sender != AGENT_SENDER_JOINING)
         return;
     agent->tenants.is_temporary = true;
-    agent->tenants.seats = request->seats;
+    add_recorder(&agent->tenants, request);
+    update_readers(agent);
     AUTO_CLOSE int folder = open_folder(agent);
     AUTO_CLOSE int mark = openat(folder, AGENT_FOLDER_TEMPORARY, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
-void tenants_note_load(struct agent *agent, const struct agent_request *request) {
-    if (request->sender == AGENT_SENDER_JOINING)
-        agent->tenants.seats |= request->seats;
-    if (request->sender == AGENT_SENDER_JOINING || !agent->tenants.is_temporary)
-        return;
-    agent->tenants.is_temporary = false;
-    AUTO_CLOSE int folder = open_folder(agent);
-    unlinkat(folder, AGENT_FOLDER_TEMPORARY, 0);
+bool tenants_note_load(struct agent *agent, const struct agent_request *request) {
+    if (request->sender == AGENT_SENDER_JOINING) {
+        add_recorder(&agent->tenants, request);
+    } else if (agent->tenants.is_temporary) {
+        agent->tenants.is_temporary = false;
+        AUTO_CLOSE int folder = open_folder(agent);
+        unlinkat(folder, AGENT_FOLDER_TEMPORARY, 0);
+    }
+    return update_readers(agent);
 }
 
 void tenants_note_watch(struct agent *agent, const struct agent_request *request, size_t place) {
@@ -43,12 +61,14 @@ bool tenants_are_all_recorders(const struct agent *agent) {
     return agent->tenants.is_temporary;
 }
 
-bool tenants_are_one_recorder(const struct agent *agent) {
-    return agent->tenants.is_temporary && __builtin_popcountll(agent->tenants.seats) == 1;
+bool tenants_allow_renewal(const struct agent *agent) {
+    const struct tenants *tenants = &agent->tenants;
+    return allow_trim(tenants) || (tenants->is_temporary && __builtin_popcountll(tenants->seats) == 1);
 }
 
 /* Callbacks search the watches without a lock. So the last one is in both places until those that began before have
- * ended, and a watch that a callback may still hold is left allocated, and silent. */
+ * ended, and a watch that a callback may still hold is left allocated, and silent. Its counts are written in any case.
+ */
 static void drop_watch(struct agent *agent, JNIEnv *jni, size_t place) {
     struct watch *watch = agent->watches[place];
     size_t last = agent->watch_count - 1;
@@ -58,14 +78,15 @@ static void drop_watch(struct agent *agent, JNIEnv *jni, size_t place) {
     agent->tenants.watches[last] = (struct watch_tenants){0};
     instance_await_lull();
     agent->watch_count = last;
-    if (!instance_await_lull())
-        return;
+    bool is_unused = instance_await_lull();
     watch_finish(watch);
-    watch_destroy(watch, jni);
+    if (is_unused)
+        watch_destroy(watch, jni);
 }
 
 void tenants_vacate(struct agent *agent, JNIEnv *jni, uint64_t seats) {
     agent->tenants.seats &= ~seats;
+    update_readers(agent);
     for (size_t left = agent->watch_count; left; left--) {
         struct watch_tenants *tenants = &agent->tenants.watches[left - 1];
         tenants->seats &= ~seats;

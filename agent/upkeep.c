@@ -4,14 +4,25 @@
  * the old files define. No number is ever used twice, so that can cost a name, and cannot give a wrong one. */
 #include "agent/upkeep.h"
 
+#include <fcntl.h>
+
 #include "agent/callbacks.h"
+#include "agent/sampling_callbacks.h"
 #include "agent/setup.h"
 #include "base/cleanup.h"
+#include "base/descriptor.h"
 #include "format/agent_folder.h"
 
 #define INTERVAL (250 * MILLISECOND)
 
-static void renew(struct agent *agent, JNIEnv *jni) {
+/* Has the sampler take a step, and waits for that. */
+typedef void sampler_step(struct agent *agent, JNIEnv *jni);
+
+static void step_on_own_thread(struct agent *agent, JNIEnv *jni) {
+    sampling_step(&agent->sampling, jni, true);
+}
+
+static void renew(struct agent *agent, JNIEnv *jni, sampler_step *step) {
     if (!code_log_renew_files(&agent->code))
         return;
     setup_write_facts(agent);
@@ -19,8 +30,21 @@ static void renew(struct agent *agent, JNIEnv *jni) {
     callbacks_catch_up_on_threads(agent, jni);
     method_table_add_loaded_classes(&agent->method_table, jni);
     code_log_replay(&agent->code);
-    sampling_begin_anew(&agent->sampling, jni);
-    sampling_step(&agent->sampling, jni, true);
+    step(agent, jni);
+    sampling_begin_anew(&agent->sampling);
+    step(agent, jni);
+}
+
+static void append_request_path(struct buffer *out, const struct agent *agent) {
+    buffer_printf(out, "%s/" AGENT_FOLDER_RENEW, agent_files_folder(&agent->files));
+}
+
+void upkeep_renew(struct agent *agent, JNIEnv *jni) {
+    AUTO(buffer) struct buffer request = {0};
+    append_request_path(&request, agent);
+    AUTO_CLOSE int mark = descriptor_open(buffer_text(&request), O_RDONLY | O_CREAT | O_EXCL, 0600);
+    renew(agent, jni, sampling_callbacks_settle);
+    unlink(buffer_text(&request));
 }
 
 /* With the turn, no recorder can join while the files are incomplete. */
@@ -28,8 +52,8 @@ static void answer(struct agent *agent, JNIEnv *jni, const char *request) {
     WITH_TURN(0);
     if (!has_turn || instance_get() != agent)
         return;
-    if (tenants_are_one_recorder(agent) && sampling_is_monitored(&agent->sampling))
-        renew(agent, jni);
+    if (tenants_allow_renewal(agent) && sampling_is_monitored(&agent->sampling))
+        renew(agent, jni, step_on_own_thread);
     unlink(request);
 }
 
@@ -39,10 +63,12 @@ void upkeep_step(struct agent *agent, JNIEnv *jni) {
     agent->next_upkeep = clock_now() + INTERVAL;
     if (!sampling_is_monitored(&agent->sampling))
         return;
+    if (code_log_recover(&agent->code))
+        method_table_add_loaded_classes(&agent->method_table, jni);
     code_log_flush(&agent->code);
     thread_log_flush(&agent->threads);
     AUTO(buffer) struct buffer request = {0};
-    buffer_printf(&request, "%s/" AGENT_FOLDER_RENEW, agent_files_folder(&agent->files));
+    append_request_path(&request, agent);
     if (!access(buffer_text(&request), F_OK))
         answer(agent, jni, buffer_text(&request));
 }

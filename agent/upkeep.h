@@ -5,3 +5,6 @@
 
 /* For the sampler's thread, before each of its steps. */
 void upkeep_step(struct agent *agent, JNIEnv *jni);
+
+/* For an entry point: starts new files with all that is alive, for a new reader of files that have been trimmed. */
+void upkeep_renew(struct agent *agent, JNIEnv *jni);

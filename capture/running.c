@@ -1,8 +1,11 @@
 /* Attach, sample while the agent's files are copied, and leave. */
 #include "capture/running.h"
 
+#include <libgen.h>
+
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "capture/sharing/tenancy.h"
 
 /* Until the time is up, a signal comes, or the JVM or perf ends. Without the agent's files there is no point in
@@ -43,8 +46,11 @@ bool running_record(struct recorder *recorder, pid_t pid, double seconds, struct
                          perf_plan_copies_stacks(&options->perf, !jvm_has_flag(&jvm, "PreserveFramePointer"));
     AUTO(buffer) struct buffer agent_options = {0};
     recorder_append_agent_options(recorder, copies_stacks, &agent_options);
-    struct tenancy_options terms = {
-        .agent_options = buffer_text(&agent_options), .keeps_files = options->names_dir, .notify = options->notify};
+    AUTO_FREE char *output = must(strdup(options->output));
+    struct tenancy_options terms = {.scratch_folder = dirname(output),
+                                    .agent_options = buffer_text(&agent_options),
+                                    .keeps_files = options->names_dir,
+                                    .notify = options->notify};
     struct tenancy *tenancy = tenancy_begin(&jvm, &terms, error);
     if (!tenancy)
         return false;

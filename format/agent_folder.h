@@ -9,7 +9,8 @@
 /* Added by the tool for a JVM in another pid namespace: what procfs_append_thread_ids gives. */
 #define AGENT_FOLDER_THREAD_IDS "thread-ids"
 
-/* An empty file by which "monitor" asks for new files. The agent removes it when they are complete, or to refuse. */
+/* An empty file by which "monitor" asks for new files. The agent removes it when they are complete, or to refuse. It
+ * creates the file itself for a renewal of its own. */
 #define AGENT_FOLDER_RENEW "renew"
 
 /* Empty files that say who uses a running agent. */

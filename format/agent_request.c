@@ -42,8 +42,8 @@ size_t agent_request_parse(struct agent_request *request, const char *text) {
     return strlen(text) - cursor_left(&rest);
 }
 
-uint32_t agent_request_take_ticket(int temporary_folder) {
-    uint32_t ticket = (uint32_t)(clock_now() % INT32_MAX) + 1;
+uint32_t agent_request_take_ticket(int temporary_folder, uint32_t flags) {
+    uint32_t ticket = ((uint32_t)(clock_now() % INT32_MAX) + 1) | flags;
     struct flock lock = {.l_type = F_RDLCK, .l_start = ticket, .l_len = 1};
     return fcntl(temporary_folder, F_OFD_SETLK, &lock) ? 0 : ticket;
 }

@@ -17,6 +17,9 @@ struct agent_request {
     uint64_t seats;  /* a bit for each */
 };
 
+/* In the ticket of a joining recorder: it reports its progress (agent_trim.h), and follows renewed files. */
+#define AGENT_TICKET_ALLOWS_TRIM (UINT32_C(1) << 31)
+
 /* Options to go with AGENT_SENDER_LEAVING when there is no more to say. Release 0.1.0 would take empty ones for a
  * start; to these it answers AGENT_NONE_HELD. */
 #define AGENT_REQUEST_NO_OPTIONS "resume=(no thread)"
@@ -27,7 +30,7 @@ void agent_request_append(struct buffer *out, const struct agent_request *reques
 size_t agent_request_parse(struct agent_request *request, const char *text);
 
 /* For the sender: takes a ticket, which holds until the descriptor is closed. 0 if the folder cannot be locked. */
-uint32_t agent_request_take_ticket(int temporary_folder);
+uint32_t agent_request_take_ticket(int temporary_folder, uint32_t flags);
 
 /* For the agent: whether the sender has given up or died, as while the JVM was stopped. */
 bool agent_request_is_withdrawn(const struct agent_request *request);

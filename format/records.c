@@ -34,8 +34,14 @@ enum record_status record_next(struct record_reader *reader, struct record *reco
         return RECORD_END;
     struct jitdump_prefix prefix;
     record->offset = (uint64_t)(rest.at - reader->file);
-    if (cursor_read(&rest, &prefix, sizeof prefix) && prefix.total_size < sizeof prefix)
-        return record_damaged(reader, record, "the record's size is smaller than its prefix", error);
+    if (cursor_read(&rest, &prefix, sizeof prefix) && prefix.total_size < sizeof prefix) {
+        bool is_trimmed = reader->header.reserved && record->offset == reader->header.total_size;
+        const char *fault =
+            is_trimmed
+                ? "a recorder has taken its records; read that one's copy, or run \"perf-jvm attach\" for whole files"
+                : "the record's size is smaller than its prefix";
+        return record_damaged(reader, record, fault, error);
+    }
     record->id = prefix.id;
     record->timestamp = prefix.timestamp;
     record->payload = cursor_split(&rest, (uint64_t)prefix.total_size - sizeof prefix);

@@ -20,7 +20,14 @@ enum sidecar_stop_reason {
 struct sidecar_state {
     uint64_t stop_time;
     uint32_t stop_reason;
-    uint32_t reserved;
+    uint16_t write_error; /* errno of the last write, or 0 if that worked; ENOMEM for a memory limit, EFBIG for a size
+                             limit */
+    uint16_t renewals;    /* how many pairs of files came before this one */
+};
+
+struct sidecar_header {
+    struct jitdump_header common;
+    struct sidecar_state state;
 };
 
 enum sidecar_record_id {

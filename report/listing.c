@@ -12,12 +12,14 @@
 
 struct checker {
     struct map sizes; /* code size + 1, by code index */
+    struct map addresses;
     uint64_t debug_address;
     bool has_debug, is_closed;
 };
 
 static void checker_deinit(struct checker *checker) {
     map_deinit(&checker->sizes);
+    map_deinit(&checker->addresses);
 }
 
 static void print_text(FILE *out, const char *text) {
@@ -70,8 +72,11 @@ static const char *find_fault_in_load(struct checker *checker, const struct jitd
         return "the debug record before this load describes another address";
     checker->has_debug = false;
     union map_value *size = must_insert(&checker->sizes, load->code_index);
-    if (size->number)
+    union map_value *address = must_insert(&checker->addresses, load->code_index);
+    /* A recorder's copy has live code again after each renewal. */
+    if (size->number && (size->number != load->code_size + 1 || address->number != load->code_addr))
         return "the code index was used before";
+    address->number = load->code_addr;
     size->number = load->code_size + 1;
     return NULL;
 }

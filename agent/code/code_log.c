@@ -87,6 +87,7 @@ void code_log_flush(struct code_log *log) {
 }
 
 bool code_log_renew_files(struct code_log *log) {
+    agent_files_await_renewal(log->files);
     SCOPE_LOCK(&log->lock);
     return code_writer_renew(&log->writer);
 }
@@ -272,6 +273,18 @@ static bool claim_methods(struct code_log *log) {
     return code_writer_claim_methods(&log->writer);
 }
 
+static bool claim_idle_recovery(struct code_log *log) {
+    SCOPE_LOCK(&log->lock);
+    return code_writer_has_missed_code(&log->writer) && agent_files_have_space(log->files) && claim_recovery(log);
+}
+
+bool code_log_recover(struct code_log *log) {
+    if (!claim_idle_recovery(log))
+        return false;
+    code_log_replay(log);
+    return claim_methods(log);
+}
+
 bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *address, jint size, const void *info) {
     if (code_log_is_stopped(log)) {
         code_log_listen(log, JVMTI_DISABLE); /* saves the JVM from building more events */
@@ -279,6 +292,7 @@ bool code_log_method_loaded(struct code_log *log, jmethodID id, const void *addr
     }
     if (size <= 0)
         return false;
+    agent_files_await_readers(log->files); /* this is the JVM's service thread, or one that replays */
     struct code reported = {.start = (uintptr_t)address, .size = (uint64_t)size, .identity = (uintptr_t)id};
     reported.occupant = occupant_at(&log->occupants, reported.start, true);
     enum sequel sequel = add_method(log, &(struct method_report){reported, id, info});
@@ -314,6 +328,8 @@ void code_log_method_unloaded(struct code_log *log, jmethodID id, const void *ad
 void code_log_stub_generated(struct code_log *log, const char *name, const void *address, jint size) {
     if (code_log_is_stopped(log) || size <= 0 || !name || blob_is_temporary(name))
         return;
+    if (code_log_is_replaying(log))
+        agent_files_await_readers(log->files);
     struct code reported = {
         .start = (uintptr_t)address, .size = (uint64_t)size, .identity = hash_text(0, name), .is_stub = true};
     reported.occupant = occupant_at(&log->occupants, reported.start, false);

@@ -41,6 +41,10 @@ void code_log_stub_generated(struct code_log *log, const char *name, const void 
  * and the JVM does not empty its queue of events at exit. Does nothing before the JVM is up. */
 void code_log_replay(struct code_log *log);
 
+/* If a write has failed and there is space again, replays without waiting for the next compilation. True if the method
+ * table must be written again too. */
+bool code_log_recover(struct code_log *log);
+
 /* Writes the records that wait for others. */
 void code_log_flush(struct code_log *log);
 
@@ -62,6 +66,11 @@ bool code_log_keep_rules(struct code_log *log);
 /* The series from which definitions take their numbers. */
 static inline atomic_uint *code_log_numbers(struct code_log *log) {
     return &log->last_number;
+}
+
+/* For a loop over all loaded classes; see agent_files_await_readers. */
+static inline void code_log_await_readers(struct code_log *log) {
+    agent_files_await_readers(log->files);
 }
 
 /* Writes a class of the method table. */

@@ -94,7 +94,9 @@ void method_table_add_class(struct method_table *table, JNIEnv *jni, jclass clas
     add_class(table, jni, class, WHEN_READ, false);
 }
 
-static void add_loaded_class(void *table, JNIEnv *jni, jclass class) {
+static void add_loaded_class(void *argument, JNIEnv *jni, jclass class) {
+    struct method_table *table = argument;
+    code_log_await_readers(table->code);
     method_table_add_class(table, jni, class);
 }
 
@@ -118,6 +120,7 @@ static void add_first_class(void *argument, JNIEnv *jni, jclass class) {
         if (vm_may_have_collected(table->vm))
             scan->is_pristine = false;
     }
+    code_log_await_readers(table->code);
     if (scan->is_pristine)
         add_class(table, jni, class, agent_files_start_time(table->files), true);
     else

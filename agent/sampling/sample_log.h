@@ -10,7 +10,7 @@
 /* The members are private. */
 struct sample_log {
     struct agent_files *files;
-    atomic_uint losses;
+    atomic_uint losses, restarts;
     unsigned noted_losses; /* this and the next are the flusher's */
     struct buffer outgoing;
     pthread_mutex_t lock; /* never held across a write or a call into the JVM */
@@ -28,15 +28,14 @@ void sample_log_notice(struct sample_log *log, enum sampling_notice kind, uint64
 /* For one thread at a time. False, with an error, once the files have no more room for samples. */
 bool sample_log_flush(struct sample_log *log, struct error *error);
 
-/* For the flusher: has everything written again as after a loss, but tells of none. */
+/* Has everything written again as after a loss, but tells of none. */
 static inline void sample_log_begin_anew(struct sample_log *log) {
-    log->losses++;
-    log->noted_losses++;
+    log->restarts++;
 }
 
 /* It rises whenever records are lost. What later records would take from earlier ones must then be written again. */
 static inline unsigned sample_log_losses(const struct sample_log *log) {
-    return log->losses;
+    return log->losses + log->restarts;
 }
 
 /* A timestamp for a record. */

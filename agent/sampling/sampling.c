@@ -216,8 +216,7 @@ uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked) {
     return wishes.keeps_thread ? latest : clock_now();
 }
 
-void sampling_begin_anew(struct sampling *sampling, JNIEnv *jni) {
-    sampling_step(sampling, jni, true);
+void sampling_begin_anew(struct sampling *sampling) {
     sample_log_begin_anew(&sampling->log);
     SCOPE_LOCK(&sampling->lock);
     sampling->is_full = false;

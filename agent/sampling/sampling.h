@@ -63,8 +63,8 @@ uint64_t sampling_step(struct sampling *sampling, JNIEnv *jni, bool is_asked);
 /* Whether anybody has given the option "monitored". */
 bool sampling_is_monitored(struct sampling *sampling);
 
-/* For the thread: from the next step on, no record needs an earlier one. */
-void sampling_begin_anew(struct sampling *sampling, JNIEnv *jni);
+/* From the next step on, no record needs an earlier one. */
+void sampling_begin_anew(struct sampling *sampling);
 
 /* For ThreadStart and ThreadEnd, on the thread itself. */
 void sampling_note_thread_start(struct sampling *sampling, JNIEnv *jni, jthread thread);

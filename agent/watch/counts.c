@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/descriptor.h"
 #include "base/file.h"
+#include "base/free_space.h"
 #include "base/text.h"
 
 struct row {
@@ -97,6 +98,10 @@ static void append_json(struct buffer *out, const struct counts *counts, uint32_
 /* After a failure errno tells why. */
 static bool write_and_rename(int fd, const char *temporary, const char *path, const struct buffer *contents) {
     if (fd < 0 || contents->failed)
+        return false;
+    struct free_space space = free_space_measure(fd, 0);
+    errno = space.system_code;
+    if (contents->size > space.bytes)
         return false;
     struct error ignored;
     if (!file_write_all(fd, path, contents->data, contents->size, &ignored))

@@ -187,7 +187,7 @@ bool loader_attach(const struct jvm *jvm, struct agent_request request, const ch
         return false;
     AUTO_CLOSE int found = jvm_find_file(jvm, "/tmp");
     AUTO_CLOSE int ticket_holder = openat(found, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    request.ticket = agent_request_take_ticket(ticket_holder);
+    request.ticket = agent_request_take_ticket(ticket_holder, request.ticket);
     long status = send_with_usable_dir(jvm, request, options, parsed.dir, error);
     bool needs_sampler = sampling_wishes_any(&parsed.sampling) || parsed.sampling.keeps_thread;
     if (status == AGENT_BAD_OPTION && request.sender == AGENT_SENDER_JOINING && !needs_sampler)

@@ -12,6 +12,6 @@ bool loader_send(const struct jvm *jvm, struct agent_request request, const char
 
 /* Starts the agent, or adds the options to a running one. If the options name no folder and the JVM cannot write to
  * its default one, a temporary folder is used. A JVM that comes to the request too late ignores it. `has_stopped`
- * tells whether the agent was running, and writes no more. */
+ * tells whether the agent was running, and writes no more. Of the request's ticket, the caller sets only the flags. */
 bool loader_attach(const struct jvm *jvm, struct agent_request request, const char *options, bool *has_stopped,
                    struct error *error);

@@ -59,8 +59,10 @@ static bool attach(struct entrance *entrance, const struct monitor_options *opti
         return false;
     if (!choose_agent_options(entrance, options, error))
         return false;
-    struct tenancy_options terms = {
-        .agent_options = buffer_text(&entrance->agent_options), .notify = options->notify, .is_endless = true};
+    struct tenancy_options terms = {.agent_options = buffer_text(&entrance->agent_options),
+                                    .notify = options->notify,
+                                    .is_endless = true,
+                                    .scratch_folder = options->folder};
     entrance->tenancy = tenancy_begin(&entrance->jvm, &terms, error);
     return entrance->tenancy;
 }

@@ -146,8 +146,7 @@ static void look_after_agent(struct follower *follower) {
         notify("warning: %s is stopped or frozen; its packs have no samples until it runs", follower->title);
     enum tenancy_company company = tenancy_tend(follower->entrance.tenancy);
     if (company == TENANCY_WITH_RECORDERS && is_news(follower, NEWS_OF_RECORDERS))
-        notify("%s is being recorded by someone else too; both go on, but the agent's files grow meanwhile",
-               follower->title);
+        notify("%s is being recorded by someone else too; both go on", follower->title);
     if (company == TENANCY_WITH_USER && is_news(follower, NEWS_OF_USER))
         notify("the agent in %s is someone else's, so its files are left to grow, up to its maxsize=", follower->title);
 }

@@ -5,18 +5,18 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/root.h"
+#include "base/tree.h"
 #include "capture/sharing/inheritance.h"
 #include "capture/sharing/thread_ids.h"
 #include "format/agent_folder.h"
 #include "format/sidecar_reader.h"
 
-/* The JVM's user could fill our disk with a file that is one large hole. The agent stops at 2 GB by default. */
-#define LARGEST_FILE (UINT64_C(32) << 30)
-#define NEW_COUNTS "counts.new"
-#define DUMP_HEADER_SIZE sizeof(struct jitdump_header)
-#define SIDECAR_HEADER_SIZE (DUMP_HEADER_SIZE + sizeof(struct sidecar_state))
+#define NEW_FILE "copy.new"
+
+enum { LEAST_DRAINED = 256 << 10 };
 
 enum part { PART_DUMP, PART_SIDECAR, PART_COUNTS, PART_THREAD_IDS, PART_COUNT };
 
@@ -41,8 +41,8 @@ static int open_original(const struct collection *collection, enum part part, st
     AUTO_FREE char *name = name_of(collection, part);
     AUTO_FREE char *shown = must_format("%s/%s", lodging->outside, name);
     ROOT_ACT_AS(lodging->jvm->uid, lodging->jvm->gid);
-    return root_open_in(lodging->folder, name, shown, (struct root_limits){lodging->sidecar.st_uid, LARGEST_FILE},
-                        error);
+    return root_open_in(lodging->folder, name, shown,
+                        (struct root_limits){lodging->sidecar.st_uid, RECORD_COPY_LARGEST_FILE}, error);
 }
 
 /* It starts with all the threads that are there. */
@@ -52,19 +52,21 @@ static void watch_thread_ids(struct collection *collection) {
         thread_ids_take(collection->thread_ids, &collection->unwritten_ids);
     thread_ids_destroy(collection->thread_ids);
     if (jvm->own_pid != jvm->pid)
-        collection->thread_ids = thread_ids_create(jvm->pid, collection->sidecar.original);
+        collection->thread_ids = thread_ids_create(jvm->pid, collection->records.sidecar.original);
 }
 
-bool collection_init(struct collection *collection, const struct lodging *lodging, struct error *error) {
-    *collection = (struct collection){
-        .lodging = lodging, .dump = MIRROR_OF(-1), .sidecar = MIRROR_OF(-1), .folder = -1, .ids_file = -1};
+bool collection_init(struct collection *collection, const struct lodging *lodging, unsigned seat, struct error *error) {
+    *collection = (struct collection){.lodging = lodging, .folder = -1, .ids_file = -1};
+    struct record_copy *records = &collection->records;
+    record_copy_init(records, -1, -1, seat);
     if (!lodging_check(lodging, error))
         return false;
-    collection->dump.original = open_original(collection, PART_DUMP, error);
-    if (collection->dump.original < 0)
+    /* In this order, a renewal that comes between the two is noticed. */
+    records->sidecar.original = open_original(collection, PART_SIDECAR, error);
+    if (records->sidecar.original < 0)
         return false;
-    collection->sidecar.original = open_original(collection, PART_SIDECAR, error);
-    if (collection->sidecar.original < 0)
+    records->dump.original = open_original(collection, PART_DUMP, error);
+    if (records->dump.original < 0)
         return false;
     if (!lodging->has_marker)
         return error_set(error,
@@ -77,8 +79,7 @@ bool collection_init(struct collection *collection, const struct lodging *lodgin
 
 void collection_deinit(struct collection *collection) {
     thread_ids_destroy(collection->thread_ids);
-    mirror_deinit(&collection->dump);
-    mirror_deinit(&collection->sidecar);
+    record_copy_deinit(&collection->records);
     cleanup_close(&collection->folder);
     cleanup_close(&collection->ids_file);
     buffer_deinit(&collection->unwritten_ids);
@@ -129,57 +130,101 @@ static int create(const struct collection *collection, const char *name) {
 }
 
 /* This and those that follow set errno on a failure. */
-static bool measure(const struct mirror *mirror, uint64_t *size) {
-    struct stat file;
-    if (fstat(mirror->original, &file))
+static bool move_copy(const struct collection *collection, struct mirror *mirror, enum part part,
+                      const struct buffer *inserted, uint64_t from) {
+    AUTO_FREE char *name = name_of(collection, part);
+    int file = create(collection, NEW_FILE);
+    if (file < 0)
         return false;
-    *size = (uint64_t)file.st_size;
-    errno = EFBIG;
-    return *size <= LARGEST_FILE;
-}
-
-static bool update_file(const struct collection *collection, struct mirror *mirror, enum part part, uint64_t size) {
-    if (mirror->copy < 0) {
-        AUTO_FREE char *name = name_of(collection, part);
-        mirror->copy = create(collection, name);
+    if (mirror_fill(mirror, file, inserted, from) &&
+        !renameat(collection->folder, NEW_FILE, collection->folder, name)) {
+        mirror_adopt(mirror, file, inserted, from);
+        return true;
     }
-    if (mirror->copy < 0)
-        return false;
-    return mirror_update(mirror, size);
+    int reason = errno;
+    close(file);
+    unlinkat(collection->folder, NEW_FILE, 0);
+    errno = reason;
+    return false;
 }
 
-/* The agent writes to the sidecar first. So the dump is measured first and copied last, and at no moment does the copy
- * hold code without its inlined frames. */
-static bool update_pair(struct collection *collection) {
-    uint64_t dump_size, sidecar_size;
-    if (!measure(&collection->dump, &dump_size))
+static bool place_copy(const struct collection *collection, struct mirror *mirror, enum part part) {
+    if (mirror->copy >= 0)
+        return move_copy(collection, mirror, part, &(struct buffer){0}, mirror->first);
+    AUTO_FREE char *name = name_of(collection, part);
+    mirror->copy = create(collection, name);
+    return mirror->copy >= 0;
+}
+
+static bool place_copies(struct collection *collection) {
+    if (collection->is_placed)
+        return true;
+    if (!place_copy(collection, &collection->records.sidecar, PART_SIDECAR))
         return false;
-    if (!measure(&collection->sidecar, &sidecar_size))
+    collection->is_placed = place_copy(collection, &collection->records.dump, PART_DUMP);
+    return collection->is_placed;
+}
+
+static bool is_another_file(int fd, const struct mirror *mirror) {
+    struct stat found, held;
+    return !fstat(fd, &found) && !fstat(mirror->original, &held) && found.st_ino != held.st_ino;
+}
+
+/* The sidecar is replaced last, and nothing is written to the old pair after that. */
+static bool follow_renewal(struct collection *collection) {
+    struct error error;
+    AUTO_CLOSE int sidecar = open_original(collection, PART_SIDECAR, &error);
+    if (!is_another_file(sidecar, &collection->records.sidecar))
+        return true;
+    if (!record_copy_update(&collection->records))
         return false;
-    if (!update_file(collection, &collection->sidecar, PART_SIDECAR, sidecar_size))
+    AUTO_CLOSE int dump = open_original(collection, PART_DUMP, &error);
+    if (dump < 0) {
+        errno = error.system_code;
         return false;
-    if (!mirror_update_start(&collection->sidecar, SIDECAR_HEADER_SIZE))
+    }
+    if (!record_copy_follow(&collection->records, dump, sidecar))
         return false;
-    return update_file(collection, &collection->dump, PART_DUMP, dump_size);
+    dump = sidecar = -1;
+    collection->is_filling = collection->has_earlier_files = true;
+    collection->renewal_time = 0;
+    collection->scanned = 0; /* the copy may have been emptied */
+    watch_thread_ids(collection);
+    return true;
+}
+
+static bool update_records(struct collection *collection) {
+    if (!follow_renewal(collection))
+        return false;
+    bool is_filled = collection->is_filling && !lodging_has_mark(collection->lodging, AGENT_FOLDER_RENEW);
+    if (!record_copy_update(&collection->records))
+        return false;
+    if (!is_filled || record_copy_is_behind(&collection->records))
+        return true;
+    if (!record_copy_end_gap(&collection->records))
+        return false;
+    collection->is_filling = false;
+    collection->renewal_time = clock_kernel_now();
+    return true;
 }
 
 /* The agent replaces this file whole, if it writes one at all. */
 static bool update_counts(struct collection *collection) {
     struct error ignored;
-    AUTO(mirror) struct mirror counts = MIRROR_OF(open_original(collection, PART_COUNTS, &ignored));
+    AUTO(mirror) struct mirror counts = MIRROR_OF(open_original(collection, PART_COUNTS, &ignored), 0);
     struct stat file;
     if (fstat(counts.original, &file))
         return true;
     if (file.st_mtim.tv_sec == collection->counts_time.tv_sec &&
         file.st_mtim.tv_nsec == collection->counts_time.tv_nsec)
         return true;
-    counts.copy = create(collection, NEW_COUNTS);
+    counts.copy = create(collection, NEW_FILE);
     if (counts.copy < 0)
         return false;
     if (!mirror_update(&counts, (uint64_t)file.st_size))
         return false;
     AUTO_FREE char *name = name_of(collection, PART_COUNTS);
-    if (renameat(collection->folder, NEW_COUNTS, collection->folder, name))
+    if (renameat(collection->folder, NEW_FILE, collection->folder, name))
         return false;
     collection->counts_time = file.st_mtim;
     return true;
@@ -209,7 +254,9 @@ static bool update_all(struct collection *collection) {
         return false;
     if (collection->is_in_place)
         return true;
-    if (!update_pair(collection))
+    if (!place_copies(collection))
+        return false;
+    if (!update_records(collection))
         return false;
     return update_counts(collection);
 }
@@ -224,44 +271,56 @@ bool collection_update(struct collection *collection, const char *parent, struct
     return true;
 }
 
-static bool is_another_file(int fd, const struct mirror *mirror) {
-    struct stat found, held;
-    return !fstat(fd, &found) && !fstat(mirror->original, &held) && found.st_ino != held.st_ino;
+static int create_unnamed(const char *folder) {
+    AUTO_FREE char *path = must_format("%s/.perf-jvm.XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
 }
 
-/* The sidecar is replaced last, and nothing is written to the old pair after that. */
-enum collection_news collection_follow(struct collection *collection, const char *parent, struct error *error) {
-    struct error ignored;
-    AUTO_CLOSE int sidecar = open_original(collection, PART_SIDECAR, &ignored);
-    bool is_renewed = is_another_file(sidecar, &collection->sidecar);
-    if (!collection_update(collection, parent, error))
-        return COLLECTION_FAILED;
-    if (!is_renewed)
-        return COLLECTION_AS_BEFORE;
-    int dump = open_original(collection, PART_DUMP, error);
-    if (dump < 0)
-        return COLLECTION_FAILED;
-    mirror_follow(&collection->dump, dump, DUMP_HEADER_SIZE);
-    mirror_follow(&collection->sidecar, sidecar, SIDECAR_HEADER_SIZE);
-    sidecar = -1;
-    watch_thread_ids(collection);
-    return COLLECTION_RENEWED;
+/* With the header, so that it can be moved even if no update works. */
+static bool ensure_copy(struct mirror *mirror, const char *scratch_folder) {
+    if (mirror->copy >= 0)
+        return true;
+    mirror->copy = create_unnamed(scratch_folder);
+    return !ftruncate(mirror->copy, (off_t)mirror->first);
 }
 
-static void begin_sidecar_anew(struct collection *collection) {
-    struct mirror *sidecar = &collection->sidecar;
-    AUTO_FREE char *name = name_of(collection, PART_SIDECAR);
+bool collection_drain(struct collection *collection, const char *scratch_folder) {
+    struct record_copy *records = &collection->records;
+    bool has_much = record_copy_backlog(records) >= LEAST_DRAINED;
+    bool may_be_renewed = record_copy_may_be_renewed(records);
+    if (collection->is_in_place || (!has_much && !may_be_renewed && !collection->is_filling))
+        return false;
+    const struct lodging *lodging = collection->lodging;
+    if (!collection->is_placed && !lodging_has_mark(lodging, AGENT_FOLDER_TEMPORARY))
+        return false; /* the user's agent, which trims nothing */
+    if (!ensure_copy(&records->sidecar, scratch_folder))
+        return false;
+    if (!ensure_copy(&records->dump, scratch_folder))
+        return false;
+    return update_records(collection) && (has_much || collection->is_filling);
+}
+
+static bool forget_earlier_sidecars(struct collection *collection) {
+    struct mirror *sidecar = &collection->records.sidecar;
     AUTO(buffer) struct buffer inheritance = {0};
     AUTO(file_view) struct file_view old = {0};
     struct error ignored; /* older objects then have no stacks */
-    if (file_view_init_open(&old, sidecar->copy, name, &ignored))
+    if (file_view_init_open(&old, sidecar->copy, "", &ignored))
         inheritance_append(&inheritance, cursor_over(old.data, old.size), mirror_present_start(sidecar));
-    mirror_begin_copy(sidecar, create(collection, name), SIDECAR_HEADER_SIZE, &inheritance);
+    return move_copy(collection, sidecar, PART_SIDECAR, &inheritance, mirror_present_start(sidecar));
 }
 
+/* The dump comes first: earlier code without its unloads would keep its names. */
 void collection_forget_earlier_files(struct collection *collection) {
-    mirror_forget_copy(&collection->dump);
-    begin_sidecar_anew(collection);
+    struct mirror *dump = &collection->records.dump;
+    if (!move_copy(collection, dump, PART_DUMP, &(struct buffer){0}, mirror_present_start(dump)))
+        return;
+    if (!forget_earlier_sidecars(collection))
+        return;
+    collection->has_earlier_files = false;
     collection->scanned = 0;
     watch_thread_ids(collection);
     cleanup_close(&collection->ids_file);
@@ -273,7 +332,7 @@ uint64_t collection_last_tick(struct collection *collection) {
     AUTO(file_view) struct file_view copy = {0};
     struct record_reader reader;
     struct error ignored; /* the packs warn of damage */
-    if (!file_view_init_open(&copy, collection->sidecar.copy, "", &ignored) || collection->scanned > copy.size)
+    if (!file_view_init_open(&copy, collection->records.sidecar.copy, "", &ignored) || collection->scanned > copy.size)
         return collection->last_tick;
     if (!record_reader_init(&reader, &sidecar_format, "", cursor_over(copy.data, copy.size), &ignored))
         return collection->last_tick;
@@ -288,17 +347,25 @@ uint64_t collection_last_tick(struct collection *collection) {
 }
 
 uint64_t collection_size(const struct collection *collection) {
-    return collection->dump.size + collection->sidecar.size;
+    return collection->records.dump.size + collection->records.sidecar.size;
 }
 
 bool collection_is_in_place(const struct collection *collection) {
     return collection->is_in_place;
 }
 
-void collection_discard(const struct collection *collection) {
+bool collection_sync(const struct collection *collection, struct error *error) {
+    return collection->is_in_place || tree_sync(collection->target, error);
+}
+
+void collection_abandon(struct collection *collection) {
     if (!collection->target || collection->is_in_place)
         return;
+    if (collection->is_placed && record_copy_has_trimmed_originals(&collection->records)) {
+        record_copy_abandon(&collection->records);
+        return;
+    }
     remove_copies(collection);
-    unlinkat(collection->folder, NEW_COUNTS, 0);
+    unlinkat(collection->folder, NEW_FILE, 0);
     rmdir(collection->target);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "format/agent_trim.h"
 
 enum {
     BLOCK_SIZE = 1 << 16,
@@ -27,6 +28,15 @@ static bool write_at(int fd, const uint8_t *data, size_t size, uint64_t offset) 
     return true;
 }
 
+static uint64_t larger(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+/* Where the original's records start now. */
+static uint64_t find_start(const struct mirror *mirror) {
+    return mirror->first ? larger(mirror->first, agent_trim_offset(mirror->original)) : 0;
+}
+
 /* Writes the blocks that differ, and moves `*at` to the end, or as far as it gets. */
 static bool equalize(const struct mirror *mirror, uint64_t *at, uint64_t end, bool *has_differed) {
     uint8_t wanted[BLOCK_SIZE], present[BLOCK_SIZE];
@@ -34,6 +44,15 @@ static bool equalize(const struct mirror *mirror, uint64_t *at, uint64_t end, bo
         ssize_t size = pread(mirror->original, wanted, end - *at < BLOCK_SIZE ? end - *at : BLOCK_SIZE, (off_t)*at);
         if (size <= 0)
             return !size;
+        uint64_t start = find_start(mirror);
+        if (start > mirror->size && start > *at) {
+            errno = ENODATA;
+            return false;
+        }
+        if (start > *at) {
+            *at = start;
+            continue;
+        }
         uint64_t place = *at + mirror->shift;
         ssize_t present_size = *at < mirror->size ? pread(mirror->copy, present, (size_t)size, (off_t)place) : 0;
         if (present_size != size || memcmp(wanted, present, (size_t)size) != 0) {
@@ -47,6 +66,7 @@ static bool equalize(const struct mirror *mirror, uint64_t *at, uint64_t end, bo
 }
 
 bool mirror_update(struct mirror *mirror, uint64_t size) {
+    size = larger(size, mirror->first);
     uint64_t kept = size < mirror->size ? size : mirror->size;
     uint64_t at = kept > mirror->first + UNSETTLED_SIZE ? kept - UNSETTLED_SIZE : mirror->first;
     bool was_taken_back = false;
@@ -62,33 +82,54 @@ bool mirror_update(struct mirror *mirror, uint64_t size) {
     return is_copied;
 }
 
-void mirror_follow(struct mirror *mirror, int original, uint64_t header_size) {
+uint64_t mirror_progress(const struct mirror *mirror) {
+    uint64_t settled = mirror->size > UNSETTLED_SIZE ? mirror->size - UNSETTLED_SIZE : 0;
+    uint64_t start = find_start(mirror);
+    return start <= mirror->size ? larger(settled, start) : settled;
+}
+
+void mirror_follow(struct mirror *mirror, int original) {
     cleanup_close(&mirror->original);
-    *mirror = (struct mirror){.original = original,
-                              .copy = mirror->copy,
-                              .size = header_size,
-                              .first = header_size,
-                              .shift = mirror->shift + mirror->size - header_size};
+    mirror->original = original;
+    mirror->shift += mirror->size - mirror->first;
+    mirror->size = mirror->first;
 }
 
-void mirror_forget_copy(struct mirror *mirror) {
+bool mirror_replace_end(struct mirror *mirror, uint64_t offset, const struct buffer *bytes) {
+    if (ftruncate(mirror->copy, (off_t)offset))
+        return false;
+    mirror->shift = offset - mirror->size;
+    if (!write_at(mirror->copy, bytes->data, bytes->size, offset))
+        return false;
+    mirror->shift += bytes->size;
+    return true;
+}
+
+static bool copy_range(int source, uint64_t from, uint64_t end, int target, uint64_t to) {
+    uint8_t block[BLOCK_SIZE];
+    while (from < end) {
+        errno = EIO; /* for a source that is too short */
+        ssize_t size = pread(source, block, end - from < BLOCK_SIZE ? end - from : BLOCK_SIZE, (off_t)from);
+        if (size <= 0)
+            return false;
+        if (!write_at(target, block, (size_t)size, to))
+            return false;
+        from += (uint64_t)size;
+        to += (uint64_t)size;
+    }
+    return true;
+}
+
+bool mirror_fill(const struct mirror *mirror, int file, const struct buffer *inserted, uint64_t from) {
+    if (!copy_range(mirror->copy, 0, mirror->first, file, 0))
+        return false;
+    if (!write_at(file, inserted->data, inserted->size, mirror->first))
+        return false;
+    return copy_range(mirror->copy, from, mirror_copy_size(mirror), file, mirror->first + inserted->size);
+}
+
+void mirror_adopt(struct mirror *mirror, int file, const struct buffer *inserted, uint64_t from) {
     cleanup_close(&mirror->copy);
-    *mirror = (struct mirror){.original = mirror->original, .copy = -1};
-}
-
-void mirror_begin_copy(struct mirror *mirror, int copy, uint64_t header_size, const struct buffer *inserted) {
-    mirror_forget_copy(mirror);
-    struct mirror begun = {mirror->original, copy, header_size, header_size, inserted->size};
-    if (mirror_update_start(&begun, header_size) && write_at(copy, inserted->data, inserted->size, header_size))
-        *mirror = begun;
-    else
-        cleanup_close(&copy);
-}
-
-bool mirror_update_start(const struct mirror *mirror, uint64_t size) {
-    struct mirror unshifted = *mirror;
-    unshifted.shift = 0;
-    uint64_t at = 0;
-    bool has_differed;
-    return equalize(&unshifted, &at, size < mirror->size ? size : mirror->size, &has_differed);
+    mirror->copy = file;
+    mirror->shift += mirror->first + inserted->size - from;
 }

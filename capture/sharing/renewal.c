@@ -7,32 +7,16 @@
 #define SLACK (UINT64_C(1) << 20) /* keeps the small files of a young JVM from being renewed again and again */
 #define YOUTH (600 * SECOND)
 
-bool renewal_update(struct renewal *renewal, const struct lodging *lodging, struct collection *collection,
-                    const char *destination, uint64_t needed_from, struct error *error) {
-    if (renewal->end_time && renewal->end_time <= needed_from) {
+bool renewal_update(struct renewal *renewal, struct collection *collection, const char *destination,
+                    uint64_t needed_from, struct error *error) {
+    uint64_t time = collection_renewal_time(collection);
+    if (time && time <= needed_from && collection_has_earlier_files(collection))
         collection_forget_earlier_files(collection);
-        renewal->end_time = 0;
-    }
-    bool is_answered = !lodging_has_mark(lodging, AGENT_FOLDER_RENEW);
-    enum collection_news news = collection_follow(collection, destination, error);
-    if (news == COLLECTION_FAILED)
+    if (!collection_update(collection, destination, error))
         return false;
-    if (news == COLLECTION_RENEWED) {
-        renewal->is_under_way = true;
-        if (!collection_update(collection, destination, error))
-            return false;
-    }
-    if (is_answered)
-        renewal->is_asked = false;
-    bool has_ended = renewal->is_under_way && is_answered;
-    if (has_ended || !renewal->least_size) {
-        renewal->least_size = collection_size(collection);
-        renewal->least_time = clock_now();
-    }
-    if (has_ended) {
-        renewal->is_under_way = false;
-        renewal->end_time = clock_kernel_now();
-    }
+    time = collection_renewal_time(collection);
+    if (!renewal->least_size || (time && time != renewal->last_time))
+        *renewal = (struct renewal){collection_size(collection), clock_now(), time};
     return true;
 }
 
@@ -41,10 +25,11 @@ uint64_t renewal_due_size(const struct renewal *renewal, uint64_t now) {
     return growth * renewal->least_size + SLACK;
 }
 
-/* Not before the last answer has been followed: files that came and went unseen would leave dead code its name. */
-void renewal_ask_if_due(struct renewal *renewal, const struct lodging *lodging, const struct collection *collection) {
-    bool is_busy = renewal->is_asked || renewal->is_under_way || renewal->end_time;
+/* A request that has not been answered yet is the same file. */
+void renewal_ask_if_due(const struct renewal *renewal, const struct lodging *lodging,
+                        const struct collection *collection) {
     struct error ignored; /* it is asked again */
-    if (!is_busy && collection_size(collection) > renewal_due_size(renewal, clock_now()))
-        renewal->is_asked = lodging_set_mark(lodging, AGENT_FOLDER_RENEW, &ignored);
+    if (!collection_has_earlier_files(collection) &&
+        collection_size(collection) > renewal_due_size(renewal, clock_now()))
+        lodging_set_mark(lodging, AGENT_FOLDER_RENEW, &ignored);
 }

@@ -8,6 +8,9 @@ struct tenancy;
 struct tenancy_options {
     const char *agent_options;
     bool keeps_files; /* the user has named their folder, so they stay there */
+    /* For the copy until it has a destination. With it, a thread copies the files as they grow, and the agent frees
+     * what has been copied. NULL if not. */
+    const char *scratch_folder;
     /* Is told what the user should know at once, as one line. */
     void (*notify)(const char *format, ...) __attribute__((format(printf, 1, 2)));
     bool is_endless; /* it is "monitor", which does not come back for files that it could not copy */
@@ -17,7 +20,8 @@ struct tenancy_options {
 struct tenancy *tenancy_begin(struct jvm *jvm, const struct tenancy_options *options, struct error *error);
 
 /* Brings the copy of the agent's folder, in `destination`, up to date. It is cheap enough to be called ten times a
- * second, never waits for the JVM, and leaves a copy that readers can use as it is. */
+ * second, and leaves a copy that readers can use as it is. It tells the user when the agent stops writing, and why. It
+ * waits for the JVM only to ask for new files, after the copy has fallen behind. */
 bool tenancy_copy(struct tenancy *tenancy, const char *destination, struct error *error);
 
 /* In place of that, if it is endless. The copy then names what ran from `needed_from` on, by perf's clock, and drops
@@ -26,8 +30,8 @@ bool tenancy_follow(struct tenancy *tenancy, const char *destination, uint64_t n
 
 enum tenancy_company { TENANCY_ALONE, TENANCY_WITH_RECORDERS, TENANCY_WITH_USER };
 
-/* Now and then, if it is endless. It cleans up after recorders that were killed. If nobody else needs the agent's
- * files, it has them renewed once they have grown enough. */
+/* Now and then, if it is endless. It cleans up after recorders that were killed. Unless the agent's files are the
+ * user's, it has them renewed once they have grown enough. */
 enum tenancy_company tenancy_tend(struct tenancy *tenancy);
 
 /* Until when the copy accounts for the threads' time with `wall`; 0 if it never has. */

@@ -85,6 +85,13 @@ public class Service {
                     System.gc();
             }
             break;
+        case "hoard": // PREFIX CLASSES: loads classes whose names take 16 KB each, and runs each until it is compiled
+            for (int i = Integer.parseInt(words[2]); i > 0; i--) {
+                String name = words[1] + i + String.join("", Collections.nCopies(1 << 12, "_Pad"));
+                kept.add(ClassEditor.instantiate(new ClassEditor("Template").rename("Template", name).bytes()));
+                kept.get(kept.size() - 1).run();
+            }
+            break;
         case "leak": // MEGABYTES
             for (int i = Integer.parseInt(words[1]) << 6; i > 0; i--)
                 leaked.add(new short[1 << 13]);

@@ -106,13 +106,15 @@ static uint64_t put_text(struct buffer *image, const char *text) {
 
 #define PUT_WORDS(image, ...) put(image, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))
 
-/* A libjvm.so as it is mapped at BASE, with the flags On and Off. */
+/* A libjvm.so as it is mapped at BASE, with the flags On and Off, and the string flags Path and NoPath. */
 static void build_library(struct buffer *image) {
     put(image, &(Elf64_Ehdr){.e_ident = ELFMAG "\2", .e_phoff = sizeof(Elf64_Ehdr), .e_phnum = 1}, sizeof(Elf64_Ehdr));
     put(image, &(Elf64_Phdr){0}, sizeof(Elf64_Phdr));
     uint64_t values = put(image, "\1", 2), type = put_text(image, "JVMFlag");
-    uint64_t flags = PUT_WORDS(image, values, put_text(image, "On"), values + 1, put_text(image, "Off"));
-    uint64_t statics = PUT_WORDS(image, flags, 2);
+    uint64_t strings = PUT_WORDS(image, 0x7f0000001000, 0);
+    uint64_t flags = PUT_WORDS(image, values, put_text(image, "On"), values + 1, put_text(image, "Off"), strings,
+                               put_text(image, "Path"), strings + 8, put_text(image, "NoPath"));
+    uint64_t statics = PUT_WORDS(image, flags, 4);
     uint64_t fields =
         PUT_WORDS(image, type, put_text(image, "flags"), 1, statics, type, put_text(image, "numFlags"), 1, statics + 8,
                   type, put_text(image, "_name"), 0, 8, type, put_text(image, "_addr"), 0, 0, 0);
@@ -149,6 +151,8 @@ TEST(flags_are_read_from_memory_and_damage_is_survived) {
     assert_int_equal(flag_table_read(memory, BASE, "On"), FLAG_ON);
     assert_int_equal(flag_table_read(memory, BASE, "Off"), FLAG_OFF);
     assert_int_equal(flag_table_read(memory, BASE, "Of"), FLAG_UNKNOWN);
+    assert_int_equal(flag_table_read_string(memory, BASE, "Path"), FLAG_ON);
+    assert_int_equal(flag_table_read_string(memory, BASE, "NoPath"), FLAG_OFF);
     uint64_t seed = 4;
     for (int round = 0; round < 1000; round++) {
         size_t size;
@@ -175,10 +179,6 @@ TEST(a_mirror_follows_appends_and_writes_that_are_taken_back) {
         assert_int_equal(pread(mirror.copy, found, size + 1, 0), size);
         assert_int_equal(memcmp(found, wanted, size), 0);
     }
-    assert_int_equal(pwrite(mirror.original, "header", 6, 0), 6);
-    assert_true(mirror_update_start(&mirror, 6));
-    assert_int_equal(pread(mirror.copy, found, 6, 0), 6);
-    assert_memory_equal(found, "header", 6);
 }
 
 static void assert_holds(int fd, const char *text) {
@@ -194,22 +194,25 @@ static int file_with(const char *text) {
 }
 
 TEST(a_mirror_appends_a_renewed_file_without_its_header_until_it_forgets_the_old) {
-    AUTO(mirror) struct mirror mirror = {.original = file_with("HEADold"), .copy = file_with("")};
+    AUTO(mirror) struct mirror mirror = MIRROR_OF(file_with("headold"), 4);
+    mirror.copy = file_with("HEAD");
     assert_true(mirror_update(&mirror, 7));
-    mirror_follow(&mirror, file_with("headnew,torn"), 4);
+    mirror_follow(&mirror, file_with("headnew,torn"));
     assert_true(mirror_update(&mirror, 12));
     assert_holds(mirror.copy, "HEADoldnew,torn");
     fill(mirror.original, (const uint8_t *)"er", 2, 7);
     assert_true(mirror_update(&mirror, 9));
-    assert_true(mirror_update_start(&mirror, 4));
-    assert_holds(mirror.copy, "headoldnewer");
-    mirror_follow(&mirror, file_with("Headthird"), 4);
+    assert_holds(mirror.copy, "HEADoldnewer");
+    mirror_follow(&mirror, file_with("Headthird"));
+    assert_true(mirror_update(&mirror, 7));
+    assert_holds(mirror.copy, "HEADoldnewerthi");
+    AUTO(buffer) struct buffer inserted = {0};
+    buffer_append_text(&inserted, "+");
+    int moved = file_with("");
+    assert_true(mirror_fill(&mirror, moved, &inserted, mirror_present_start(&mirror)));
+    mirror_adopt(&mirror, moved, &inserted, mirror_present_start(&mirror));
     assert_true(mirror_update(&mirror, 9));
-    assert_holds(mirror.copy, "headoldnewerthird");
-    mirror_forget_copy(&mirror);
-    mirror.copy = file_with("");
-    assert_true(mirror_update(&mirror, 9));
-    assert_holds(mirror.copy, "Headthird");
+    assert_holds(mirror.copy, "HEAD+third");
 }
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

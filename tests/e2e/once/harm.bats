@@ -15,7 +15,7 @@ load ../helpers
     rm "$map"
     fold --thread main
     share_is "" ";Later." 50 <folded
-    equal "$(warnings)" "perf-jvm: cannot write to $map: No space left on device; the perf map lacks some code"
+    equal "$(warnings)" "perf-jvm: cannot write to $map and leave room on its file system: No space left on device; the perf map lacks some code"
 }
 
 @test "an inlined method that JVMTI cannot name is marked, and the frames around it are kept" {

@@ -153,6 +153,22 @@ start_plain() {
     lacks "$events" class=After
 }
 
+@test "a recorder gets its final counts though a callback never ends" {
+    # HotSpot grants breakpoints after start-up only if an agent had them at start-up.
+    start_plain "-agentpath:$AGENT=dir=first,quiet,count=Service.churn"
+    perf-jvm detach "$SERVICE_PID"
+    perf-jvm attach "$SERVICE_PID" dir=out,hold=load:Held
+    start_recorder perf.data --agent count=Watched.catcher
+    tell "throw 37"
+    echo "load Held 1" >&"$SERVICE_INPUT"
+    eventually grep -q "holding thread" service.err
+    stop_recorder "$RECORDER"
+    equal "$(counted Watched catcher)" "37 true"
+    cmp out/*/counts-*.json perf.data.jvm/*/counts-*.json
+    perf-jvm resume "$SERVICE_PID"
+    finish_service
+}
+
 # Starts the service with that release's agent, and then installs this one over it.
 start_with_first_release() {
     git -C "$ROOT" cat-file -e "$FIRST_RELEASE^{commit}" 2>/dev/null || skip "needs commit $FIRST_RELEASE in git's history"
@@ -208,9 +224,9 @@ start_with_first_release() {
     finish_undisturbed
 }
 
-@test "when the copy finds no room, the originals stay whole, and no half of a copy does" {
+@test "when the copy finds no room, the user's originals stay whole, and no half of a copy does" {
     needs_root
-    start_plain
+    start_plain "-agentpath:$AGENT=quiet"
     mkdir disk
     # shellcheck disable=SC2016 # the inner shell expands it
     run in_mount_namespace "mount -t tmpfs -o size=256k none disk" \
@@ -218,7 +234,7 @@ start_with_first_release() {
         sh "$SERVICE_PID"
     contains "$output" "No space left on device; they stay in $PWD/.debug/jit/java-jit-"
     contains "$output" "code 1 copies 0"
-    has_no_agent
+    perf-jvm detach "$SERVICE_PID"
     contains "$(perf-jvm dump --check "$(the_dump .debug)")" valid
     equal "$(cd .debug/jit/java-jit-* && echo *)" "jit-$SERVICE_PID.dump jvm-$SERVICE_PID.sidecar"
     finish_undisturbed
