@@ -213,7 +213,7 @@ static void leave(struct follower *follower) {
     struct error error;
     if (!reel_stop(&follower->reel, &error))
         tell_of_gap(follower, &error);
-    packing_await(&follower->packing);
+    packing_cancel(&follower->packing); /* one that hangs must not keep the agent in the JVM */
     uint64_t now = perf_now(follower);
     if (tenancy_end(follower->entrance.tenancy, workspace->folder, &error))
         workspace->named_until = now;

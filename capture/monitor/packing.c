@@ -69,12 +69,11 @@ enum packing_news packing_collect(struct packing *packing, uint64_t now, struct 
     return news;
 }
 
-void packing_await(struct packing *packing) {
-    collect(packing, true, &(struct error){0});
+void packing_cancel(struct packing *packing) {
+    errand_deinit(&packing->errand);
 }
 
 bool packing_finish(struct packing *packing, struct error *error) {
-    packing_await(packing);
     size_t failed_count = 0;
     while (failed_count < packing->workspace->rounds.count) {
         if (!start(packing, failed_count, error) || collect(packing, true, error) != PACKING_WRITTEN)

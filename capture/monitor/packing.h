@@ -38,8 +38,9 @@ bool packing_start(struct packing *packing, uint64_t now, struct error *error);
  * rescue. The error is for PACKING_FAILED. */
 enum packing_news packing_collect(struct packing *packing, uint64_t now, struct error *error);
 
-/* Returns once it is not busy. A round that has failed stays. */
-void packing_await(struct packing *packing);
+/* Kills the process, if it is busy. The round stays. */
+void packing_cancel(struct packing *packing);
 
-/* Tries each round that is left once, and waits for that. False, with the last error, if any stays. */
+/* While it is not busy: tries each round that is left once, and waits for that. False, with the last error, if any
+ * stays. */
 bool packing_finish(struct packing *packing, struct error *error);
