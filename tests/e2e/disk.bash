@@ -19,6 +19,7 @@ bytes_used() {
 
 # Notes the most that is ever used, until peak_is_below.
 watch_disk() {
+    # shellcheck disable=SC2016 # it is JavaScript
     node -e 'let peak = 0;
         setInterval(() => {
             const { blocks, bfree, bsize } = fs.statfsSync(process.argv[1]);

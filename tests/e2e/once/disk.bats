@@ -107,11 +107,11 @@ has_no_gap() { # RECORDING
     mkdir small
     (in_mount_namespace "mount -t tmpfs -o size=8m none small" sh -c \
         "perf-jvm record -o small/r -p $SERVICE_PID --stacks fp -F 499; echo code \$?; cp -r small/* .") >log 2>&1 3>&- &
-    recorder=$!
+    job=$!
     eventually grep -q Ctrl-C log
     tell "load Early 200"
     tell "hoard Many 300"
-    wait $recorder
+    wait $job
     contains "$(cat log)" "No space left on device"
     contains "$(cat log)" "code 1"
     has_no_agent
