@@ -4,14 +4,11 @@ import java.util.Scanner;
 
 /** A Service whose eight threads allocate in the class Edition, which it can redefine. It needs redefiner.jar. */
 public class Editions {
-    static void startWorkers(int threads) {
-        for (int i = 0; i < threads; i++)
-            Service.inBackground("edition", new Edition());
-    }
+    static int count;
 
     static void redefine(Class<?> edition, int times) throws Exception {
-        for (int i = 1; i <= times; i++) {
-            byte[] bytes = new ClassEditor("Edition").rename("edition-0", "edition-" + i % 2).bytes();
+        for (int i = 0; i < times; i++) {
+            byte[] bytes = new ClassEditor("Edition").rename("edition-0", "edition-" + ++count % 2).bytes();
             Redefiner.instrumentation.redefineClasses(new ClassDefinition(edition, bytes));
             Thread.sleep(2);
         }
@@ -41,7 +38,8 @@ public class Editions {
     }
 
     public static void main(String[] arguments) throws Exception {
-        startWorkers(8);
+        for (int i = 0; i < 8; i++)
+            Service.inBackground("edition", new Edition());
         for (Scanner input = new Scanner(System.in); input.hasNextLine(); System.out.println("done "))
             obey(input.nextLine().split(" "));
     }
