@@ -64,3 +64,7 @@ bool flags_allow_checkpoint(const struct jvm *jvm) {
         return value == FLAG_ON;
     return has_argument(jvm, "-XX:CRaCCheckpointTo=");
 }
+
+bool flags_act_on_out_of_memory(const struct jvm *jvm) {
+    return has_argument(jvm, "OnOutOfMemoryError") || flags_peek(jvm, "HeapDumpOnOutOfMemoryError") == FLAG_ON;
+}

@@ -13,3 +13,6 @@ enum flag_value flags_peek_attach_disabled(const struct jvm *jvm);
 /* Whether it was started for a CRaC checkpoint, which fails while the JVM has a descriptor that Java code has not
  * claimed. Where the flag cannot be read, its arguments decide. */
 bool flags_allow_checkpoint(const struct jvm *jvm);
+
+/* Whether an OutOfMemoryError on any thread makes it exit, crash, dump its heap or run a command. */
+bool flags_act_on_out_of_memory(const struct jvm *jvm);

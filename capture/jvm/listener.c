@@ -12,9 +12,11 @@
 #include "base/memory.h"
 #include "base/procfs.h"
 #include "base/root.h"
+#include "capture/jvm/counters_file.h"
 #include "capture/jvm/flags.h"
 #include "capture/jvm/identity.h"
 #include "capture/jvm/patience.h"
+#include "format/counters.h"
 
 #define TRIGGER ".attach_pid%d"
 #define LONGEST_PAUSE (600 * SECOND) /* after which a JVM is taken to have handled the signal, and to have failed */
@@ -106,6 +108,26 @@ static bool check_signal_is_safe(const struct jvm *jvm, bool catches_signal, enu
     return true;
 }
 
+/* The JVM makes a java.lang.Thread for its listener. A heap that is only nearly full is no reason to refuse: that is
+ * when a profile is wanted most. */
+static bool check_heap(const struct jvm *jvm, struct error *error) {
+    enum { FEW_REGIONS = 4 << 20 };
+    AUTO(buffer) struct buffer file = {0};
+    if (!counters_file_read(jvm, &file))
+        return true;
+    struct heap_counters heap;
+    heap_counters_init(&heap, cursor_over(file.data, file.size));
+    uint64_t size = heap_counters_size(&heap);
+    uint64_t used = heap_counters_used(&heap);
+    uint64_t margin = size / 64 + (size / 16 < FEW_REGIONS ? size / 16 : FEW_REGIONS);
+    if (!size || used + margin < size || !flags_act_on_out_of_memory(jvm))
+        return true;
+    return error_set(error,
+                     "the heap of JVM %d is full, so its first attach could cause an OutOfMemoryError, and with that "
+                     "what its -XX:...OnOutOfMemoryError flag asks for; try again when it has room",
+                     jvm->pid);
+}
+
 /* Where the JVM's user cannot create this file, the JVM cannot create its socket. */
 static bool create_trigger(const struct jvm *jvm, int folder, const char *name, struct error *error) {
     ROOT_ACT_AS(jvm->uid, jvm->gid);
@@ -167,6 +189,8 @@ bool listener_start(const struct jvm *jvm, int temporary_folder, struct error *e
                          jvm->own_pid, jvm->pid);
     if (!is_listening) {
         if (!check_signal_is_safe(jvm, catches_signal, is_disabled, error))
+            return false;
+        if (!check_heap(jvm, error))
             return false;
         if (!create_trigger(jvm, temporary_folder, trigger, error))
             return false;

@@ -13,7 +13,3 @@ list_collectors() { # JDK
         fi
     done
 }
-
-is_generational_zgc() { # JDK_VERSION FLAGS
-    [[ $2 == *+ZGenerational* || ($2 == *UseZGC* && $1 -ge 24) ]]
-}

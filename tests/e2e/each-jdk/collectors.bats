@@ -104,6 +104,17 @@ survives_full_heap() { # FLAG...
     contains "$(cat folded)" ";Glutton.enter_[j];[lock "
 }
 
+@test "the attach listener is not started in a full heap where an OutOfMemoryError has consequences" {
+    start_glutton -XX:+UseSerialGC -XX:OnOutOfMemoryError=true
+    tell_glutton full
+    before=$(failed_allocations)
+    refuses_attach "the heap of JVM $SERVICE_PID is full"
+    equal "$(failed_allocations)" "$before"
+    tell_glutton empty
+    perf-jvm attach "$SERVICE_PID" "dir=$PWD/out,quiet"
+    has_agent
+}
+
 # --- live
 
 # Prints the number of pauses, and the mean of the megabytes in use after them.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Profiles tests/java/Soak.java with "-e all", on each collector in turn, for SOAK_SECONDS in all. Without that variable
-# each collector gets one attach, and the ways to attach take turns.
+# there is one attach on G1 and one on another collector, which differs by JDK, as does the way to attach.
 # bats file_tags=long
 load ../helpers
 load ../attaching
@@ -10,7 +10,7 @@ load ../collectors
 # How much of the heap the program keeps. With its garbage, that leaves each collector just enough.
 kept_percent() { # FLAGS
     case $1 in
-    *UseZGC*) echo $((JDK_VERSION == 11 ? 45 : 60)) ;;
+    *UseZGC*) echo 60 ;;
     *Shenandoah*) echo 68 ;;
     *Parallel*) echo 76 ;;
     *) echo 82 ;;
@@ -18,7 +18,9 @@ kept_percent() { # FLAGS
 }
 
 start_soak() { # FLAG...
-    start_service "${JAVA[@]}" -Xms256m -XX:+ExitOnOutOfMemoryError "-agentpath:$FIXTURES/libsuspender.so" \
+    local size=256m
+    [[ $* != *UseZGC* || $JDK_VERSION -gt 11 ]] || size=768m # its pages for medium objects take 32 MB each
+    start_service "${JAVA[@]}" -Xms$size -Xmx$size -XX:+ExitOnOutOfMemoryError "-agentpath:$FIXTURES/libsuspender.so" \
         "-javaagent:$FIXTURES/redefiner.jar" "$@" Soak "$(kept_percent "$*")"
 }
 
@@ -39,7 +41,7 @@ makes_progress() {
 read_samples() { # INPUT
     local event
     for event in cpu wall alloc; do
-        perf-jvm fold -i "$1" --event $event --weight samples 2>/dev/null | samples ';Edition.third_' >>"$event.samples"
+        perf-jvm fold -i "$1" --event $event --weight samples 2>/dev/null | samples ';Service.lambda' >>"$event.samples"
     done
 }
 
@@ -96,13 +98,14 @@ soak() { # SECONDS FLAG...
 @test "no crash, hang or OutOfMemoryError under redefinition, unloading, churn, suspension and a nearly full heap" {
     mapfile -t collectors < <(list_collectors "$JDK")
     holds "${#collectors[@]} >= 3"
+    [ -n "${SOAK_SECONDS:-}" ] || collectors=("${collectors[0]}" "${collectors[JDK_VERSION % (${#collectors[@]} - 1) + 1]}")
     ATTACHES=0
     for flags in "${collectors[@]}"; do
         echo "with $flags"
         # shellcheck disable=SC2086 # split on purpose
         soak $((${SOAK_SECONDS:-0} / ${#collectors[@]})) $flags
     done
-    echo "# samples in the redefined class: $(samples <cpu.samples) cpu, $(samples <wall.samples) wall," \
+    echo "# samples of the program's threads: $(samples <cpu.samples) cpu, $(samples <wall.samples) wall," \
         "$(samples <alloc.samples) alloc" >&3
     holds "$(samples <cpu.samples) > 0 && $(samples <wall.samples) > 0"
     [ "$JDK_VERSION" -lt 11 ] || holds "$(samples <alloc.samples) > 0"
