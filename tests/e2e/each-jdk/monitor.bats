@@ -20,7 +20,7 @@ wrong_names() {
     eventually has_begun_rounds 1
     tell "pad 1"
     has_first_pad() { grep -qa 'Pad_0;' "$@"; }
-    has_first_pad .debug/jit/*/*.sidecar
+    eventually has_first_pad packs/.monitor/jvm-*/*/*.sidecar
     await_renewal
     run has_first_pad .debug/jit/*/*.sidecar packs/.monitor/jvm-*/*/*.sidecar
     equal "$status:$output" 1:
