@@ -69,10 +69,11 @@ bool collection_init(struct collection *collection, const struct lodging *lodgin
     if (records->dump.original < 0)
         return false;
     if (!lodging->has_marker)
-        return error_set(error,
-                         "%s is mounted noexec, so perf cannot see the agent's marker; name another folder with "
-                         "--agent dir=PATH",
-                         lodging->outside);
+        return jvm_error_permanent(
+            error,
+            "%s is mounted noexec, so perf cannot see the agent's marker; name another folder with "
+            "--agent dir=PATH",
+            lodging->outside);
     watch_thread_ids(collection);
     return true;
 }
