@@ -2,7 +2,6 @@
 #include "report/selection.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
@@ -43,11 +42,7 @@ static void prepare_cpu_time(struct selection *selection, struct profile *profil
                               "much; --weight period corrects that");
     else if (needs_weights)
         selection->counts_weight = true;
-    if (time->unconverted)
-        profile_warn(profile,
-                     "%" PRIu64 " samples of cycles%s%s count as samples, but for no CPU time: their input has no "
-                     "sampling rate, and no thread ran long enough to show it; use --weight samples, or --event cycles",
-                     time->unconverted, *time->unconverted_host ? " from " : "", time->unconverted_host);
+    cpu_time_warn(time, profile);
 }
 
 static bool converts_samples(const struct selection *selection) {

@@ -232,13 +232,43 @@ TEST(cycles_with_no_stored_rate_take_the_speed_that_a_busy_thread_of_their_host_
     CHECK("cpu nanoseconds a=20000 b=10000", .event = "cpu");
 }
 
-TEST(cycles_whose_time_cannot_be_known_count_as_samples_and_get_no_made_up_time) {
-    save((struct host){"a", {{"cycles", CYCLES}}, .rate = 50, .gigahertz = 3, .sleeps = true, .lacks_rate = true});
+TEST(cycles_of_a_quiet_host_are_taken_to_have_the_rate_of_the_other_inputs) {
+    save((struct host){
+        "a", {{"cycles", CYCLES}}, .rate = 50, .gigahertz = 3, .ramp_samples = 99, .sleeps = true, .lacks_rate = true});
     save((struct host){"b", {{"cpu-clock", CPU_CLOCK}}, .rate = 50});
-    CHECK("cpu samples a=500 b=500", .event = "cpu");
+    AUTO(profile) struct profile *profile = open_folder();
+    check_profile(profile, NULL, (struct selection_options){.weighs_period = true}, "cpu nanoseconds a=10000 b=10000");
+    assert_true(has_warning(
+        profile,
+        "599 samples of cycles have no stored sampling rate, so their CPU time assumes a likely one, such as 50 Hz"));
+}
+
+static void mark_as_monitors(struct buffer *out, uint32_t type, struct pack_columns *columns) {
+    static const char label[] = "process.creation.time=2026\0";
+    remove_intervals(out, type, columns);
+    if (type != PACK_OUTLINE)
+        return;
+    columns->of[PACK_PROCESSES].size--;
+    buffer_append(&columns->of[PACK_PROCESSES], label, sizeof label);
+}
+
+TEST(a_quiet_pack_of_an_old_monitor_is_compared_at_its_default_rate) {
+    AUTO(buffer)
+    struct buffer old = pack_of(&(struct host){"a", {{"cycles", CYCLES}}, .rate = 49, .gigahertz = 3, .sleeps = true});
+    edit_pack(&old, mark_as_monitors);
+    AUTO(buffer) struct buffer new = pack_of(&(struct host){"b", {{"cpu-clock", CPU_CLOCK}}, .rate = 100});
+    AUTO(profile) struct profile *profile = open_bytes(&new), *base = open_bytes(&old);
+    comparison_match_cpu(profile, base, NULL);
+    check_profile(profile, base, (struct selection_options){0}, "cpu nanoseconds a=10000 b=10000");
+}
+
+TEST(cycles_whose_time_cannot_be_known_count_as_samples_and_get_no_made_up_time) {
+    save((struct host){"a", {{"cycles", CYCLES}}, .rate = 500, .gigahertz = 3, .sleeps = true, .lacks_rate = true});
+    save((struct host){"b", {{"cpu-clock", CPU_CLOCK}}, .rate = 50});
+    CHECK("cpu samples a=5000 b=500", .event = "cpu");
     AUTO(profile) struct profile *profile = open_folder();
     check_profile(profile, NULL, (struct selection_options){.weighs_period = true}, "cpu nanoseconds a=0 b=10000");
-    assert_true(has_warning(profile, "500 samples of cycles from a count as samples, but for no CPU time"));
+    assert_true(has_warning(profile, "5000 samples of cycles from a count as samples, but for no CPU time"));
 }
 
 TEST(a_name_leads_to_the_event_in_each_pack_whatever_its_modifiers) {
@@ -401,6 +431,8 @@ int main(void) {
         MERGE_TEST(packs_with_one_event_and_one_rate_keep_its_name),
         MERGE_TEST(at_different_rates_time_is_counted_and_not_samples),
         MERGE_TEST(cycles_with_no_stored_rate_take_the_speed_that_a_busy_thread_of_their_host_shows),
+        MERGE_TEST(cycles_of_a_quiet_host_are_taken_to_have_the_rate_of_the_other_inputs),
+        MERGE_TEST(a_quiet_pack_of_an_old_monitor_is_compared_at_its_default_rate),
         MERGE_TEST(cycles_whose_time_cannot_be_known_count_as_samples_and_get_no_made_up_time),
         MERGE_TEST(a_name_leads_to_the_event_in_each_pack_whatever_its_modifiers),
         MERGE_TEST(events_that_one_pack_tells_apart_stay_apart),
