@@ -322,6 +322,12 @@ fold() {
     perf-jvm fold "$@" >folded 2>messages || fail "fold failed: $(cat messages)"
 }
 
+# The sum of what fold gives. After a failure it prints a text that equals no number, and no other failure's.
+total() { # FLAG...
+    local lines
+    if lines=$(perf-jvm fold "$@" 2>/dev/null); then samples <<<"$lines"; else echo "failed: fold $*"; fi
+}
+
 # Stock perf's stacks, root first and folded, with the thread's name as the root.
 stock_stacks() { # FILE
     perf script -i "$1" --max-stack 500 --no-inline -F comm,ip,sym | awk '

@@ -55,5 +55,5 @@ wrong_names() {
     fi
     # JDK 8's launcher draws warnings of its own.
     equal "$(grep -v '^done ' service.out || true)" "$(grep -v '^done ' <<<"$said_before" || true)"
-    equal "$(grep -v '^WARNING: ' service.err || true)" ""
+    equal "$(grep -vE '^WARNING: (A JVM TI agent has been loaded|If a serviceability tool|Dynamic loading of agents)' service.err || true)" ""
 }

@@ -16,10 +16,6 @@ setup() {
     enter "$BATS_FILE_TMPDIR"
 }
 
-total() { # FLAG...
-    perf-jvm fold "$@" 2>/dev/null | samples
-}
-
 fact() { # RECORDING NAME
     tr '\0' '\n' <"$(echo "$1".jvm/record-*/names)" | grep -a -A1 -m1 -- "$2\$" | tail -1
 }
@@ -75,6 +71,7 @@ fact() { # RECORDING NAME
         holds "$(total --event $event) > 1000 * $(total --event $event --weight samples)"
     done
     equal "$(total --event cpu)" "$(total --event cpu --weight samples)"
+    holds "$(total --event cpu --weight period) > 1000 * $(total --event cpu)"
     fold --event wall --thread main
     holds "$(samples waitFor <folded) >= 50e6" # the child may have slept most of its time before that is called
 }

@@ -23,10 +23,6 @@ setup() {
     enter "$BATS_FILE_TMPDIR"
 }
 
-total() { # FLAG...
-    perf-jvm fold "$@" 2>/dev/null | samples
-}
-
 folded_is() { # the lines on standard input, of which there must be some
     local expected
     expected=$(cat)

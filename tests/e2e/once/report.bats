@@ -159,7 +159,9 @@ on_terminal() { # COLUMNS COMMAND
     contains "$(cat text)" 'ManagementFactory.getThreadMXBean'
     lacks "$(cat text)" java.lang.management.ManagementFactory.getThreadMXBean
     lacks "$(cat text)" $'\e'
-    equal "$(on_terminal 40 'NO_COLOR=1 perf-jvm report -i after.data --base perf.data -n 0' | awk 'length > 43')" ""
+    on_terminal 40 'NO_COLOR=1 perf-jvm report -i after.data --base perf.data -n 0' >narrow
+    contains "$(cat narrow)" Vanished
+    equal "$(awk 'length > 43' narrow)" ""
     contains "$(on_terminal 72 'perf-jvm report')" $'\e[31m'
     perf-jvm report --sort total -n 0 >text 2>messages
     contains "$(cat text)" java.lang.management.ManagementFactory.getThreadMXBean
