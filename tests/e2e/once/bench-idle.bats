@@ -13,6 +13,8 @@ setup() {
     enter "$BATS_TEST_TMPDIR"
     mkdir -p scripts build bin jdk/{bin,lib} src/java.base/java/util peers/agent
     cp -r "$ROOT/bench" .
+    ln -s "$ROOT"/{base,tests} .
+    ln -s "$JDK/include" jdk/include
     touch src/java.base/java/util/A.java peers/agent/libperf-jvmti.so
     (cd src && "$JDK/bin/jar" cf ../jdk/lib/src.zip java.base)
     for script in find-jdk fetch-jdk fetch-async-profiler; do mock "scripts/$script" <<<"echo '$PWD/jdk'"; done
