@@ -50,7 +50,7 @@ packs_name() { # CLASS: it runs until they do
     open_files() { find "/proc/$SERVICE_PID/fd" -type l ! -lname 'socket:*' ! -lname '/sys/*' -printf '%l\n' | sort; }
     before=$(open_files)
     needs_isolation
-    run perf-jvm monitor --dir packs -p "$SERVICE_PID"
+    run timeout 60 perf-jvm monitor --dir packs -p "$SERVICE_PID"
     contains "$status:$output" "1:"
     contains "$output" "is not monitored: it runs with -XX:CRaCCheckpointTo"
     lacks "$(cat "/proc/$SERVICE_PID/maps")" libperf-jvmti
