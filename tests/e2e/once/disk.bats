@@ -63,7 +63,8 @@ has_no_gap() { # RECORDING
     stopped=$RECORDER
     start_recorder steady
     tell "load Early 100"
-    eventually eval "names_in $(the_dump stopped.jvm) | grep -F Early.work >/dev/null"
+    tell "hoard Marker 1"
+    eventually has_hoarded stopped.jvm Marker 1
     kill_recorder "$killed"
     kill -STOP "$stopped"
     tell "hoard Meanwhile 200"
