@@ -50,15 +50,9 @@ public class Soak {
         thread.join();
     }
 
-    static Thread[] allThreads() {
-        ThreadGroup system = Thread.currentThread().getThreadGroup().getParent();
-        Thread[] threads = new Thread[system.activeCount() + 16];
-        return Arrays.copyOf(threads, system.enumerate(threads));
-    }
-
     /** Meanwhile it allocates, and so enters the agent, where the other thread may have been stopped. */
     static void suspendAThread() {
-        Thread[] threads = allThreads();
+        Thread[] threads = Suspended.allThreads();
         Thread thread;
         do
             thread = threads[random.nextInt(threads.length)];

@@ -12,6 +12,9 @@ public class Suspended {
 
     static native int resume(Thread thread);
 
+    /** Also those of agents, which Java does not list. */
+    static native Thread[] allThreads();
+
     static Definer warmDefiner() throws Exception {
         Definer definer = new Definer(new ClassEditor("Ten"));
         definer.define("Warm");
