@@ -96,13 +96,17 @@ static void on_redefinition_end(uint64_t since) {
 struct class_scan {
     struct agent *agent;
     jfieldID version;
+    bool has_found;
 };
 
 static void reserve_if_redefined(void *argument, JNIEnv *jni, jclass class) {
     struct class_scan *scan = argument;
     if (!scan->version)
         scan->version = class_version_find_field(jni, class);
-    if (scan->version && (*jni)->GetIntField(jni, class, scan->version) && class_version_own(jni, class, scan->version))
+    if (!scan->version || !(*jni)->GetIntField(jni, class, scan->version))
+        return;
+    scan->has_found = true;
+    if (class_version_own(jni, class, scan->version))
         reserve_method_ids(scan->agent, jni, class);
 }
 
@@ -111,8 +115,13 @@ static void follow_redefinitions(struct agent *agent, JNIEnv *jni) {
     static const struct redefine_listener listener = {on_redefinition_begin, on_will_redefine, on_redefined,
                                                       on_redefinition_end};
     redefine_hook_install(agent->jvmti, &listener);
+    struct class_scan scan = {.agent = agent};
     if (jni && method_ids_need_room(&agent->method_ids))
-        classes_for_each(agent->jvmti, jni, reserve_if_redefined, &(struct class_scan){.agent = agent});
+        classes_for_each(agent->jvmti, jni, reserve_if_redefined, &scan);
+    if (scan.has_found) {
+        stack_table_begin_redefinition(sampling_stacks(&agent->sampling));
+        stack_table_end_redefinition(sampling_stacks(&agent->sampling));
+    }
 }
 
 void callbacks_start_method_table(struct agent *agent, JNIEnv *jni) {

@@ -77,7 +77,9 @@ static bool try_to_lengthen(const struct method_ids *ids, uintptr_t klass, size_
     struct id_table *_Atomic *place = (void *)(klass + ids->table.offset);
     struct id_table *table = *place;
     size_t needed = (uint16_t)vm_read(klass, ids->used_slots) + spare_slots;
-    size_t length = table ? table->length : 0;
+    if (!table)
+        return true;
+    size_t length = table->length;
     if (length >= needed || length >= MOST_SLOTS || !has_id(table, length, known))
         return *place == table;
     struct id_table *longer = copy_table(ids->jvmti, table, length, needed < MOST_SLOTS / 2 ? 2 * needed : MOST_SLOTS);

@@ -24,9 +24,11 @@ static atomic_size_t calls;
 static jvmtiError JNICALL redefine(jvmtiEnv *jvmti, jint count, const jvmtiClassDefinition *definitions) {
     const struct redefine_listener *listener = listening;
     redefine_function *next = (redefine_function *)redefine_entry.next;
+    if (!definitions)
+        return next(jvmti, count, definitions);
     uint64_t token = listener->begin();
     calls++;
-    for (jint i = 0; definitions && i < count; i++)
+    for (jint i = 0; i < count; i++)
         listener->will_redefine(definitions[i].klass);
     jvmtiError error = next(jvmti, count, definitions);
     calls--;
@@ -39,9 +41,11 @@ static jvmtiError JNICALL redefine(jvmtiEnv *jvmti, jint count, const jvmtiClass
 static jvmtiError JNICALL retransform(jvmtiEnv *jvmti, jint count, const jclass *classes) {
     const struct redefine_listener *listener = listening;
     retransform_function *next = (retransform_function *)retransform_entry.next;
+    if (!classes)
+        return next(jvmti, count, classes);
     uint64_t token = listener->begin();
     calls++;
-    for (jint i = 0; classes && i < count; i++)
+    for (jint i = 0; i < count; i++)
         listener->will_redefine(classes[i]);
     jvmtiError error = next(jvmti, count, classes);
     calls--;

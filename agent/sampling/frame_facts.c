@@ -1,6 +1,7 @@
 /* The reference to the method's class keeps it loaded while the rest is asked for. */
 #include "agent/sampling/frame_facts.h"
 
+#include "agent/hotspot/line_table.h"
 #include "base/cleanup.h"
 #include "base/hash.h"
 
@@ -19,15 +20,30 @@ static uint32_t find_line(jvmtiEnv *jvmti, jvmtiFrameInfo frame) {
 }
 
 /* The interpreter steps past a monitorenter before it takes the monitor, and so to the next line. */
-static jlocation find_blocked_location(jvmtiEnv *jvmti, jmethodID method, jlocation location) {
+static jlocation step_back(const uint8_t *code, size_t size, jlocation location) {
     enum { MONITORENTER = 0xc2 };
+    bool is_past = location > 0 && (size_t)location <= size && code[location - 1] == MONITORENTER;
+    return is_past ? location - 1 : location;
+}
+
+static jlocation find_blocked_location(jvmtiEnv *jvmti, jmethodID method, jlocation location) {
     jint size;
     unsigned char *code;
     if ((*jvmti)->GetBytecodes(jvmti, method, &size, &code))
         return -1;
-    bool is_past = location > 0 && location <= size && code[location - 1] == MONITORENTER;
+    location = step_back(code, (size_t)size, location);
     jvmti_free(jvmti, code);
-    return is_past ? location - 1 : location;
+    return location;
+}
+
+static uint32_t find_obsolete_line(const struct obsolete_method *method, jlocation location) {
+    if (location >= FRAME_IS_LOCKED_OUT)
+        location = step_back(method->code.data, method->code.size, location - FRAME_IS_LOCKED_OUT);
+    const struct method_line *lines = (const struct method_line *)method->lines.data;
+    uint32_t line = 0;
+    for (size_t i = 0; i < method->lines.size / sizeof *lines && lines[i].start <= location; i++)
+        line = lines[i].line;
+    return line;
 }
 
 uint32_t frame_facts_line(jvmtiEnv *jvmti, jvmtiFrameInfo frame) {
@@ -36,28 +52,36 @@ uint32_t frame_facts_line(jvmtiEnv *jvmti, jvmtiFrameInfo frame) {
     return find_line(jvmti, frame);
 }
 
-static bool ask(struct frame_facts *facts, jvmtiEnv *jvmti, jclass class, jvmtiFrameInfo frame, bool reads_smap) {
+static bool ask_for_owner(struct frame_facts *facts, jvmtiEnv *jvmti, jclass class, bool reads_smap) {
     AUTO(buffer) struct buffer strings = {0};
     if (!method_class_ask(&strings, jvmti, class, reads_smap))
         return false;
     facts->owner_hash = hash_bytes(0, strings.data, strings.size);
     facts->owner = method_class_create(&strings);
-    if (!facts->owner)
+    return facts->owner != NULL;
+}
+
+static bool find_method(struct frame_facts *facts, jvmtiEnv *jvmti, jvmtiFrameInfo frame,
+                        struct obsolete_method *obsolete) {
+    struct jvmti_text *answers = facts->answers;
+    if (!obsolete && (*jvmti)->GetMethodName(jvmti, frame.method, &answers[0].text, &answers[1].text, NULL))
         return false;
-    if ((*jvmti)->GetMethodName(jvmti, frame.method, &facts->name.text, &facts->descriptor.text, NULL))
-        return false;
-    uint32_t line = frame_facts_line(jvmti, frame);
+    facts->name = obsolete ? buffer_text(&obsolete->name) : answers[0].text;
+    facts->descriptor = obsolete ? buffer_text(&obsolete->descriptor) : answers[1].text;
+    uint32_t line = obsolete ? find_obsolete_line(obsolete, frame.location) : frame_facts_line(jvmti, frame);
     facts->position =
         line ? method_class_position(facts->owner, line) : (struct source_position){facts->owner->path, 0};
     return true;
 }
 
-bool frame_facts_init(struct frame_facts *facts, jvmtiEnv *jvmti, JNIEnv *jni, jvmtiFrameInfo frame, bool reads_smap) {
-    *facts = (struct frame_facts){.name = {jvmti, NULL}, .descriptor = {jvmti, NULL}};
+bool frame_facts_init(struct frame_facts *facts, jvmtiEnv *jvmti, JNIEnv *jni, jvmtiFrameInfo frame,
+                      struct obsolete_method *obsolete, bool reads_smap) {
+    *facts = (struct frame_facts){.answers = {{jvmti, NULL}, {jvmti, NULL}}};
+    jmethodID member = obsolete ? obsolete->sibling : frame.method;
     jclass class;
-    if (!frame.method || (*jvmti)->GetMethodDeclaringClass(jvmti, frame.method, &class))
+    if (!member || (*jvmti)->GetMethodDeclaringClass(jvmti, member, &class))
         return false;
-    bool is_answered = ask(facts, jvmti, class, frame, reads_smap);
+    bool is_answered = ask_for_owner(facts, jvmti, class, reads_smap) && find_method(facts, jvmti, frame, obsolete);
     (*jni)->DeleteLocalRef(jni, class);
     return is_answered;
 }
@@ -65,6 +89,6 @@ bool frame_facts_init(struct frame_facts *facts, jvmtiEnv *jvmti, JNIEnv *jni, j
 void frame_facts_deinit(struct frame_facts *facts) {
     if (facts->owner)
         method_class_destroy(facts->owner);
-    jvmti_text_deinit(&facts->name);
-    jvmti_text_deinit(&facts->descriptor);
+    jvmti_text_deinit(&facts->answers[0]);
+    jvmti_text_deinit(&facts->answers[1]);
 }

@@ -17,7 +17,7 @@ void sampling_init(struct sampling *sampling, struct sampling_context context, s
     sampling->context.heap = &sampling->heap;
     sampling->context.stacks = &sampling->stacks;
     sample_log_init(&sampling->log, files);
-    stack_table_init(&sampling->stacks, context.jvmti, &sampling->log, context.pauses, last_number);
+    stack_table_init(&sampling->stacks, context.jvmti, context.vm, &sampling->log, context.pauses, last_number);
     wall_init(&sampling->wall, &sampling->context);
     allocations_init(&sampling->allocations, &sampling->context);
 }

@@ -23,8 +23,8 @@ struct stored_frame {
     uint32_t file; /* 0 for the class's own; else the offset of a path in its SMAP, plus 1 */
 };
 
-void stack_table_init(struct stack_table *table, jvmtiEnv *jvmti, struct sample_log *log, const struct pauses *pauses,
-                      atomic_uint *last_number) {
+void stack_table_init(struct stack_table *table, jvmtiEnv *jvmti, const struct vm *vm, struct sample_log *log,
+                      const struct pauses *pauses, atomic_uint *last_number) {
     *table = (struct stack_table){.jvmti = jvmti,
                                   .log = log,
                                   .pauses = pauses,
@@ -32,6 +32,7 @@ void stack_table_init(struct stack_table *table, jvmtiEnv *jvmti, struct sample_
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .next_stack = STACK_FIRST_STORED,
                                   .definitions.last_number = last_number};
+    obsolete_methods_init(&table->obsolete, vm);
 }
 
 void stack_table_deinit(struct stack_table *table) {
@@ -67,12 +68,12 @@ static bool write_definitions(struct stack_table *table) {
 
 /* 0 if it cannot be stored. */
 static uint32_t number_method(struct stack_table *table, struct frame_facts *facts) {
-    uint64_t key = hash_text(hash_text(facts->owner_hash, facts->name.text), facts->descriptor.text);
+    uint64_t key = hash_text(hash_text(facts->owner_hash, facts->name), facts->descriptor);
     uint32_t number = (uint32_t)map_get(&table->names, key).number;
     if (number)
         return number;
     facts->owner->number = (uint32_t)map_get(&table->names, facts->owner_hash).number;
-    number = definitions_add(&table->definitions, facts->owner, facts->name.text, facts->descriptor.text);
+    number = definitions_add(&table->definitions, facts->owner, facts->name, facts->descriptor);
     if (!write_definitions(table))
         return 0;
     map_remember(&table->names, MOST_NAMES, facts->owner_hash, facts->owner->number);
@@ -122,9 +123,9 @@ static jint recall_frames(struct stack_table *table, struct news *news, jint ind
 }
 
 static bool learn_method(struct stack_table *table, JNIEnv *jni, uint64_t key, jvmtiFrameInfo frame,
-                         struct stored_frame *stored) {
+                         struct obsolete_method *obsolete, struct stored_frame *stored) {
     AUTO(frame_facts) struct frame_facts facts;
-    if (!frame_facts_init(&facts, table->jvmti, jni, frame, table->reads_smap))
+    if (!frame_facts_init(&facts, table->jvmti, jni, frame, obsolete, table->reads_smap))
         return false;
     const struct smap *smap = &facts.owner->smap;
     SCOPE_LOCK(&table->lock);
@@ -141,6 +142,14 @@ static uint32_t recall_method(struct stack_table *table, uint64_t key) {
     return (uint32_t)map_get(&table->methods, key).number;
 }
 
+static enum method_version find_version(const struct stack_table *table, const struct news *news, jmethodID id,
+                                        struct obsolete_method *obsolete) {
+    if (news->trace->is_own || !news->redefinitions || !obsolete_methods_are_unsafe(&table->obsolete))
+        return METHOD_CURRENT;
+    AUTO_CLOSE int memory = vm_open_memory();
+    return obsolete_methods_read(&table->obsolete, memory, id, obsolete);
+}
+
 static bool learn_frame(struct stack_table *table, JNIEnv *jni, struct news *news, jint index) {
     jvmtiFrameInfo frame = news->trace->frames[index];
     struct stored_frame *stored = &news->frames[index];
@@ -148,10 +157,14 @@ static bool learn_frame(struct stack_table *table, JNIEnv *jni, struct news *new
     uint64_t method_key = hash_combine(news->seed, (uintptr_t)frame.method);
     if (news->redefinitions == IN_DOUBT)
         frame.location = -1;
-    *stored = (struct stored_frame){.method = recall_method(table, method_key)};
+    AUTO(obsolete_method) struct obsolete_method obsolete = {0};
+    enum method_version version = find_version(table, news, frame.method, &obsolete);
+    if (version == METHOD_UNKNOWN)
+        return false;
+    *stored = (struct stored_frame){.method = version == METHOD_CURRENT ? recall_method(table, method_key) : 0};
     if (stored->method)
         stored->line = frame_facts_line(table->jvmti, frame);
-    else if (!learn_method(table, jni, method_key, frame, stored))
+    else if (!learn_method(table, jni, method_key, frame, version == METHOD_CURRENT ? NULL : &obsolete, stored))
         return false;
     SCOPE_LOCK(&table->lock);
     remember_frame(table, key, stored);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/code/definitions.h"
+#include "agent/hotspot/obsolete_methods.h"
 #include "agent/pauses.h"
 #include "agent/sampling/sample_log.h"
 
@@ -11,6 +12,7 @@ struct stack_table {
     jvmtiEnv *jvmti;
     struct sample_log *log;
     const struct pauses *pauses;
+    struct obsolete_methods obsolete;
     bool reads_smap;
     _Atomic uint64_t redefinitions_begun, redefinitions_ended;
 
@@ -39,8 +41,8 @@ struct stack_trace {
     } moment;
 };
 
-void stack_table_init(struct stack_table *table, jvmtiEnv *jvmti, struct sample_log *log, const struct pauses *pauses,
-                      atomic_uint *last_number);
+void stack_table_init(struct stack_table *table, jvmtiEnv *jvmti, const struct vm *vm, struct sample_log *log,
+                      const struct pauses *pauses, atomic_uint *last_number);
 void stack_table_deinit(struct stack_table *table);
 
 /* Frees its memory. What is seen again is stored again. */
@@ -56,7 +58,7 @@ uint32_t stack_table_add(struct stack_table *table, JNIEnv *jni, const struct st
 uint32_t stack_table_add_class(struct stack_table *table, jclass class);
 uint32_t stack_table_add_signature(struct stack_table *table, const char *signature);
 
-/* A redefinition gives method ids other lines. */
+/* A redefinition gives method ids other lines. Call both once if there was any before the agent came. */
 static inline void stack_table_begin_redefinition(struct stack_table *table) {
     table->redefinitions_begun++;
 }
