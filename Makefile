@@ -188,6 +188,7 @@ peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-perf trixie "$(CACHE)/debian-13"
 	@scripts/fetch-samply "$(CACHE)/samply"
 	@scripts/fetch-old-linux "$(CACHE)/glibc-2.17"
+	@scripts/fetch-jdk 17.0.3 >/dev/null
 	@scripts/fetch-jmh "$(CACHE)/jmh"
 	@scripts/fetch-for-maven tests/e2e/peers/once/maven test "$(CACHE)/maven"
 	@scripts/fetch-for-maven demo/tickets package "$(CACHE)/spring-boot"

@@ -1,6 +1,7 @@
 import java.lang.instrument.ClassDefinition;
 import java.lang.ref.WeakReference;
-import java.util.Scanner;
+import java.util.*;
+import java.util.concurrent.locks.LockSupport;
 
 /** A Service whose eight threads allocate in the class Edition, which it can redefine. It needs redefiner.jar. */
 public class Editions {
@@ -12,6 +13,35 @@ public class Editions {
             Redefiner.instrumentation.redefineClasses(new ClassDefinition(edition, bytes));
             Thread.sleep(2);
         }
+    }
+
+    /** Leaves a thread waiting in this version, and moves the lines of the next one down by 100. */
+    static void linger() throws Exception {
+        Edition edition = new Edition();
+        edition.nap = Long.MAX_VALUE / 2;
+        Thread thread = new Thread(edition, "lingerer");
+        thread.setDaemon(true);
+        thread.start();
+        while (thread.getState() != Thread.State.TIMED_WAITING)
+            Thread.sleep(1);
+        byte[] bytes = new ClassEditor("Edition").rename("edition-0", "moved").moveLines(100).bytes();
+        Redefiner.instrumentation.redefineClasses(new ClassDefinition(Edition.class, bytes));
+        Thread.sleep(50);
+    }
+
+    /** Stops the sampler at some point, and has the JVM free the methods that the threads were in. */
+    static void outrunSampler() throws Exception {
+        Thread sampler =
+            Arrays.stream(Suspended.allThreads()).filter(t -> t.getName().equals("perf-jvm sampler")).findAny().get();
+        redefine(Edition.class, 1);
+        LockSupport.parkNanos(new Random().nextInt(1_000_000));
+        Suspended.check(Suspended.suspend(sampler));
+        Thread.sleep(10);
+        for (int i = 0; i < 2; i++) {
+            redefine(Edition.class, 1);
+            System.gc();
+        }
+        Suspended.check(Suspended.resume(sampler));
     }
 
     /** Runs and redefines a copy of the class in a loader of its own. */
@@ -26,6 +56,13 @@ public class Editions {
         switch (words[0]) {
         case "redefine": // TIMES
             redefine(Edition.class, Integer.parseInt(words[1]));
+            break;
+        case "linger":
+            linger();
+            break;
+        case "outrun": // TIMES; it needs libsuspender.so
+            for (int i = Integer.parseInt(words[1]); i > 0; i--)
+                outrunSampler();
             break;
         case "unload": // returns when a redefined class has been unloaded
             for (WeakReference<Class<?>> copy = useCopy(); copy.get() != null; Thread.sleep(10))

@@ -75,10 +75,10 @@ has_no_wrong_frame() { # redefine|unload STACKS
     holds "$judged >= 1000"
 }
 
-@test "the hooks on redefinition are there only with the method table, and go with detach" {
+@test "the hooks on redefinition come with each attach, and go with detach" {
     start_service "${JAVA[@]}" "-agentpath:$AGENT=dir=out,quiet" Service
     owners() { jattach "$SERVICE_PID" load "$FIXTURES/libtableowner.so" true "$PWD/owners" >/dev/null && cat owners; }
-    equal "$(owners)" "libjvm.so libjvm.so"
+    equal "$(owners)" "libperf-jvmti.so libperf-jvmti.so"
     for _ in 1 2; do
         jattach "$SERVICE_PID" load "$AGENT" true dir=out,quiet,interpreter
         equal "$(owners)" "libperf-jvmti.so libperf-jvmti.so"

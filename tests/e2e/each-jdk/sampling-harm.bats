@@ -82,6 +82,13 @@ is_valid() { # SIDECAR
     # From JDK 23 it frees them at a safepoint, which is safe.
     [ "$JDK_VERSION" -ge 23 ] || equal "$(cat service.err)" "0 tables freed"
 
+    # With no option, ids are still made for the events about compiled code.
+    start_service "${java[@]}" -XX:Tier3InvocationThreshold=2 -XX:Tier0InvokeNotifyFreqLog=0 \
+        "-agentpath:$AGENT=dir=plain,quiet" Editions
+    tell "redefine 150"
+    finish_service
+    [ "$JDK_VERSION" -ge 23 ] || equal "$(cat service.err)" "0 tables freed"
+
     start_service "${java[@]}" Editions
     tell "redefine 20"
     start_recorder perf.data -F 49 -e "$options"
@@ -91,6 +98,19 @@ is_valid() { # SIDECAR
     [ "$JDK_VERSION" -ge 23 ] || equal "$(cat service.err)" "0 tables freed"
     fold --event wall
     share_is ';Edition.third_[j]' ';Edition.run_[j];Edition.first_[j];Edition.second_[j];Edition.third_[j]' 95 <folded
+}
+
+@test "a thread that waits in a replaced method has that method's name and its old line" {
+    start_service "${JAVA[@]}" "-javaagent:$FIXTURES/redefiner.jar" Editions
+    tell linger
+    start_recorder perf.data -F 49 -e wall=5ms
+    tell "nap 200"
+    stop_recorder "$RECORDER"
+    fold --event wall --thread lingerer --lines
+    line=$(line_of edition-nap)
+    share_is ';[waiting]' ";Edition.second:$((line - 6))_[j];Edition.third:${line}_[j];" 99 <folded
+    fold --event wall --thread edition --lines
+    share_is LockSupport.park ";Edition.third:$((line + 100))_[j];" 99 <folded
 }
 
 # Native Memory Tracking ends a JVM that frees a block which it has not allocated itself.
