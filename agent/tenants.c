@@ -25,6 +25,7 @@ static bool update_readers(struct agent *agent) {
 static void add_recorder(struct tenants *tenants, const struct agent_request *request) {
     tenants->seats |= request->seats;
     tenants->trimming_seats &= ~request->seats;
+    tenants->locked_seats &= ~request->seats;
     if (request->ticket & AGENT_TICKET_ALLOWS_TRIM)
         tenants->trimming_seats |= request->seats;
 }
@@ -64,6 +65,27 @@ bool tenants_are_all_recorders(const struct agent *agent) {
 bool tenants_allow_renewal(const struct agent *agent) {
     const struct tenants *tenants = &agent->tenants;
     return allow_trim(tenants) || (tenants->is_temporary && __builtin_popcountll(tenants->seats) == 1);
+}
+
+/* A lock counts as lost only if it was seen before, because a recorder that starts the agent takes it afterwards. */
+uint64_t tenants_find_killed(struct agent *agent) {
+    struct tenants *tenants = &agent->tenants;
+    uint64_t killed = 0;
+    for (uint64_t seats = tenants->seats; seats; seats &= seats - 1) {
+        unsigned seat = (unsigned)__builtin_ctzll(seats);
+        AUTO(buffer) struct buffer path = {0};
+        buffer_printf(&path, "%s/" AGENT_FOLDER_SEAT, agent_files_folder(&agent->files), seat);
+        AUTO_CLOSE int fd = descriptor_open(buffer_text(&path), O_RDONLY | O_NONBLOCK, 0);
+        struct flock lock = {.l_type = F_WRLCK};
+        if (fcntl(fd, F_OFD_GETLK, &lock))
+            continue;
+        if (lock.l_type == F_UNLCK)
+            killed |= tenants->locked_seats & UINT64_C(1) << seat;
+        else
+            tenants->locked_seats |= UINT64_C(1) << seat;
+    }
+    tenants->locked_seats &= ~killed;
+    return killed;
 }
 
 /* Callbacks search the watches without a lock. So the last one is in both places until those that began before have

@@ -1,5 +1,5 @@
-/* Who has asked for the agent, and for each of its watches: the user, or recorders, which leave again. For the entry
- * points, which take turns. */
+/* Who has asked for the agent, and for each of its watches: the user, or recorders, which leave again. For whoever
+ * has the turn. */
 #pragma once
 
 #include <jni.h>
@@ -15,6 +15,7 @@ struct tenants {
     bool is_temporary;
     uint64_t seats;          /* of all recorders */
     uint64_t trimming_seats; /* of those that let the files be trimmed */
+    uint64_t locked_seats;   /* of those whose lock the agent has seen */
     struct watch_tenants {
         bool has_user;
         uint64_t seats;
@@ -33,6 +34,9 @@ bool tenants_are_all_recorders(const struct agent *agent);
 
 /* Whether all who use the files would follow them to new ones, if one of the recorders asks for that. */
 bool tenants_allow_renewal(const struct agent *agent);
+
+/* The seats of recorders that have been killed since the last call. */
+uint64_t tenants_find_killed(struct agent *agent);
 
 /* Also ends the watches that only recorders in these seats have asked for. */
 void tenants_vacate(struct agent *agent, JNIEnv *jni, uint64_t seats);

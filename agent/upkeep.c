@@ -57,10 +57,17 @@ static void answer(struct agent *agent, JNIEnv *jni, const char *request) {
     unlink(request);
 }
 
+static void stop_sampling_for_killed(struct agent *agent) {
+    WITH_TURN(0);
+    if (has_turn && instance_get() == agent)
+        sampling_drop_wishes(&agent->sampling, tenants_find_killed(agent));
+}
+
 void upkeep_step(struct agent *agent, JNIEnv *jni) {
     if (clock_now() < agent->next_upkeep)
         return;
     agent->next_upkeep = clock_now() + INTERVAL;
+    stop_sampling_for_killed(agent);
     if (!sampling_is_monitored(&agent->sampling))
         return;
     if (code_log_recover(&agent->code))

@@ -1,4 +1,5 @@
-/* What the option "monitored" adds: no record waits for long, and the files are renewed when "monitor" asks. */
+/* What the sampler's thread does besides sampling. It ends the sampling for a recorder that was killed. With the option
+ * "monitored", it also writes the records that wait, and renews the files when "monitor" asks. */
 #pragma once
 
 #include "agent/instance.h"

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2034 # the helpers use these variables
 load ../helpers
 load ../attaching
+load ../bustle
 
 FIRST_RELEASE=e35432f
 
@@ -107,6 +108,25 @@ start_plain() {
     done
     equal "$(left_in_home)" ""
     finish_undisturbed
+}
+
+@test "the agent samples for as long as a recorder that wants it lives, and no longer" {
+    start_plain
+    start_recorder first -e wall
+    first=$RECORDER
+    start_recorder second -e wall,alloc
+    tell "nap 1200" # in which the agent sees their locks
+    kill_recorder "$RECORDER"
+    eventually has_stopped_alloc
+    samplers_are 1
+    kill_recorder "$first"
+    eventually samplers_are 0
+    finish_undisturbed
+}
+
+has_stopped_alloc() {
+    perf-jvm dump first.jvm/*/*.sidecar 2>/dev/null | grep ' sampling ' | tail -2 | paste -sd' ' |
+        grep -qE ' alloc=[1-9].* wall=[1-9][0-9]* alloc=0 '
 }
 
 @test "a recorder cleans up after one that was killed beside it" {
