@@ -17,7 +17,7 @@ enum { TRIES_IN_A_ROW = 3 };
 
 struct waiting_pack {
     char *name;
-    bool is_done;
+    bool is_done, may_be_rejected;
     unsigned failures;
     struct backoff aside;
 };
@@ -52,8 +52,11 @@ static void send_current(void *argument, struct errand_result *result) {
         return;
     }
     struct send_result sent = send_once(courier->options->endpoint, cursor_over(request.data, request.size));
-    *result = (struct errand_result){.outcome = sent.is_web_page ? SEND_FAILED : (int)sent.outcome,
-                                     .number = sent.retry_after};
+    *result = (struct errand_result){.outcome = (int)sent.outcome, .number = sent.retry_after};
+    if (sent.is_web_page)
+        result->outcome = SEND_FAILED;
+    if (sent.may_be_for_content)
+        result->outcome = COURIER_MAYBE_REJECTED;
     snprintf(result->error.text, sizeof result->error.text, "%s", sent.text);
 }
 
@@ -91,7 +94,14 @@ static void take_answer(struct courier *courier, const struct error *complaint) 
 }
 
 static void take_result(struct courier *courier, const struct errand_result *result, uint64_t now) {
+    struct waiting_pack *pack = &courier->packs.items[courier->current];
     int outcome = result->outcome;
+    if (outcome == COURIER_MAYBE_REJECTED) {
+        /* If the receiver has answered another pack since, it is this one's content. */
+        if (pack->may_be_rejected && !courier->failures)
+            outcome = SEND_REJECTED;
+        pack->may_be_rejected = true;
+    }
     bool is_answered = outcome == SEND_ACCEPTED || outcome == SEND_PARTLY_ACCEPTED || outcome == SEND_REJECTED;
     if (!is_answered && outcome != COURIER_NOTHING_TO_SEND) {
         take_failure(courier, result, now);
@@ -99,7 +109,6 @@ static void take_result(struct courier *courier, const struct errand_result *res
     }
     if (is_answered)
         take_answer(courier, &result->error);
-    struct waiting_pack *pack = &courier->packs.items[courier->current];
     archive_cross_off(courier->archive, pack->name);
     pack->is_done = true;
 }

@@ -21,8 +21,11 @@ struct courier {
     struct error said;   /* the last that the user was told of a pack that is done with */
 };
 
-/* An outcome of its process, beside those of send_once: the pack has been deleted, or has no samples. */
-enum { COURIER_NOTHING_TO_SEND = 100 };
+/* The outcomes of its process, beside those of send_once. */
+enum {
+    COURIER_NOTHING_TO_SEND = 100, /* the pack has been deleted, or has no samples */
+    COURIER_MAYBE_REJECTED,        /* for its content, or else any pack would be */
+};
 
 void courier_deinit(struct courier *courier);
 

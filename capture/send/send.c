@@ -114,9 +114,13 @@ static void judge_failure(struct verdict *verdict, const struct http_head *head,
         verdict->quote = body;
     else if (otlp_response_read_failure(body, &response))
         verdict->quote = response.message;
-    /* A 400 in plain text may be a proxy's for a header, or an HTTPS server's for an http:// URL. */
-    if (head->is_protobuf && (head->status == 400 || head->status == 422))
+    if (head->status != 400 && head->status != 422)
+        return;
+    /* One with a text or a page may be a proxy's for a header, or an HTTPS server's for an http:// URL. */
+    if (head->is_protobuf || !cursor_left(&body))
         verdict->result.outcome = SEND_REJECTED;
+    else
+        verdict->result.may_be_for_content = true;
 }
 
 static void judge_silence(struct verdict *verdict, const struct curl_result *curl) {

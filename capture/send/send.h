@@ -16,6 +16,7 @@ enum send_outcome {
 struct send_result {
     enum send_outcome outcome;
     bool is_web_page;           /* with SEND_ACCEPTED: the answer is HTML, such as a form to log in */
+    bool may_be_for_content;    /* with SEND_FAILED: the status says so, but it may not be the receiver's own */
     uint64_t rejected_profiles; /* with SEND_PARTLY_ACCEPTED */
     uint64_t retry_after;       /* with SEND_TRY_AGAIN: the nanoseconds that the receiver asked for, or 0 */
     char text[1024];            /* a line for the user, with no secret; with SEND_ACCEPTED a warning, or "" */

@@ -292,6 +292,20 @@ TEST(a_pack_that_always_fails_holds_up_no_other_and_is_still_tried) {
     assert_string_equal(unsent_titles(), "");
 }
 
+TEST(a_refusal_in_plain_text_is_for_the_content_only_if_it_is_repeated_after_another_pack_was_taken) {
+    AUTO(courier) struct courier courier = {.options = &world.options, .archive = &world.archive};
+    add_packs("ab");
+    for (int i = 0; i < 20; i++)
+        answer(&courier, COURIER_MAYBE_REJECTED, 0);
+    assert_string_equal(unsent_titles(), "ab");
+    answer(&courier, SEND_ACCEPTED, 0);
+    assert_int_equal(strlen(unsent_titles()), 1);
+    answer(&courier, COURIER_MAYBE_REJECTED, 0);
+    add_packs("c");
+    answer(&courier, COURIER_MAYBE_REJECTED, 0);
+    assert_string_equal(unsent_titles(), "c");
+}
+
 TEST(a_receiver_that_is_away_gets_the_oldest_pack_first_and_no_sooner_than_it_asks) {
     AUTO(courier) struct courier courier = {.options = &world.options, .archive = &world.archive};
     add_packs("ab");
@@ -468,6 +482,7 @@ int main(void) {
         IN_WORLD(a_pack_is_crossed_off_only_when_it_is_accepted_or_refused_for_its_content),
         IN_WORLD(hours_of_wrong_credentials_lose_no_pack_and_are_told_once),
         IN_WORLD(a_pack_that_always_fails_holds_up_no_other_and_is_still_tried),
+        IN_WORLD(a_refusal_in_plain_text_is_for_the_content_only_if_it_is_repeated_after_another_pack_was_taken),
         IN_WORLD(a_receiver_that_is_away_gets_the_oldest_pack_first_and_no_sooner_than_it_asks),
         IN_WORLD(a_pack_that_cannot_be_read_stays_and_one_that_is_packed_twice_is_sent_once),
         IN_WORLD(a_round_outlasts_a_full_disk_a_failed_fork_and_a_killed_packer),
