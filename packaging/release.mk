@@ -53,7 +53,7 @@ $(BUILD)/static/%: $(BUILD)/%.o packaging/release.mk
 	$(STATIC_LINK) $< -o $@ $(if $(filter perf-jvm,$*),$(STATIC_LIBS))
 
 $(TARBALL): $(BUILD)/static/perf-jvm $(BUILD)/static/jattach $(AGENT) $(BUILD)/perf-jvm.1 packaging/perf-jvm.bash \
-		packaging/perf-jvm-monitor.service packaging/daemonset.yaml $(wildcard packaging/release/* docs/*) README.md LICENSE
+		packaging/perf-jvm-monitor.service packaging/daemonset.yaml $(wildcard packaging/release/* docs/*) README.md CHANGELOG.md LICENSE
 	packaging/release/pack $(BUILD) $(TRIPLET) "$(STATIC_LIBS)" $@
 	@echo "  TAR  $@"
 

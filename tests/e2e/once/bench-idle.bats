@@ -36,7 +36,7 @@ END
     # Its first half minute only warms the JVM up.
     sed -i 's/SECONDS + 30/SECONDS/' bench/monitor.bench
     for part in bench/*.bench; do
-        run env PATH="$PWD/bin:$PATH" PEERS="$PWD/peers" ROUNDS=1 timeout 60 bench/run build "$part" </dev/null
+        run env PATH="$PWD/bin:$PATH" JDKS= PEERS="$PWD/peers" ROUNDS=1 timeout 60 bench/run build "$part" </dev/null
         echo "$output"
         equal "$part: $status" "$part: 1"
         # That one ends sooner, when it finds that monitor has not stayed.
