@@ -53,6 +53,8 @@ public class Soak {
     /** Meanwhile it allocates, and so enters the agent, where the other thread may have been stopped. */
     static void suspendAThread() {
         Thread[] threads = Suspended.allThreads();
+        if (threads == null) // the JVM is exiting
+            return;
         Thread thread;
         do
             thread = threads[random.nextInt(threads.length)];

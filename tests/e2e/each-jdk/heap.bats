@@ -39,8 +39,8 @@ leak_stands_out() {
     weighs_right 20 leak
 }
 
-has_written_survivors() { # MEGABYTES, of the objects that Heap.leak and Heap.cache make
-    perf-jvm dump "$(find .debug -name '*.sidecar')" 2>/dev/null | awk -F= -v least="$1" '
+has_written_survivors() { # RECORDING MEGABYTES, of the objects that Heap.leak and Heap.cache make
+    perf-jvm dump "$1".jvm/*/*.sidecar 2>/dev/null | awk -F= -v least="$2" '
         /^  kept .* size=10[23][0-9] / { bytes += $NF }
         END { exit bytes < least * 2 ^ 20 }'
 }
@@ -101,7 +101,7 @@ weak_references() {
         tell 'cache 32'
         tell 'flood 4'
         tell collect
-        eventually has_written_survivors 20
+        eventually has_written_survivors "$collector.data" 20
         tell evict
         tell 'leak 24'
         tell collect
@@ -124,7 +124,7 @@ weak_references() {
     start_recorder perf.data -F 49 -e live
     tell collect
     tell 'flood 1'
-    eventually has_written_survivors 17
+    eventually has_written_survivors perf.data 17
     kill -9 "$SERVICE_PID"
     exits_with "$RECORDER" 0
     fold --event live

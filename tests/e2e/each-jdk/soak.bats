@@ -41,7 +41,7 @@ makes_progress() {
 read_samples() { # INPUT
     local event
     for event in cpu wall alloc; do
-        perf-jvm fold -i "$1" --event $event --weight samples 2>/dev/null | samples ';Service.lambda' >>"$event.samples"
+        perf-jvm fold -i "$1" --event $event --weight samples 2>/dev/null | samples '_[j]' >>"$event.samples"
     done
 }
 
@@ -105,7 +105,7 @@ soak() { # SECONDS FLAG...
         # shellcheck disable=SC2086 # split on purpose
         soak $((${SOAK_SECONDS:-0} / ${#collectors[@]})) $flags
     done
-    echo "# samples of the program's threads: $(samples <cpu.samples) cpu, $(samples <wall.samples) wall," \
+    echo "# samples with Java frames: $(samples <cpu.samples) cpu, $(samples <wall.samples) wall," \
         "$(samples <alloc.samples) alloc" >&3
     holds "$(samples <cpu.samples) > 0 && $(samples <wall.samples) > 0"
     [ "$JDK_VERSION" -lt 11 ] || holds "$(samples <alloc.samples) > 0"

@@ -30,12 +30,12 @@ has_no_gap() { # RECORDING
     tell "hoard ManyBetween 50"
     start_recorder second -e cpu,wall
     tell "hoard ManyAfter 100"
-    tell "load Hot 100"
+    tell "load Hot 400"
     tell "nap 300"
     stop_recorder "$first"
     stayed_under_8_mb
     perf-jvm attach "$SERVICE_PID"
-    tell "load Last 100"
+    tell "load Last 400"
     stop_recorder "$RECORDER"
     perf-jvm detach "$SERVICE_PID"
     cp -r "$DISK/.debug" theirs
@@ -62,7 +62,7 @@ has_no_gap() { # RECORDING
     start_recorder stopped
     stopped=$RECORDER
     start_recorder steady
-    tell "load Early 100"
+    tell "load Early 400"
     tell "hoard Marker 1"
     eventually has_hoarded stopped.jvm Marker 1
     kill_recorder "$killed"
@@ -72,7 +72,7 @@ has_no_gap() { # RECORDING
     kill -CONT "$stopped"
     eventually eval "perf-jvm dump stopped.jvm/*/jvm-*.sidecar | grep -E '^[0-9]+ gap ' >/dev/null"
     eventually eval "perf-jvm dump stopped.jvm/*/jvm-*.sidecar | grep -F 'state=running' >/dev/null"
-    tell "load Late 100"
+    tell "load Late 400"
     stop_recorder "$stopped"
     stop_recorder "$RECORDER"
     stayed_under_8_mb
@@ -110,7 +110,7 @@ has_no_gap() { # RECORDING
         "perf-jvm record -o small/r -p $SERVICE_PID --stacks fp -F 499; echo code \$?; cp -r small/* .") >log 2>&1 3>&- &
     job=$!
     eventually grep -q Ctrl-C log
-    tell "load Early 200"
+    tell "load Early 400"
     tell "hoard Many 300"
     wait $job
     contains "$(cat log)" "No space left on device"

@@ -22,7 +22,7 @@ record_chain() { # AGENT OPTIONS, [ARGUMENT...]
     mv out "else where"
     fold
     contains "$(cat messages)" "is missing, so its generated code is not named; copy its folder into perf.data.jvm"
-    equal "$(samples Chain <folded)" 0
+    equal "$(samples ';Chain.' <folded)" 0
     for place in "else where" "else where"/java-jit-*; do
         fold --jit-dir "$place"
         share_is Chain.outer "$CHAIN_FRAMES" 90 <folded
