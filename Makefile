@@ -38,7 +38,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all agent install uninstall dist deb deps demo test test-long test-peers peer-tools unit-test sanitized
-.PHONY: soak test-programs sanitized-test sanitized-agent fuzz-test e2e-test e2e-short e2e-long lint strict bench clean
+.PHONY: soak test-matrix test-programs sanitized-test sanitized-agent fuzz-test e2e-test e2e-short e2e-long lint strict bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -177,11 +177,15 @@ e2e-test e2e-long: sanitized-agent
 e2e-test e2e-short e2e-long: all $(BROWSER_TOOLS) $(HEAP_AGENT) $(BUILD)/fixtures/built
 	@tests/e2e/run $(PART) $(BUILD) $(ONLY)
 
-# Without JDKS, it fetches those that .ci/run uses.
+# Without JDKS, these fetch those that .ci/run uses.
+ON_ALL_JDKS = PAIRED= JDKS=$${JDKS-$$(for version in 21 8 11 25; do scripts/fetch-jdk $$version; done | xargs)}
 SOAK_SECONDS ?= 600
+
 soak: all $(BUILD)/fixtures/built
-	@JDKS=$${JDKS-$$(for version in 8 11 21 25; do scripts/fetch-jdk $$version; done | xargs)} \
-		SOAK_SECONDS=$(SOAK_SECONDS) tests/e2e/run $(BUILD) each-jdk/soak.bats
+	@$(ON_ALL_JDKS) SOAK_SECONDS=$(SOAK_SECONDS) tests/e2e/run $(BUILD) each-jdk/soak.bats
+
+test-matrix: all sanitized-agent $(BUILD)/fixtures/built $(HEAP_AGENT)
+	@$(ON_ALL_JDKS) tests/e2e/run $(BUILD) each-jdk/
 
 peer-tools: | $(AFTER_DEPS)
 	@scripts/fetch-perf bullseye "$(CACHE)/debian-11"

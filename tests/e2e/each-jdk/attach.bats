@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Attach and detach, on every JDK.
+# paired JDKs: 8 21
 load ../helpers
 
 start_plain() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # With every sampler on, a full disk, redefinition and the JVM's end leave the program's output and exit code alone.
+# paired JDKs: 8 21
 # bats file_tags=long
 load ../helpers
 load ../attaching
@@ -74,8 +75,8 @@ is_valid() { # SIDECAR
 @test "stacks in a class that is being redefined make the JVM free no table of ids, from start-up and after an attach" {
     local options=wall=2ms,lock watcher=$FIXTURES/libidtablewatcher.so
     [ "$JDK_VERSION" -lt 11 ] || options+=,alloc
-    local java=(env "LD_PRELOAD=$watcher" "${JAVA[@]}" "-agentpath:$watcher" "-javaagent:$FIXTURES/redefiner.jar")
-    start_service "${java[@]}" "-agentpath:$AGENT=dir=out,quiet,$options" Editions
+    local command=(env "LD_PRELOAD=$watcher" "${JAVA[@]}" "-agentpath:$watcher" "-javaagent:$FIXTURES/redefiner.jar")
+    start_service "${command[@]}" "-agentpath:$AGENT=dir=out,quiet,$options" Editions
     tell "redefine 60"
     finish_service
     has_sampled out/*/*.sidecar
@@ -83,13 +84,13 @@ is_valid() { # SIDECAR
     [ "$JDK_VERSION" -ge 23 ] || equal "$(cat service.err)" "0 tables freed"
 
     # With no option, ids are still made for the events about compiled code.
-    start_service "${java[@]}" -XX:Tier3InvocationThreshold=2 -XX:Tier0InvokeNotifyFreqLog=0 \
+    start_service "${command[@]}" -XX:Tier3InvocationThreshold=2 -XX:Tier0InvokeNotifyFreqLog=0 \
         "-agentpath:$AGENT=dir=plain,quiet" Editions
     tell "redefine 150"
     finish_service
     [ "$JDK_VERSION" -ge 23 ] || equal "$(cat service.err)" "0 tables freed"
 
-    start_service "${java[@]}" Editions
+    start_service "${command[@]}" Editions
     tell "redefine 20"
     start_recorder perf.data -F 49 -e "$options"
     tell "redefine 60"

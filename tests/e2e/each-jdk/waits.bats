@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # wall, lock and lock-holder, on a program that times itself.
+# paired JDKs: 8 25
 # shellcheck disable=SC2034 # the helpers use these variables
 
 load ../helpers
