@@ -108,24 +108,35 @@ static bool check_signal_is_safe(const struct jvm *jvm, bool catches_signal, enu
     return true;
 }
 
-/* The JVM makes a java.lang.Thread for its listener. A heap that is only nearly full is no reason to refuse: that is
- * when a profile is wanted most. */
-static bool check_heap(const struct jvm *jvm, struct error *error) {
+/* One that is only nearly full does not count: that is when a profile is wanted most. */
+static bool is_heap_full(const struct jvm *jvm) {
     enum { FEW_REGIONS = 4 << 20 };
     AUTO(buffer) struct buffer file = {0};
     if (!counters_file_read(jvm, &file))
-        return true;
+        return false;
     struct heap_counters heap;
     heap_counters_init(&heap, cursor_over(file.data, file.size));
     uint64_t size = heap_counters_size(&heap);
-    uint64_t used = heap_counters_used(&heap);
     uint64_t margin = size / 64 + (size / 16 < FEW_REGIONS ? size / 16 : FEW_REGIONS);
-    if (!size || used + margin < size || !flags_act_on_out_of_memory(jvm))
+    return size && heap_counters_used(&heap) + margin >= size;
+}
+
+/* The JVM makes a java.lang.Thread for its listener. What fills the heap may be garbage that is about to be collected.
+ */
+static bool await_heap_room(const struct jvm *jvm, struct error *error) {
+    if (!is_heap_full(jvm) || !flags_act_on_out_of_memory(jvm))
         return true;
-    return error_set(error,
-                     "the heap of JVM %d is full, so its first attach could cause an OutOfMemoryError, and with that "
-                     "what its -XX:...OnOutOfMemoryError flag asks for; try again when it has room",
-                     jvm->pid);
+    struct patience patience = {
+        .jvm = jvm,
+        .failure = "still has a full heap, so its first attach could cause an OutOfMemoryError, and with that what its "
+                   "-XX:...OnOutOfMemoryError flag asks for; try again when the heap has room",
+        .seconds = 3,
+        .needs_jvm = true,
+    };
+    while (is_heap_full(jvm))
+        if (!patience_pause(&patience, error))
+            return false;
+    return true;
 }
 
 /* Where the JVM's user cannot create this file, the JVM cannot create its socket. */
@@ -190,7 +201,7 @@ bool listener_start(const struct jvm *jvm, int temporary_folder, struct error *e
     if (!is_listening) {
         if (!check_signal_is_safe(jvm, catches_signal, is_disabled, error))
             return false;
-        if (!check_heap(jvm, error))
+        if (!await_heap_room(jvm, error))
             return false;
         if (!create_trigger(jvm, temporary_folder, trigger, error))
             return false;

@@ -1,3 +1,4 @@
+import java.io.*;
 import java.lang.instrument.ClassDefinition;
 import java.lang.ref.WeakReference;
 import java.util.*;
@@ -5,12 +6,22 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A Service whose eight threads allocate in the class Edition, which it can redefine. It needs redefiner.jar. */
 public class Editions {
+    // Read once: a file is opened in a JNI critical section, and a thread that is suspended in one stops all
+    // collections.
+    static final byte[][] versions = {read("edition-0"), read("edition-1")};
     static int count;
+
+    static byte[] read(String text) {
+        try {
+            return new ClassEditor("Edition").rename("edition-0", text).bytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
     static void redefine(Class<?> edition, int times) throws Exception {
         for (int i = 0; i < times; i++) {
-            byte[] bytes = new ClassEditor("Edition").rename("edition-0", "edition-" + ++count % 2).bytes();
-            Redefiner.instrumentation.redefineClasses(new ClassDefinition(edition, bytes));
+            Redefiner.instrumentation.redefineClasses(new ClassDefinition(edition, versions[++count % 2]));
             Thread.sleep(2);
         }
     }

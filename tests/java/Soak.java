@@ -95,6 +95,8 @@ public class Soak {
         });
         long most = runtime.maxMemory() / 100 * Integer.parseInt(arguments[0]);
         ClassEditor fleeting = new ClassEditor("Fleeting");
+        Editions.redefine(Edition.class, 1); // no class is then left to read from a file
+        Bustle.runFleeting(fleeting);
         for (int i = 0; i < 4; i++)
             repeat("runs", new Edition()::run);
         repeat("redefinitions", () -> {

@@ -108,7 +108,7 @@ survives_full_heap() { # FLAG...
     start_glutton -XX:+UseSerialGC -XX:OnOutOfMemoryError=true
     tell_glutton full
     before=$(failed_allocations)
-    refuses_attach "the heap of JVM $SERVICE_PID is full"
+    refuses_attach "still has a full heap"
     equal "$(failed_allocations)" "$before"
     tell_glutton empty
     perf-jvm attach "$SERVICE_PID" "dir=$PWD/out,quiet"
