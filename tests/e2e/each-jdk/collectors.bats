@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The collector must not be able to tell that the agent is there. Its own log is the truth.
+# paired JDKs: 11 25
 # bats file_tags=long
 load ../helpers
 load ../attaching

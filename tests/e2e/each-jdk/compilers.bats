@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Which compiler made the code, and whether it kept fine debug information.
+# paired JDKs: 8 25
 load ../helpers
 
 JVMCI=(-XX:+UnlockExperimentalVMOptions -XX:+EnableJVMCI)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The events alloc and live, against the bytes that the JVM itself has counted.
+# paired JDKs: 8 11 25
 # bats file_tags=long
 
 load ../helpers

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Threads' whole names, and whose a wait is.
-# paired JDKs: 8 21
+# paired JDKs: 8 25
 load ../helpers
 
 APART=(-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Renamer::*')

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Whole stacks from a JVM with no flags, and names for interpreted frames.
+# paired JDKs: 8 21
 load ../helpers
 load ../known-callers
 
