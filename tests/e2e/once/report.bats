@@ -134,7 +134,9 @@ on_terminal() { # COLUMNS COMMAND
     unchanged=$(value 'it.rows.find((each) => each.within_noise && each.name.startsWith("budget.")).name' <compared)
     contains "$(section Within)" "$unchanged"
     equal "$(json -i after.data --base perf.data --callers vanishing | value 'it.method.total + " " + it.rows[0].name')" "0 budget.Spender.main"
-    equal "$(json -i after.data --base perf.data --by process | value 'it.rows.filter((each) => each.total && each.base_total).length')" 1
+    # Both recordings may also have a sample from before the exec of java.
+    equal "$(json -i after.data --base perf.data --by process |
+        value 'it.rows.filter((each) => each.name === "budget.Spender" && each.total && each.base_total).length')" 1
     run -1 perf-jvm report --event alloc --base after.data
     contains "$output" 'after.data has no event "alloc"'
 }
