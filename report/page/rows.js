@@ -48,6 +48,22 @@ function hasMethod({parent, label}, node) {
 }
 
 /**
+ * Whether the node is a mark in a stack with no method, and under hidden code, for which "[no Java frame]" stands.
+ * @param {Tree} tree
+ * @param {Uint8Array} shown
+ * @param {number} node
+ */
+function isUnderNoJava(tree, shown, node) {
+    if (hasMethod(tree, node))
+        return false;
+    for (let at = node; at; at = tree.parent[at]) {
+        if (!shown[tree.label[at]])
+            return true;
+    }
+    return false;
+}
+
+/**
  * The node that has each stack's self; 0 if all its code is hidden.
  * @param {Tree} tree
  * @param {Uint8Array} shown
@@ -59,7 +75,8 @@ function findOwners(tree, shown) {
         const last = isEndMark ? tree.parent[leaf] : leaf;
         if (shown[tree.label[last]])
             return last;
-        return hasMethod(tree, last) ? callerOf(tree, shown, last) : 0;
+        const caller = callerOf(tree, shown, last);
+        return hasMethod(tree, last) || isUnderNoJava(tree, shown, caller) ? caller : 0;
     });
 }
 
@@ -125,7 +142,7 @@ function findMethods(tree, now, before, shown) {
     const owners = ownersOf(tree, shown);
     for (let stack = 0; stack < owners.length; stack++) {
         sums.addStack(owners[stack] ? name[owners[stack]] : NO_JAVA_TEXT, stack);
-        if (!owners[stack])
+        if (!owners[stack] || (kindOf(label[owners[stack]]) === MARK_KIND && isUnderNoJava(tree, shown, owners[stack])))
             sums.addStack(NO_JAVA_TEXT, stack, true);
     }
     return sums.rows();
