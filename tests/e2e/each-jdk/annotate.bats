@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # annotate on priced.Priced, whose hot lines and instructions are known, with each JDK's compilers and src.zip.
-# paired JDKs: 11 25
+# paired JDKs: 25
 load ../helpers
 load ../annotating
 

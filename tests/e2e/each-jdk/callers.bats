@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Code with an unusual frame, or none, has its true caller or a mark. tests/java/Leaves.java knows the truth.
-# paired JDKs: 11 25
+# paired JDKs: 11
 load ../helpers
 load ../known-callers
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The classic route: the agent, perf record, perf inject --jit and stock perf's reports, on one recording.
-# paired JDKs: 8 21
+# paired JDKs: 8
 load ../helpers
 
 setup_file() {

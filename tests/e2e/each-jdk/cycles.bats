@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Attach and detach with every sampler, again and again, while classes are unloaded and threads start and end.
+# paired JDKs: 8 25
 # bats file_tags=long
 load ../helpers
 load ../bustle

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # fold and inject on every JDK and perf: inlined frames, lines, thread names, and agreement with stock perf.
-# paired JDKs: 11 21
+# paired JDKs: 11
 load ../helpers
 
 setup_file() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The agent does the JVM no harm, on every JDK. A time limit is only there to end a JVM that hangs.
-# paired JDKs: 11 21
+# paired JDKs: 21
 load ../helpers
 load ../bustle
 

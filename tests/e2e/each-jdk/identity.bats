@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Methods and code whose memory changes hands all the time. The caller's name tells the class and its version.
-# paired JDKs: 8 25
+# paired JDKs: 25
 # bats file_tags=long
 load ../helpers
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Code and lines that arrive by unusual ways.
-# paired JDKs: 8 25
+# paired JDKs: 8
 load ../helpers
 
 KOTLIN_CLASSES=$FIXTURES/classes:/usr/share/java/kotlin-stdlib.jar

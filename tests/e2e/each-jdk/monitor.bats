@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The agent's files are renewed under monitor, and names stay whole and right meanwhile.
-# paired JDKs: 11 25
+# paired JDKs: 25
 load ../helpers
 load ../attaching
 load ../monitoring

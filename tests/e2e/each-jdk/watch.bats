@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Events, counts and points, with exact expectations.
-# paired JDKs: 11 25
+# paired JDKs: 25
 load ../helpers
 
 # Runs the scenes, with the agent's messages in "log" and the stored events, less their time and ids, in "stored".
