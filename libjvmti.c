@@ -54,7 +54,7 @@ static jint start(JavaVM *vm, JNIEnv *jni, const struct agent_request *request, 
     *options = (struct agent_options){0};
     bool has_marker = agent_files_map_marker(&agent->files, &error);
     vm_init(&agent->vm, jvmti);
-    method_ids_init(&agent->method_ids, jvmti, &agent->vm);
+    method_id_table_init(&agent->method_id_table, jvmti, &agent->vm);
     thread_log_init(&agent->threads, vm, jvmti, &agent->vm, &agent->files);
     code_log_init(&agent->code, vm, jvmti, &agent->vm, &agent->files, agent->options.jvm_names);
     method_table_init(&agent->method_table, jvmti, &agent->vm, &agent->files, &agent->code);

@@ -64,7 +64,7 @@ static uint64_t on_redefinition_begin(void) {
 
 /* There is room for one more redefinition than the hook knows of, since one may have begun before it was installed. */
 static void reserve_method_ids(struct agent *agent, JNIEnv *jni, jclass class) {
-    method_ids_reserve(&agent->method_ids, jni, class, redefine_hook_calls() + 1);
+    method_id_table_reserve(&agent->method_id_table, jni, class, redefine_hook_calls() + 1);
 }
 
 static void on_will_redefine(jclass class) {
@@ -116,7 +116,7 @@ static void follow_redefinitions(struct agent *agent, JNIEnv *jni) {
                                                       on_redefinition_end};
     redefine_hook_install(agent->jvmti, &listener);
     struct class_scan scan = {.agent = agent};
-    if (jni && method_ids_need_room(&agent->method_ids))
+    if (jni && method_id_table_need_room(&agent->method_id_table))
         classes_for_each(agent->jvmti, jni, reserve_if_redefined, &scan);
     if (scan.has_found) {
         stack_table_begin_redefinition(sampling_stacks(&agent->sampling));

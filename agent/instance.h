@@ -3,7 +3,7 @@
 
 #include "agent/code/code_log.h"
 #include "agent/code/method_table.h"
-#include "agent/hotspot/method_ids.h"
+#include "agent/hotspot/method_id_table.h"
 #include "agent/sampling/sampling.h"
 #include "agent/tenants.h"
 #include "agent/threads.h"
@@ -14,7 +14,7 @@ struct agent {
     JavaVM *java_vm;
     jvmtiEnv *jvmti;
     struct vm vm;
-    struct method_ids method_ids;
+    struct method_id_table method_id_table;
     struct agent_options options;
     struct agent_files files;
     struct thread_log threads;

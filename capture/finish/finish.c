@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/folder_tree.h"
 #include "base/output.h"
-#include "base/tree.h"
 #include "capture/finish/own_dumps.h"
 #include "capture/finish/sampled_names.h"
 #include "capture/finish/stand_ins.h"
@@ -215,13 +215,13 @@ static bool write_names(struct finisher *finisher, struct error *error) {
 
 /* The names and dumps in the folder are part of the result. */
 static bool replace_input(const char *path, const char *finished, const char *folder, struct error *error) {
-    if (!tree_sync(folder, error) || !tree_sync_one(finished, error)) {
+    if (!folder_tree_sync(folder, error) || !folder_tree_sync_one(finished, error)) {
         unlink(finished);
         return false;
     }
     if (!destination_replace(path, finished, error))
         return false;
-    tree_sync_parent(path, &(struct error){0}); /* failing that, a crash brings back the input */
+    folder_tree_sync_parent(path, &(struct error){0}); /* failing that, a crash brings back the input */
     return true;
 }
 

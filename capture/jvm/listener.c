@@ -108,7 +108,7 @@ static bool check_signal_is_safe(const struct jvm *jvm, bool catches_signal, enu
     return true;
 }
 
-/* One that is only nearly full does not count: that is when a profile is wanted most. */
+/* A heap that is only nearly full does not count: that is when a profile is wanted most. */
 static bool is_heap_full(const struct jvm *jvm) {
     enum { FEW_REGIONS = 4 << 20 };
     AUTO(buffer) struct buffer file = {0};

@@ -13,7 +13,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tree.h"
+#include "base/folder_tree.h"
 #include "format/pack.h"
 
 /* A note that a pack waits comes just before the pack, so only an old one can be that of a pack which has gone. */
@@ -58,7 +58,7 @@ static bool find_id(struct archive *archive, const char *path, struct error *err
     /* Without the id, the packs would be neither sent nor deleted. Closing another descriptor would drop the lock. */
     if (fsync(archive->lock) && errno != EINVAL)
         return error_system(error, "cannot write to %s", path);
-    return tree_sync_one(archive->own_folder, error) && tree_sync_parent(archive->folder, error);
+    return folder_tree_sync_one(archive->own_folder, error) && folder_tree_sync_parent(archive->folder, error);
 }
 
 bool archive_init(struct archive *archive, const char *folder, struct error *error) {
@@ -95,14 +95,14 @@ static bool note_unsent(const struct archive *archive, const char *name, struct 
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_system(error, "cannot write to %s", archive->unsent);
-    return tree_sync(path, error);
+    return folder_tree_sync(path, error);
 }
 
 bool archive_add(const struct archive *archive, const char *path, uint64_t time, const char *title, bool is_to_send,
                  struct error *error) {
     AUTO_FREE char *name = make_name(archive, time, title);
     AUTO_FREE char *target = must_format("%s/%s", archive->folder, name);
-    if (!tree_sync_one(path, error))
+    if (!folder_tree_sync_one(path, error))
         return false;
     /* A process that was killed after the rename has left the pack, which may have been sent since. */
     bool is_new = access(target, F_OK);
@@ -110,7 +110,7 @@ bool archive_add(const struct archive *archive, const char *path, uint64_t time,
         return false;
     if (rename(path, target))
         return error_system(error, "cannot write to %s", archive->folder);
-    return tree_sync_one(archive->folder, error);
+    return folder_tree_sync_one(archive->folder, error);
 }
 
 static int compare_names(const struct dirent **a, const struct dirent **b) {

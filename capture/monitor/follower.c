@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/tree.h"
+#include "base/folder_tree.h"
 #include "capture/monitor/entrance.h"
 #include "capture/monitor/labels.h"
 #include "capture/monitor/packing.h"
@@ -111,7 +111,8 @@ static void apply_limits(struct follower *follower) {
     if (workspace->rounds.count <= USUAL_WAITING_ROUNDS)
         return;
     tell_of_delay(follower, &(struct error){.text = "packing takes longer than a period; lower -F, or raise --every"});
-    struct workspace_limits limits = {options->keep, options->max_size, tree_size(workspace->archive->own_folder)};
+    struct workspace_limits limits = {options->keep, options->max_size,
+                                      folder_tree_size(workspace->archive->own_folder)};
     if (workspace_expire(workspace, USUAL_WAITING_ROUNDS, &limits) && is_news(follower, NEWS_OF_EXPIRY))
         options->notify("warning: --keep or --max-size is deleting periods of %s that have not been packed",
                         follower->title);

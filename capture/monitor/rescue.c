@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "base/cleanup.h"
-#include "base/tree.h"
+#include "base/folder_tree.h"
 #include "capture/monitor/packing.h"
 #include "capture/monitor/signals.h"
 
@@ -55,7 +55,7 @@ static void make_pass(void *argument, struct errand_result *result) {
     for (uint32_t left = count; left; left--)
         pack_workspace(rescue, pool_text(&folders, left - 1), result);
     struct workspace_limits limits = {rescue->options->keep, rescue->options->max_size,
-                                      tree_size(rescue->archive->own_folder)};
+                                      folder_tree_size(rescue->archive->own_folder)};
     for (uint32_t i = 0; i < count; i++)
         result->number += apply_limits(rescue, pool_text(&folders, i), &limits);
 }

@@ -10,7 +10,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tree.h"
+#include "base/folder_tree.h"
 #include "capture/perf/destination.h"
 
 #define PREFIX "jvm-"
@@ -67,7 +67,7 @@ bool workspace_save(const struct workspace *workspace, struct error *error) {
     return file_write_all(workspace->lock, workspace->folder, state.data, state.size, error);
 }
 
-/* One that is empty or damaged has no rounds. False if it cannot be read. */
+/* A state file that is empty or damaged gives no rounds. False if it cannot be read. */
 static bool load(struct workspace *workspace) {
     AUTO(buffer) struct buffer file = {0};
     if (!file_read_all(workspace->lock, workspace->folder, &file, &(struct error){0}))
@@ -231,7 +231,7 @@ static bool link_copies(const struct workspace *workspace, const struct workspac
         AUTO_FREE char *target = must_format("%s/%s", other->folder, entry->d_name);
         struct stat status;
         if (*entry->d_name != '.' && !lstat(path, &status) && S_ISDIR(status.st_mode))
-            is_linked = tree_link(path, target, error);
+            is_linked = folder_tree_link(path, target, error);
     }
     closedir(entries);
     return is_linked;
@@ -247,7 +247,7 @@ static bool share_oldest(const struct workspace *workspace, struct workspace *ot
     buffer_append(&other->notes, workspace->notes.data, workspace->notes.size);
     vector_push(&other->rounds, workspace->rounds.items[0]);
     other->named_until = workspace->named_until;
-    return workspace_save(other, error) && tree_sync(other->folder, error);
+    return workspace_save(other, error) && folder_tree_sync(other->folder, error);
 }
 
 bool workspace_set_aside_oldest(struct workspace *workspace, struct error *error) {
@@ -269,7 +269,7 @@ size_t workspace_expire(struct workspace *workspace, size_t spared, struct works
         if (limits->size <= limits->max_size && wall_start(oldest) + limits->keep >= clock_wall())
             break;
         AUTO_FREE char *recording = workspace_recording(workspace, oldest->number);
-        uint64_t freed = tree_size(workspace->rounds.count == 1 ? workspace->folder : recording);
+        uint64_t freed = folder_tree_size(workspace->rounds.count == 1 ? workspace->folder : recording);
         limits->size -= freed < limits->size ? freed : limits->size;
         workspace_drop(workspace, 0);
     }

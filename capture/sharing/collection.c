@@ -6,9 +6,9 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/folder_tree.h"
 #include "base/memory.h"
 #include "base/root.h"
-#include "base/tree.h"
 #include "capture/sharing/inheritance.h"
 #include "capture/sharing/thread_ids.h"
 #include "format/agent_folder.h"
@@ -42,7 +42,7 @@ static int open_original(const struct collection *collection, enum part part, st
     AUTO_FREE char *shown = must_format("%s/%s", lodging->outside, name);
     ROOT_ACT_AS(lodging->jvm->uid, lodging->jvm->gid);
     return root_open_in(lodging->folder, name, shown,
-                        (struct root_limits){lodging->sidecar.st_uid, RECORD_COPY_LARGEST_FILE}, error);
+                        (struct root_limits){lodging->sidecar.st_uid, DUMP_COPY_LARGEST_FILE}, error);
 }
 
 /* It starts with all the threads that are there. */
@@ -57,8 +57,8 @@ static void watch_thread_ids(struct collection *collection) {
 
 bool collection_init(struct collection *collection, const struct lodging *lodging, unsigned seat, struct error *error) {
     *collection = (struct collection){.lodging = lodging, .folder = -1, .ids_file = -1};
-    struct record_copy *records = &collection->records;
-    record_copy_init(records, -1, -1, seat);
+    struct dump_copy *records = &collection->records;
+    dump_copy_init(records, -1, -1, seat);
     if (!lodging_check(lodging, error))
         return false;
     /* In this order, a renewal that comes between the two is noticed. */
@@ -80,7 +80,7 @@ bool collection_init(struct collection *collection, const struct lodging *lodgin
 
 void collection_deinit(struct collection *collection) {
     thread_ids_destroy(collection->thread_ids);
-    record_copy_deinit(&collection->records);
+    dump_copy_deinit(&collection->records);
     cleanup_close(&collection->folder);
     cleanup_close(&collection->ids_file);
     buffer_deinit(&collection->unwritten_ids);
@@ -177,14 +177,14 @@ static bool follow_renewal(struct collection *collection) {
     AUTO_CLOSE int sidecar = open_original(collection, PART_SIDECAR, &error);
     if (!is_another_file(sidecar, &collection->records.sidecar))
         return true;
-    if (!record_copy_update(&collection->records))
+    if (!dump_copy_update(&collection->records))
         return false;
     AUTO_CLOSE int dump = open_original(collection, PART_DUMP, &error);
     if (dump < 0) {
         errno = error.system_code;
         return false;
     }
-    if (!record_copy_follow(&collection->records, dump, sidecar))
+    if (!dump_copy_follow(&collection->records, dump, sidecar))
         return false;
     dump = sidecar = -1;
     collection->is_filling = collection->has_earlier_files = true;
@@ -198,11 +198,11 @@ static bool update_records(struct collection *collection) {
     if (!follow_renewal(collection))
         return false;
     bool is_filled = collection->is_filling && !lodging_has_mark(collection->lodging, AGENT_FOLDER_RENEW);
-    if (!record_copy_update(&collection->records))
+    if (!dump_copy_update(&collection->records))
         return false;
-    if (!is_filled || record_copy_is_behind(&collection->records))
+    if (!is_filled || dump_copy_is_behind(&collection->records))
         return true;
-    if (!record_copy_end_gap(&collection->records))
+    if (!dump_copy_end_gap(&collection->records))
         return false;
     collection->is_filling = false;
     collection->renewal_time = clock_kernel_now();
@@ -289,9 +289,9 @@ static bool ensure_copy(struct mirror *mirror, const char *scratch_folder) {
 }
 
 bool collection_drain(struct collection *collection, const char *scratch_folder) {
-    struct record_copy *records = &collection->records;
-    bool has_much = record_copy_backlog(records) >= LEAST_DRAINED;
-    bool may_be_renewed = record_copy_may_be_renewed(records);
+    struct dump_copy *records = &collection->records;
+    bool has_much = dump_copy_backlog(records) >= LEAST_DRAINED;
+    bool may_be_renewed = dump_copy_may_be_renewed(records);
     if (collection->is_in_place || (!has_much && !may_be_renewed && !collection->is_filling))
         return false;
     const struct lodging *lodging = collection->lodging;
@@ -356,14 +356,14 @@ bool collection_is_in_place(const struct collection *collection) {
 }
 
 bool collection_sync(const struct collection *collection, struct error *error) {
-    return collection->is_in_place || tree_sync(collection->target, error);
+    return collection->is_in_place || folder_tree_sync(collection->target, error);
 }
 
 void collection_abandon(struct collection *collection) {
     if (!collection->target || collection->is_in_place)
         return;
-    if (collection->is_placed && record_copy_has_trimmed_originals(&collection->records)) {
-        record_copy_abandon(&collection->records);
+    if (collection->is_placed && dump_copy_has_trimmed_originals(&collection->records)) {
+        dump_copy_abandon(&collection->records);
         return;
     }
     remove_copies(collection);

@@ -2,13 +2,13 @@
  * works after they were deleted, as with a container that is removed at exit. */
 #pragma once
 
+#include "capture/sharing/dump_copy.h"
 #include "capture/sharing/lodging.h"
-#include "capture/sharing/record_copy.h"
 
 /* The members are private. */
 struct collection {
     const struct lodging *lodging;
-    struct record_copy records;
+    struct dump_copy records;
     bool is_filling;       /* the agent has renewed its files, and is writing what is alive to them */
     uint64_t renewal_time; /* by perf's clock, from when the present files are enough; 0 if they were the first, or are
                               not yet */
@@ -51,7 +51,7 @@ static inline bool collection_has_earlier_files(const struct collection *collect
  * After a failure, as on a full disk, the copy is still valid, and still has earlier files. */
 void collection_forget_earlier_files(struct collection *collection);
 
-static inline const struct record_copy *collection_records(const struct collection *collection) {
+static inline const struct dump_copy *collection_records(const struct collection *collection) {
     return &collection->records;
 }
 

@@ -231,7 +231,7 @@ static void tell_of_write_error(const struct tenancy *tenancy, int system_code) 
 
 /* With the lock held. */
 static void report_state(struct tenancy *tenancy) {
-    int system_code = record_copy_write_error(collection_records(&tenancy->collection));
+    int system_code = dump_copy_write_error(collection_records(&tenancy->collection));
     if (system_code) {
         if (!tenancy->told_error)
             tell_of_write_error(tenancy, system_code);
@@ -245,7 +245,7 @@ static void report_state(struct tenancy *tenancy) {
 
 static bool is_behind(struct tenancy *tenancy) {
     SCOPE_LOCK(&tenancy->lock);
-    return record_copy_is_behind(collection_records(&tenancy->collection));
+    return dump_copy_is_behind(collection_records(&tenancy->collection));
 }
 
 /* The agent renews trimmed files for a recorder that joins. */
@@ -276,7 +276,7 @@ static bool update_copy(struct tenancy *tenancy, const char *destination, struct
     struct error cause, ignored; /* without the mark, tenancy_end removes nothing */
     bool is_copied = collection_update(&tenancy->collection, destination, &cause);
     report_state(tenancy);
-    if (!is_copied && record_copy_has_trimmed_originals(collection_records(&tenancy->collection)))
+    if (!is_copied && dump_copy_has_trimmed_originals(collection_records(&tenancy->collection)))
         return error_set(error, "%s", cause.text);
     if (!is_copied || collection_is_in_place(&tenancy->collection))
         lodging_set_mark(&tenancy->lodging, AGENT_FOLDER_KEEP, &ignored);
@@ -362,7 +362,7 @@ bool tenancy_end(struct tenancy *tenancy, const char *destination, struct error 
     copy_thread_stop(&tenancy->thread);
     /* After the agent was told, at which it writes its buffers, and at a detach the code that it had yet to hear of. */
     bool is_copied = !destination || finish_copy(tenancy, destination, error);
-    bool is_trimmed = record_copy_has_trimmed_originals(collection_records(&tenancy->collection));
+    bool is_trimmed = dump_copy_has_trimmed_originals(collection_records(&tenancy->collection));
     bool is_only_original =
         (!is_copied && !tenancy->options.is_endless && !is_trimmed) || collection_is_in_place(&tenancy->collection);
     bool may_remove = !is_only_original || lodging_has_mark(&tenancy->lodging, AGENT_FOLDER_KEEP);

@@ -10,7 +10,7 @@
 #include "base/free_space.h"
 #include "base/memory.h"
 #include "base/period.h"
-#include "capture/sharing/record_copy.h"
+#include "capture/sharing/dump_copy.h"
 #include "format/agent_folder.h"
 #include "format/elf_strip.h"
 #include "format/jitdump_reader.h"
@@ -72,17 +72,17 @@ static int open_original(const struct agent_files *files, bool is_dump) {
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static void start_copy(struct record_copy *copy, const struct agent_files *files, unsigned seat) {
-    record_copy_init(copy, open_original(files, true), open_original(files, false), seat);
+static void start_copy(struct dump_copy *copy, const struct agent_files *files, unsigned seat) {
+    dump_copy_init(copy, open_original(files, true), open_original(files, false), seat);
     copy->dump.copy = memfd_create("dump", 0);
     copy->sidecar.copy = memfd_create("sidecar", 0);
-    assert_true(record_copy_update(copy));
+    assert_true(dump_copy_update(copy));
 }
 
-static void follow(struct record_copy *copy, const struct agent_files *files) {
-    assert_true(record_copy_update(copy));
-    assert_true(record_copy_follow(copy, open_original(files, true), open_original(files, false)));
-    assert_true(record_copy_update(copy));
+static void follow(struct dump_copy *copy, const struct agent_files *files) {
+    assert_true(dump_copy_update(copy));
+    assert_true(dump_copy_follow(copy, open_original(files, true), open_original(files, false)));
+    assert_true(dump_copy_update(copy));
 }
 
 /* Their timestamps are their numbers. */
@@ -97,7 +97,7 @@ static void append_records(struct agent_files *files, uint64_t first, uint64_t c
 }
 
 /* `wanted` has each run of numbers, such as " 1-3 7-7". */
-static void assert_has_records(const struct record_copy *copy, const char *wanted) {
+static void assert_has_records(const struct dump_copy *copy, const char *wanted) {
     AUTO(file_view) struct file_view file;
     struct record_reader reader;
     assert_true(file_view_init_open(&file, copy->dump.copy, "", &error));
@@ -121,7 +121,7 @@ static void assert_has_records(const struct record_copy *copy, const char *wante
 }
 
 /* The time in which readers name no code; until UINT64_MAX if it has not ended. */
-static struct period find_gap(const struct record_copy *copy) {
+static struct period find_gap(const struct dump_copy *copy) {
     AUTO(file_view) struct file_view file;
     struct record_reader reader;
     struct sidecar_state state;
@@ -135,7 +135,7 @@ static struct period find_gap(const struct record_copy *copy) {
     return (struct period){0};
 }
 
-static uint64_t space_used(const struct record_copy *copy) {
+static uint64_t space_used(const struct dump_copy *copy) {
     struct stat file;
     assert_int_equal(fstat(copy->dump.original, &file), 0);
     return (uint64_t)file.st_blocks * 512;
@@ -145,14 +145,14 @@ TEST(only_what_every_reader_has_copied_is_trimmed) {
     AUTO(agent_files) struct agent_files files;
     assert_true(agent_files_init(&files, folder, 0, &error));
     assert_false(agent_files_set_readers(&files, 1 | UINT64_C(1) << SEAT));
-    AUTO(record_copy) struct record_copy quick, slow;
+    AUTO(dump_copy) struct dump_copy quick, slow;
     start_copy(&quick, &files, 0);
     start_copy(&slow, &files, SEAT);
     for (uint64_t number = 1; number <= 300; number++) {
         append_records(&files, number, 1);
-        assert_true(record_copy_update(&quick));
+        assert_true(dump_copy_update(&quick));
         if (number % 30 == 0)
-            assert_true(record_copy_update(&slow));
+            assert_true(dump_copy_update(&slow));
         assert_in_range(space_used(&quick), 0, 5 * MB);
     }
     assert_has_records(&quick, " 1-300");
@@ -167,18 +167,18 @@ TEST(a_reader_that_is_left_behind_marks_a_gap_until_new_files_are_complete) {
     AUTO(agent_files) struct agent_files files;
     assert_true(agent_files_init(&files, folder, 0, &error));
     agent_files_set_readers(&files, 1);
-    AUTO(record_copy) struct record_copy copy, late;
+    AUTO(dump_copy) struct dump_copy copy, late;
     start_copy(&copy, &files, 0);
     append_records(&files, 1, 3);
     uint64_t before = agent_files_now(&files);
-    assert_true(record_copy_update(&copy));
+    assert_true(dump_copy_update(&copy));
     uint64_t after = agent_files_now(&files);
     append_records(&files, 4, 1);
     assert_true(mirror_update(&copy.dump, copy.dump.size + 77)); /* as if it came in the middle of a write */
     append_records(&files, 5, 200);
     assert_in_range(space_used(&copy), 0, 6 * MB);
-    assert_true(record_copy_update(&copy));
-    assert_true(record_copy_is_behind(&copy));
+    assert_true(dump_copy_update(&copy));
+    assert_true(dump_copy_is_behind(&copy));
     assert_in_range(find_gap(&copy).from, before, after);
     start_copy(&late, &files, 1);
 
@@ -187,7 +187,7 @@ TEST(a_reader_that_is_left_behind_marks_a_gap_until_new_files_are_complete) {
     follow(&copy, &files);
     assert_int_equal(find_gap(&copy).until, UINT64_MAX);
     uint64_t complete = agent_files_now(&files);
-    assert_true(record_copy_end_gap(&copy));
+    assert_true(dump_copy_end_gap(&copy));
     assert_in_range(find_gap(&copy).from, before, after);
     assert_in_range(find_gap(&copy).until, complete, agent_files_now(&files));
     assert_has_records(&copy, " 1-3 1000-1001");
@@ -199,7 +199,7 @@ TEST(a_reader_that_is_left_behind_marks_a_gap_until_new_files_are_complete) {
 TEST(files_that_came_and_went_unseen_are_a_gap) {
     AUTO(agent_files) struct agent_files files;
     assert_true(agent_files_init(&files, folder, 0, &error));
-    AUTO(record_copy) struct record_copy copy;
+    AUTO(dump_copy) struct dump_copy copy;
     start_copy(&copy, &files, 0);
     assert_true(agent_files_renew(&files));
     follow(&copy, &files);
@@ -216,10 +216,10 @@ TEST(the_agent_waits_only_once_for_a_reader_that_has_stopped) {
     AUTO(agent_files) struct agent_files files;
     assert_true(agent_files_init(&files, folder, 0, &error));
     agent_files_set_readers(&files, 1);
-    AUTO(record_copy) struct record_copy copy;
+    AUTO(dump_copy) struct dump_copy copy;
     start_copy(&copy, &files, 0);
     append_records(&files, 1, 40);
-    assert_false(record_copy_has_trimmed_originals(&copy));
+    assert_false(dump_copy_has_trimmed_originals(&copy));
     agent_files_await_readers(&files);
     assert_in_range(space_used(&copy), 0, MB);
     append_records(&files, 41, 40);

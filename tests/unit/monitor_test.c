@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "base/folder_tree.h"
 #include "base/output.h"
 #include "base/procfs.h"
-#include "base/tree.h"
 #include "capture/monitor/courier.h"
 #include "capture/monitor/packing.h"
 #include "capture/monitor/rescue.h"
@@ -440,7 +440,7 @@ TEST(what_cannot_be_packed_stays_until_a_limit_says_otherwise_and_the_oldest_goe
 TEST(a_backlog_is_cut_only_by_the_limits) {
     AUTO(workspace) struct workspace workspace;
     make_workspace(&workspace, "bbbbbb", DAY);
-    struct workspace_limits limits = {2 * DAY, 1000000, tree_size(world.archive.own_folder)};
+    struct workspace_limits limits = {2 * DAY, 1000000, folder_tree_size(world.archive.own_folder)};
     assert_int_equal(workspace_expire(&workspace, 2, &limits), 0);
     limits.keep = DAY - MINUTE / 2;
     assert_int_equal(workspace_expire(&workspace, 2, &limits), 1);

@@ -7,7 +7,7 @@
  * about compiled code. So the table is made long enough here, before the slots are needed, and HotSpot never frees one
  * that is in use. The tables that are replaced here are never freed, as a reader may still have their address. Each is
  * at most half as long as the next. */
-#include "agent/hotspot/method_ids.h"
+#include "agent/hotspot/method_id_table.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -23,8 +23,8 @@ struct id_table {
     jmethodID slots[];
 };
 
-void method_ids_init(struct method_ids *ids, jvmtiEnv *jvmti, const struct vm *vm) {
-    *ids = (struct method_ids){.jvmti = jvmti, .vm = vm};
+void method_id_table_init(struct method_id_table *ids, jvmtiEnv *jvmti, const struct vm *vm) {
+    *ids = (struct method_id_table){.jvmti = jvmti, .vm = vm};
     if (vm->release >= FIRST_RELEASE_WITHOUT_FAULT)
         return;
     method_layout_init(&ids->layout, vm);
@@ -33,14 +33,14 @@ void method_ids_init(struct method_ids *ids, jvmtiEnv *jvmti, const struct vm *v
     ids->used_slots = vm_find_field(vm, "InstanceKlass", "_idnum_allocated_count");
 }
 
-bool method_ids_need_room(const struct method_ids *ids) {
+bool method_id_table_need_room(const struct method_id_table *ids) {
     return ids->holder.size == sizeof(void *) && ids->table.size == sizeof(void *) &&
            ids->used_slots.size == sizeof(uint16_t);
 }
 
 /* The address of the InstanceKlass, or 0. In the middle of a redefinition the method leads to a temporary class; the
  * count of redefinitions, whose reading waits for that to end, tells. */
-static uintptr_t find_klass(const struct method_ids *ids, JNIEnv *jni, jclass class, jmethodID id) {
+static uintptr_t find_klass(const struct method_id_table *ids, JNIEnv *jni, jclass class, jmethodID id) {
     jfieldID version = class_version_find_field(jni, class);
     while (version) {
         jint before = (*jni)->GetIntField(jni, class, version);
@@ -73,7 +73,7 @@ static struct id_table *copy_table(jvmtiEnv *jvmti, const struct id_table *table
 }
 
 /* False if another thread has replaced the table meanwhile. `known` is an id that it must hold. */
-static bool try_to_lengthen(const struct method_ids *ids, uintptr_t klass, size_t spare_slots, jmethodID known) {
+static bool try_to_lengthen(const struct method_id_table *ids, uintptr_t klass, size_t spare_slots, jmethodID known) {
     struct id_table *_Atomic *place = (void *)(klass + ids->table.offset);
     struct id_table *table = *place;
     size_t needed = (uint16_t)vm_read(klass, ids->used_slots) + spare_slots;
@@ -89,11 +89,11 @@ static bool try_to_lengthen(const struct method_ids *ids, uintptr_t klass, size_
     return false;
 }
 
-void method_ids_reserve(const struct method_ids *ids, JNIEnv *jni, jclass class, size_t redefinitions) {
+void method_id_table_reserve(const struct method_id_table *ids, JNIEnv *jni, jclass class, size_t redefinitions) {
     /* After this each current method has its id, so that none can be stored in the old table once that is copied. */
     jint count;
     jmethodID *methods;
-    if (!method_ids_need_room(ids) || (*ids->jvmti)->GetClassMethods(ids->jvmti, class, &count, &methods))
+    if (!method_id_table_need_room(ids) || (*ids->jvmti)->GetClassMethods(ids->jvmti, class, &count, &methods))
         return;
     uintptr_t klass = count ? find_klass(ids, jni, class, methods[0]) : 0;
     while (klass && !try_to_lengthen(ids, klass, redefinitions * (size_t)count, methods[0]))

@@ -1,5 +1,5 @@
 /* A gap is marked as the agent marks a failed write: in the sidecar's header while it lasts, and then by a record. */
-#include "capture/sharing/record_copy.h"
+#include "capture/sharing/dump_copy.h"
 
 #include <sys/stat.h>
 
@@ -11,19 +11,19 @@
 #include "format/sampling.h"
 #include "format/sidecar_reader.h"
 
-void record_copy_init(struct record_copy *copy, int dump, int sidecar, unsigned seat) {
-    *copy = (struct record_copy){.dump = MIRROR_OF(dump, sizeof(struct jitdump_header)),
-                                 .sidecar = MIRROR_OF(sidecar, sizeof(struct sidecar_header)),
-                                 .seat = seat,
-                                 .clock_offset = clock_namespace_offset()};
+void dump_copy_init(struct dump_copy *copy, int dump, int sidecar, unsigned seat) {
+    *copy = (struct dump_copy){.dump = MIRROR_OF(dump, sizeof(struct jitdump_header)),
+                               .sidecar = MIRROR_OF(sidecar, sizeof(struct sidecar_header)),
+                               .seat = seat,
+                               .clock_offset = clock_namespace_offset()};
 }
 
-void record_copy_deinit(struct record_copy *copy) {
+void dump_copy_deinit(struct dump_copy *copy) {
     mirror_deinit(&copy->dump);
     mirror_deinit(&copy->sidecar);
 }
 
-static uint64_t agent_now(const struct record_copy *copy) {
+static uint64_t agent_now(const struct dump_copy *copy) {
     return clock_now() - (uint64_t)copy->clock_offset;
 }
 
@@ -41,7 +41,7 @@ static struct sidecar_header read_header(int original) {
     return header;
 }
 
-static bool update_headers(struct record_copy *copy) {
+static bool update_headers(struct dump_copy *copy) {
     if (!copy->written_header.common.magic) {
         struct jitdump_header dump = read_header(copy->dump.original).common;
         if (!write_exactly(copy->dump.copy, &dump, sizeof dump, 0))
@@ -59,7 +59,7 @@ static bool update_headers(struct record_copy *copy) {
     return true;
 }
 
-static void begin_gap(struct record_copy *copy) {
+static void begin_gap(struct dump_copy *copy) {
     const struct sidecar_header *header = &copy->written_header;
     copy->gap_record = 0;
     if (copy->gap_start)
@@ -75,17 +75,17 @@ static bool measure(const struct mirror *mirror, uint64_t *size) {
         return false;
     *size = (uint64_t)file.st_size;
     errno = EFBIG;
-    return *size <= RECORD_COPY_LARGEST_FILE;
+    return *size <= DUMP_COPY_LARGEST_FILE;
 }
 
-bool record_copy_may_be_renewed(const struct record_copy *copy) {
+bool dump_copy_may_be_renewed(const struct dump_copy *copy) {
     struct stat file;
     return !fstat(copy->sidecar.original, &file) && !file.st_nlink;
 }
 
 /* The agent writes to the sidecar first. So the dump is measured first and copied last, and at no moment does the copy
  * hold code without its inlined frames. */
-static bool update_records(struct record_copy *copy) {
+static bool update_records(struct dump_copy *copy) {
     uint64_t now = agent_now(copy), dump_size, sidecar_size;
     if (!measure(&copy->dump, &dump_size))
         return false;
@@ -97,14 +97,14 @@ static bool update_records(struct record_copy *copy) {
         return false;
     if (!mirror_update(&copy->dump, dump_size))
         return false;
-    if (!record_copy_may_be_renewed(copy)) /* else the latest records are in other files */
+    if (!dump_copy_may_be_renewed(copy)) /* else the latest records are in other files */
         copy->complete_until = now;
     agent_trim_report_progress(copy->sidecar.original, copy->seat, mirror_progress(&copy->sidecar));
     agent_trim_report_progress(copy->dump.original, copy->seat, mirror_progress(&copy->dump));
     return true;
 }
 
-bool record_copy_update(struct record_copy *copy) {
+bool dump_copy_update(struct dump_copy *copy) {
     if (!copy->is_behind) {
         if (update_records(copy))
             return true;
@@ -116,7 +116,7 @@ bool record_copy_update(struct record_copy *copy) {
     return update_headers(copy);
 }
 
-uint64_t record_copy_backlog(const struct record_copy *copy) {
+uint64_t dump_copy_backlog(const struct dump_copy *copy) {
     uint64_t dump_size, sidecar_size, copied = copy->dump.size + copy->sidecar.size;
     if (copy->is_behind || !measure(&copy->dump, &dump_size) || !measure(&copy->sidecar, &sidecar_size))
         return 0;
@@ -140,7 +140,7 @@ static bool append_after_whole_records(struct mirror *mirror, const struct recor
 }
 
 /* The gap's record comes last, and gets its true time when the gap ends. */
-static bool append_gap(struct record_copy *copy) {
+static bool append_gap(struct dump_copy *copy) {
     AUTO(buffer) struct buffer records = {0};
     if (!append_after_whole_records(&copy->dump, &jitdump_format, &records))
         return false;
@@ -155,7 +155,7 @@ static bool append_gap(struct record_copy *copy) {
 }
 
 /* For a recorder that has joined after the files were trimmed, and so has missed nothing of its own time. */
-static bool start_over(struct record_copy *copy) {
+static bool start_over(struct dump_copy *copy) {
     const struct buffer nothing = {0};
     if (!mirror_replace_end(&copy->dump, copy->dump.first, &nothing))
         return false;
@@ -165,7 +165,7 @@ static bool start_over(struct record_copy *copy) {
     return true;
 }
 
-bool record_copy_follow(struct record_copy *copy, int dump, int sidecar) {
+bool dump_copy_follow(struct dump_copy *copy, int dump, int sidecar) {
     uint16_t renewals = (uint16_t)(read_header(sidecar).state.renewals - copy->state.renewals);
     if (renewals > 1) {
         copy->is_behind = true;
@@ -182,7 +182,7 @@ bool record_copy_follow(struct record_copy *copy, int dump, int sidecar) {
     return true;
 }
 
-bool record_copy_end_gap(struct record_copy *copy) {
+bool dump_copy_end_gap(struct dump_copy *copy) {
     if (!copy->gap_record)
         return true;
     uint64_t now = agent_now(copy);
@@ -193,13 +193,13 @@ bool record_copy_end_gap(struct record_copy *copy) {
     return update_headers(copy);
 }
 
-void record_copy_abandon(struct record_copy *copy) {
+void dump_copy_abandon(struct dump_copy *copy) {
     begin_gap(copy);
     update_headers(copy);
 }
 
 /* An agent of release 0.2.0 gives only the reason. */
-int record_copy_write_error(const struct record_copy *copy) {
+int dump_copy_write_error(const struct dump_copy *copy) {
     if (copy->state.stop_reason == SIDECAR_LIMIT)
         return EFBIG;
     if (copy->state.stop_reason == SIDECAR_WRITE_FAILED && !copy->state.write_error)
@@ -207,6 +207,6 @@ int record_copy_write_error(const struct record_copy *copy) {
     return copy->state.write_error;
 }
 
-bool record_copy_has_trimmed_originals(const struct record_copy *copy) {
+bool dump_copy_has_trimmed_originals(const struct dump_copy *copy) {
     return agent_trim_offset(copy->dump.original) || agent_trim_offset(copy->sidecar.original);
 }

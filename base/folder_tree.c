@@ -1,5 +1,5 @@
 /* Others may be writing to the folder meanwhile, so a name that has gone is no error. */
-#include "base/tree.h"
+#include "base/folder_tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -30,26 +30,26 @@ static bool walk(const char *path, size_t top_length, visitor *visit, void *argu
 }
 
 /* Nothing more can be done for a folder that we may write to but not read, or on a file system without fsync. */
-bool tree_sync_one(const char *path, struct error *error) {
+bool folder_tree_sync_one(const char *path, struct error *error) {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0 ? errno == ENOENT || errno == EACCES : !fsync(fd) || errno == EINVAL || errno == EROFS)
         return true;
     return error_system(error, "cannot write to %s", path);
 }
 
-bool tree_sync_parent(const char *path, struct error *error) {
+bool folder_tree_sync_parent(const char *path, struct error *error) {
     AUTO_FREE char *copy = must(strdup(path));
-    return tree_sync_one(dirname(copy), error);
+    return folder_tree_sync_one(dirname(copy), error);
 }
 
 static bool sync_entry(void *error, const char *path, UNUSED const char *rest, UNUSED const struct stat *status) {
-    return tree_sync_one(path, error);
+    return folder_tree_sync_one(path, error);
 }
 
-bool tree_sync(const char *path, struct error *error) {
+bool folder_tree_sync(const char *path, struct error *error) {
     if (!walk(path, strlen(path), sync_entry, error))
         return false;
-    return tree_sync_parent(path, error);
+    return folder_tree_sync_parent(path, error);
 }
 
 static bool add_size(void *sum, UNUSED const char *path, UNUSED const char *rest, const struct stat *status) {
@@ -58,7 +58,7 @@ static bool add_size(void *sum, UNUSED const char *path, UNUSED const char *rest
     return true;
 }
 
-uint64_t tree_size(const char *path) {
+uint64_t folder_tree_size(const char *path) {
     uint64_t sum = 0;
     walk(path, strlen(path), add_size, &sum);
     return sum;
@@ -77,6 +77,6 @@ static bool link_entry(void *argument, const char *path, const char *rest, const
     return true;
 }
 
-bool tree_link(const char *folder, const char *copy, struct error *error) {
+bool folder_tree_link(const char *folder, const char *copy, struct error *error) {
     return walk(folder, strlen(folder), link_entry, &(struct linking){copy, error});
 }
